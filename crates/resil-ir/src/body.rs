@@ -1,0 +1,293 @@
+//! A function's blocks, instructions and values.
+//!
+//! Ids stay valid through edits: an instruction that is removed is only unlinked from its block.
+
+use std::ops::{Index, IndexMut};
+
+use la_arena::{Arena, Idx, RawIdx};
+use smallvec::SmallVec;
+
+use crate::attr::TypeAttr;
+use crate::inst::Inst;
+use crate::intern::List;
+use crate::ty::{Archetype, Ty};
+
+macro_rules! id {
+    ($(#[$doc:meta])* $name:ident, $target:ty, $arena:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(Idx<$target>);
+
+        impl $name {
+            /// A dense index, for side tables.
+            #[inline]
+            pub fn index(self) -> usize {
+                self.0.into_raw().into_u32() as usize
+            }
+
+            pub const fn from_index(index: usize) -> Self {
+                $name(Idx::from_raw(RawIdx::from_u32(index as u32)))
+            }
+        }
+
+        impl Index<$name> for Body {
+            type Output = $target;
+
+            #[inline]
+            fn index(&self, id: $name) -> &$target {
+                &self.$arena[id.0]
+            }
+        }
+
+        impl IndexMut<$name> for Body {
+            #[inline]
+            fn index_mut(&mut self, id: $name) -> &mut $target {
+                &mut self.$arena[id.0]
+            }
+        }
+    };
+}
+
+id!(BlockId, Block, blocks);
+id!(InstId, Inst, insts);
+id!(
+    /// An SSA value.
+    Value, ValueDef, values
+);
+
+const NO_INST: InstId = InstId::from_index(u32::MAX as usize);
+const NO_BLOCK: BlockId = BlockId::from_index(u32::MAX as usize);
+
+fn present(inst: InstId) -> Option<InstId> {
+    (inst != NO_INST).then_some(inst)
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Block {
+    pub args: SmallVec<[Value; 4]>,
+    first: InstId,
+    last: InstId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ValueDef {
+    Result(InstId),
+    Argument {
+        block: BlockId,
+        ty: Ty,
+        attrs: List<TypeAttr>,
+    },
+    Undef(Option<Ty>),
+    /// A name that nothing defines, in a function with errors.
+    Missing,
+}
+
+/// Where an instruction stands, and what it defines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Placement {
+    block: BlockId,
+    previous: InstId,
+    next: InstId,
+    origin: InstId,
+    first_result: u32,
+    result_count: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Body {
+    blocks: Arena<Block>,
+    insts: Arena<Inst>,
+    placements: Vec<Placement>,
+    values: Arena<ValueDef>,
+    /// The blocks in the order of the text. The first is the entry.
+    pub layout: Vec<BlockId>,
+    pub archetype_count: u32,
+}
+
+impl Body {
+    pub fn with_capacity(insts: usize) -> Body {
+        Body {
+            insts: Arena::with_capacity(insts),
+            placements: Vec::with_capacity(insts),
+            values: Arena::with_capacity(insts),
+            ..Body::default()
+        }
+    }
+
+    pub fn entry(&self) -> BlockId {
+        self.layout[0]
+    }
+
+    /// One more than the largest block index.
+    pub fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    /// One more than the largest instruction index. Removed instructions count.
+    pub fn inst_count(&self) -> usize {
+        self.insts.len()
+    }
+
+    /// One more than the largest value index.
+    pub fn value_count(&self) -> usize {
+        self.values.len()
+    }
+
+    pub fn first_inst(&self, block: BlockId) -> Option<InstId> {
+        present(self[block].first)
+    }
+
+    /// The block's terminator, if it is well formed.
+    pub fn last_inst(&self, block: BlockId) -> Option<InstId> {
+        present(self[block].last)
+    }
+
+    pub fn next_inst(&self, inst: InstId) -> Option<InstId> {
+        present(self.placements[inst.index()].next)
+    }
+
+    pub fn previous_inst(&self, inst: InstId) -> Option<InstId> {
+        present(self.placements[inst.index()].previous)
+    }
+
+    pub fn block_insts(&self, block: BlockId) -> impl Iterator<Item = InstId> + '_ {
+        std::iter::successors(self.first_inst(block), |&inst| self.next_inst(inst))
+    }
+
+    pub fn block_insts_reversed(&self, block: BlockId) -> impl Iterator<Item = InstId> + '_ {
+        std::iter::successors(self.last_inst(block), |&inst| self.previous_inst(inst))
+    }
+
+    /// Every instruction, in the order of the text.
+    pub fn insts(&self) -> impl Iterator<Item = InstId> + '_ {
+        self.layout.iter().flat_map(|&block| self.block_insts(block))
+    }
+
+    pub fn successors(&self, block: BlockId) -> impl Iterator<Item = BlockId> + '_ {
+        self.last_inst(block).into_iter().flat_map(|last| self[last].targets()).map(|target| target.block)
+    }
+
+    pub fn is_attached(&self, inst: InstId) -> bool {
+        self.placements[inst.index()].block != NO_BLOCK
+    }
+
+    /// The block of an attached instruction.
+    pub fn block_of(&self, inst: InstId) -> BlockId {
+        self.placements[inst.index()].block
+    }
+
+    /// The instruction in the source text whose position this one has.
+    pub fn origin(&self, inst: InstId) -> Option<InstId> {
+        present(self.placements[inst.index()].origin)
+    }
+
+    pub fn set_origin(&mut self, inst: InstId, origin: Option<InstId>) {
+        self.placements[inst.index()].origin = origin.unwrap_or(NO_INST);
+    }
+
+    #[inline]
+    pub fn results(&self, inst: InstId) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + use<> {
+        let Placement { first_result, result_count, .. } = self.placements[inst.index()];
+        (first_result..first_result + result_count).map(|index| Value::from_index(index as usize))
+    }
+
+    /// The first result.
+    pub fn result(&self, inst: InstId) -> Option<Value> {
+        self.results(inst).next()
+    }
+
+    /// Which of its instruction's results, or of its block's arguments, a value is.
+    pub fn position(&self, value: Value) -> Option<usize> {
+        match self[value] {
+            ValueDef::Result(inst) => Some(value.index() - self.placements[inst.index()].first_result as usize),
+            ValueDef::Argument { block, .. } => self[block].args.iter().position(|&arg| arg == value),
+            ValueDef::Undef(_) | ValueDef::Missing => None,
+        }
+    }
+
+    pub fn defining_inst(&self, value: Value) -> Option<InstId> {
+        match self[value] {
+            ValueDef::Result(inst) => Some(inst),
+            _ => None,
+        }
+    }
+
+    /// The instruction that defines a value, by reference.
+    pub fn definition(&self, value: Value) -> Option<&Inst> {
+        self.defining_inst(value).map(|inst| &self[inst])
+    }
+
+    pub fn defining_block(&self, value: Value) -> Option<BlockId> {
+        match self[value] {
+            ValueDef::Result(inst) => self.is_attached(inst).then(|| self.block_of(inst)),
+            ValueDef::Argument { block, .. } => Some(block),
+            ValueDef::Undef(_) | ValueDef::Missing => None,
+        }
+    }
+
+    /// A new block, not yet in the layout.
+    pub fn new_block(&mut self) -> BlockId {
+        BlockId(self.blocks.alloc(Block { args: SmallVec::new(), first: NO_INST, last: NO_INST }))
+    }
+
+    pub fn new_value(&mut self, def: ValueDef) -> Value {
+        Value(self.values.alloc(def))
+    }
+
+    pub fn new_archetype(&mut self) -> Archetype {
+        self.archetype_count += 1;
+        Archetype(self.archetype_count - 1)
+    }
+
+    pub fn push_argument(&mut self, block: BlockId, ty: Ty, attrs: List<TypeAttr>) -> Value {
+        let value = self.new_value(ValueDef::Argument { block, ty, attrs });
+        self[block].args.push(value);
+        value
+    }
+
+    /// A new instruction, not yet in a block.
+    #[inline]
+    pub fn new_inst(&mut self, inst: Inst, result_count: usize, origin: Option<InstId>) -> InstId {
+        let id = InstId(self.insts.alloc(inst));
+        self.placements.push(Placement {
+            block: NO_BLOCK,
+            previous: NO_INST,
+            next: NO_INST,
+            origin: origin.unwrap_or(NO_INST),
+            first_result: self.values.len() as u32,
+            result_count: result_count as u32,
+        });
+        for _ in 0..result_count {
+            self.values.alloc(ValueDef::Result(id));
+        }
+        id
+    }
+
+    /// Links a detached instruction into `block`, in front of `next` or else at the end.
+    #[inline]
+    pub fn attach(&mut self, inst: InstId, block: BlockId, next: Option<InstId>) {
+        let previous = next.map_or(self[block].last, |next| self.placements[next.index()].previous);
+        let placement = &mut self.placements[inst.index()];
+        (placement.block, placement.previous, placement.next) = (block, previous, next.unwrap_or(NO_INST));
+        self.link(block, previous, inst);
+        self.link(block, inst, next.unwrap_or(NO_INST));
+    }
+
+    pub fn detach(&mut self, inst: InstId) {
+        let Placement { block, previous, next, .. } = self.placements[inst.index()];
+        self.link(block, previous, next);
+        self.placements[inst.index()].block = NO_BLOCK;
+    }
+
+    #[inline]
+    fn link(&mut self, block: BlockId, previous: InstId, next: InstId) {
+        match present(previous) {
+            Some(previous) => self.placements[previous.index()].next = next,
+            None => self[block].first = next,
+        }
+        match present(next) {
+            Some(next) => self.placements[next.index()].previous = previous,
+            None => self[block].last = previous,
+        }
+    }
+}

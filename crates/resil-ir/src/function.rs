@@ -1,0 +1,126 @@
+//! A `sil` item: its header, and its body if it has one.
+
+use crate::attr::{Attr, AttrKind};
+use crate::body::Body;
+use crate::intern::{List, Symbol, pooled};
+use crate::ty::{FunctionType, Ty};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Function {
+    pub header: Header,
+    pub body: Option<Body>,
+    /// Whether a line of it could not be read. Such a function is still analysed, but never rewritten.
+    pub has_errors: bool,
+}
+
+/// All that a caller may know about a function without reading its body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Header {
+    pub name: Symbol,
+    pub linkage: Option<Linkage>,
+    pub attrs: List<Attr>,
+    pub ty: Ty,
+    pub effects: List<EffectsLine>,
+    /// From the `// Isolation:` comment, which is the only place where the compiler states it.
+    pub isolation: Option<Isolation>,
+    pub has_body: bool,
+}
+
+impl Header {
+    pub fn is_ossa(&self) -> bool {
+        self.attrs.has(AttrKind::Ossa)
+    }
+
+    pub fn function_type(&self) -> Option<&'static FunctionType> {
+        self.ty.as_function()
+    }
+
+    /// The names in its `[_semantics "..."]` attributes.
+    pub fn semantics(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.attrs.into_iter().filter(|attr| attr.kind() == AttrKind::Semantics).map(Attr::argument)
+    }
+}
+
+macro_rules! linkages {
+    ($($variant:ident $keyword:literal,)+) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Linkage {
+            $($variant,)+
+        }
+
+        impl Linkage {
+            pub fn from_keyword(word: &str) -> Option<Linkage> {
+                match word { $($keyword => Some(Linkage::$variant),)+ _ => None }
+            }
+
+            pub fn keyword(self) -> &'static str {
+                match self { $(Linkage::$variant => $keyword,)+ }
+            }
+        }
+    };
+}
+
+linkages! {
+    Public "public", NonAbi "non_abi", Package "package", PackageNonAbi "package_non_abi", Hidden "hidden",
+    Shared "shared", Private "private", PublicExternal "public_external", PackageExternal "package_external",
+    HiddenExternal "hidden_external",
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Isolation {
+    Unspecified,
+    Nonisolated,
+    NonisolatedUnsafe,
+    /// Isolated to the actor in the parameter of this name.
+    ActorInstance(Option<Symbol>),
+    GlobalActor(Symbol),
+    CallerInheriting,
+    /// A kind that resil does not know.
+    Other(Symbol),
+}
+
+/// `[%0: noescape **, read v**]` or `[global: read,write]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct EffectsLine {
+    /// The argument's position, or `None` for the global line.
+    pub argument: Option<u32>,
+    pub effects: List<StatedEffect>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct StatedEffect {
+    pub kind: EffectKind,
+    /// The whole entry, with its projection path.
+    pub text: Symbol,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum EffectKind {
+    Read,
+    Write,
+    Copy,
+    Destroy,
+    Allocate,
+    DeinitBarrier,
+    /// `escape` and `noescape`, which say nothing about side effects.
+    Escaping,
+    Other,
+}
+
+pooled!(Box<[EffectsLine]>, Box<[StatedEffect]>);
+
+impl StatedEffect {
+    pub fn new(text: &str) -> StatedEffect {
+        let kind = match text.split([' ', '!']).next() {
+            Some("read") => EffectKind::Read,
+            Some("write") => EffectKind::Write,
+            Some("copy") => EffectKind::Copy,
+            Some("destroy") => EffectKind::Destroy,
+            Some("allocate") => EffectKind::Allocate,
+            Some("deinit_barrier") => EffectKind::DeinitBarrier,
+            Some("escape" | "noescape") => EffectKind::Escaping,
+            _ => EffectKind::Other,
+        };
+        StatedEffect { kind, text: Symbol::new(text) }
+    }
+}

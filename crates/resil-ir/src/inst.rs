@@ -1,0 +1,369 @@
+//! One instruction: an opcode, its operands, and its immediates in the order that its syntax lists them.
+
+use smallvec::SmallVec;
+
+use crate::attr::{Attr, AttrKind, TypeAttr, TypeAttrKind};
+use crate::body::{BlockId, Value};
+use crate::intern::{Interned, List, Symbol, intern, pooled};
+use crate::opcode::{Opcode, Traits};
+use crate::ty::{Archetype, FunctionType, Generics, Ty, TyKind};
+
+pub type Operands = SmallVec<[Operand; 2]>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Inst {
+    pub op: Opcode,
+    /// Arguments of branch targets come last, in the order of the targets.
+    pub operands: Operands,
+    pub imms: List<Imm>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Operand {
+    pub value: Value,
+    /// The `: $T` written after the value.
+    pub stated: Option<Ty>,
+}
+
+impl From<Value> for Operand {
+    fn from(value: Value) -> Operand {
+        Operand { value, stated: None }
+    }
+}
+
+/// Whatever an instruction holds that is not a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Imm {
+    Attr(Attr),
+    /// A type written after `$`.
+    Type(Ty),
+    /// A Swift type, as in a cast.
+    Formal(Ty),
+    Member(Member),
+    /// The Swift type that tells overloads of the preceding member apart.
+    MemberType(Ty),
+    /// A function or global.
+    Symbol(Symbol),
+    Substitutions(List<Ty>),
+    Generics(Generics),
+    Target(Target),
+    Int(i64),
+    /// A number that `Int` would not print back: a float's bits, or a very wide integer.
+    Digits(Symbol),
+    /// A string literal, with its escapes as written.
+    String(Symbol),
+    Word(Symbol),
+    Ownership(Ownership),
+    /// The trailing `forwarding: @owned`.
+    Forwarding(Ownership),
+    Variable(Interned<Variable>),
+    KeyPath(Interned<KeyPath>),
+    /// The archetype that `open_pack_element` binds.
+    Archetype(Archetype),
+    /// Text between the operands of an instruction that resil does not know, or a branch's profile count.
+    Verbatim(Symbol),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    pub block: BlockId,
+    pub arg_count: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Ownership {
+    /// Trivial values and addresses: nothing to keep alive.
+    None,
+    Unowned,
+    Owned,
+    Guaranteed,
+}
+
+impl Ownership {
+    pub fn name(self) -> &'static str {
+        match self {
+            Ownership::None => "none",
+            Ownership::Unowned => "unowned",
+            Ownership::Owned => "owned",
+            Ownership::Guaranteed => "guaranteed",
+        }
+    }
+
+    /// The ownership that a block argument's attributes state.
+    pub fn stated(attrs: List<TypeAttr>) -> Ownership {
+        let of = |attr: &TypeAttr| match attr.kind() {
+            TypeAttrKind::Owned => Some(Ownership::Owned),
+            TypeAttrKind::Guaranteed | TypeAttrKind::Reborrow => Some(Ownership::Guaranteed),
+            TypeAttrKind::Unowned => Some(Ownership::Unowned),
+            _ => None,
+        };
+        attrs.iter().find_map(of).unwrap_or(Ownership::None)
+    }
+
+    /// The attributes that state this ownership on a block argument.
+    pub fn attrs(self) -> List<TypeAttr> {
+        match self {
+            Ownership::None => List::EMPTY,
+            Ownership::Unowned => List::<TypeAttr>::EMPTY.with(TypeAttrKind::Unowned),
+            Ownership::Owned => List::<TypeAttr>::EMPTY.with(TypeAttrKind::Owned),
+            Ownership::Guaranteed => List::<TypeAttr>::EMPTY.with(TypeAttrKind::Guaranteed),
+        }
+    }
+}
+
+/// A reference to a Swift declaration: `#Outer.Inner.name!getter`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Member(Interned<MemberParts>);
+
+#[derive(Debug)]
+struct MemberParts {
+    text: Box<str>,
+    owner: Option<Symbol>,
+    name: Symbol,
+    accessor: Option<Symbol>,
+}
+
+impl Member {
+    /// `text` is what follows the `#`.
+    pub fn new(text: &str) -> Member {
+        Member(Interned(intern(text, |parts: &MemberParts, text| *parts.text == **text, Member::split)))
+    }
+
+    fn split(text: &str) -> MemberParts {
+        // An operator's name is quoted, and may hold the `.` and `!` that separate the other parts.
+        let after_quotes = text.rfind('"').map_or(0, |quote| quote + 1);
+        let (path, accessor) = text.split_at(text[after_quotes..].find('!').map_or(text.len(), |at| after_quotes + at));
+        let dot = path[..path.find('"').unwrap_or(path.len())].rfind('.');
+        MemberParts {
+            text: text.into(),
+            owner: dot.map(|dot| Symbol::new(&path[..dot].replace('`', ""))),
+            name: Symbol::new(path[dot.map_or(0, |dot| dot + 1)..].trim_matches(['"', '`'])),
+            accessor: accessor.strip_prefix('!').map(Symbol::new),
+        }
+    }
+
+    pub fn text(self) -> &'static str {
+        &self.0.get().text
+    }
+
+    /// The dotted name of the type that declares it.
+    pub fn owner(self) -> Option<Symbol> {
+        self.0.owner
+    }
+
+    pub fn name(self) -> Symbol {
+        self.0.name
+    }
+
+    /// What follows the `!`.
+    pub fn accessor(self) -> Option<Symbol> {
+        self.0.accessor
+    }
+}
+
+/// The Swift variable that a value or an allocation stands for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Variable {
+    /// `Some(true)` for `var`, `Some(false)` for `let`.
+    pub mutable: Option<bool>,
+    pub name: Option<Symbol>,
+    pub argument_number: Option<u32>,
+    pub implicit: bool,
+    pub ty: Option<Ty>,
+    /// The debug expression: operators as words, each followed by its arguments.
+    pub expression: List<Imm>,
+}
+
+/// A key path pattern. Its types mention only its own generic parameters.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct KeyPath {
+    pub generics: Generics,
+    pub components: Vec<KeyPathComponent>,
+}
+
+/// What stands between semicolons in a key path. The first field's label is the component's kind.
+pub type KeyPathComponent = Vec<KeyPathField>;
+
+/// `getter @f : $T`, `stored_property #S.x : $Int`, `root $S` and the like.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct KeyPathField {
+    pub label: Symbol,
+    pub subject: Option<Imm>,
+    pub substitutions: List<Ty>,
+    /// What follows the colon.
+    pub annotation: Option<Imm>,
+    pub indices: Vec<KeyPathIndex>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct KeyPathIndex {
+    pub operand: u32,
+    pub formal: Ty,
+    pub lowered: Ty,
+}
+
+pooled!(MemberParts, Variable, KeyPath, Box<[Imm]>);
+
+impl Imm {
+    /// The immediate with `map` applied to each type in which the function's generic parameters are in scope.
+    #[must_use]
+    pub fn map_types(self, map: &mut dyn FnMut(Ty) -> Ty) -> Imm {
+        match self {
+            Imm::Type(ty) => Imm::Type(map(ty)),
+            Imm::Formal(ty) => Imm::Formal(map(ty)),
+            Imm::Substitutions(types) => Imm::Substitutions(types.into_iter().map(map).collect()),
+            Imm::Variable(variable) if variable.ty.is_some() || !variable.expression.is_empty() => {
+                let expression = variable.expression.into_iter().map(|imm| imm.map_types(map)).collect();
+                Imm::Variable(Interned::new(Variable { ty: variable.ty.map(map), expression, ..*variable }))
+            }
+            other => other,
+        }
+    }
+
+    /// Visits the types that [`Imm::map_types`] maps.
+    pub fn for_each_type(self, visit: &mut impl FnMut(Ty)) {
+        match self {
+            Imm::Type(ty) | Imm::Formal(ty) => visit(ty),
+            Imm::Substitutions(types) => types.into_iter().for_each(visit),
+            Imm::Variable(variable) => {
+                variable.ty.into_iter().for_each(&mut *visit);
+                variable.expression.into_iter().for_each(|imm| imm.for_each_type(visit));
+            }
+            _ => {}
+        }
+    }
+}
+
+macro_rules! immediates {
+    ($($(#[$doc:meta])* $first:ident $(/ $all:ident)?: $variant:ident -> $ty:ty;)+) => {$(
+        $(#[$doc])*
+        pub fn $first(&self) -> Option<$ty> {
+            self.imms.iter().find_map(|imm| if let Imm::$variant(found) = *imm { Some(found) } else { None })
+        }
+
+        $(pub fn $all(&self) -> impl DoubleEndedIterator<Item = $ty> + use<> {
+            self.imms.into_iter().filter_map(|imm| if let Imm::$variant(found) = imm { Some(found) } else { None })
+        })?
+    )+};
+}
+
+impl Inst {
+    pub fn new(op: Opcode, operands: &[Value], imms: &[Imm]) -> Inst {
+        Inst { op, operands: operands.iter().map(|&value| value.into()).collect(), imms: List::new(imms) }
+    }
+
+    pub fn branch(block: BlockId, args: &[Value]) -> Inst {
+        Inst::new(Opcode::Br, args, &[Imm::Target(Target { block, arg_count: args.len() as u32 })])
+    }
+
+    immediates! {
+        first_attr / attrs: Attr -> Attr;
+        first_type / types: Type -> Ty;
+        first_formal / formals: Formal -> Ty;
+        member / members: Member -> Member;
+        first_target / targets: Target -> Target;
+        first_ownership / ownerships: Ownership -> Ownership;
+        member_type: MemberType -> Ty;
+        /// The function or global that it names.
+        symbol: Symbol -> Symbol;
+        generics: Generics -> Generics;
+        int: Int -> i64;
+        /// Its string literal; for a `builtin`, the name.
+        string: String -> Symbol;
+        word: Word -> Symbol;
+        forwarding: Forwarding -> Ownership;
+        variable: Variable -> Interned<Variable>;
+        key_path: KeyPath -> Interned<KeyPath>;
+    }
+
+    pub fn last_type(&self) -> Option<Ty> {
+        self.types().next_back()
+    }
+
+    pub fn substitutions(&self) -> List<Ty> {
+        let found =
+            self.imms.iter().find_map(|imm| if let Imm::Substitutions(list) = *imm { Some(list) } else { None });
+        found.unwrap_or_default()
+    }
+
+    pub fn attr(&self, kind: AttrKind) -> Option<Attr> {
+        self.attrs().find(|attr| attr.kind() == kind)
+    }
+
+    pub fn has(&self, kind: AttrKind) -> bool {
+        self.attr(kind).is_some()
+    }
+
+    /// Whether the opcode has any of `traits`.
+    pub fn is(&self, traits: Traits) -> bool {
+        self.op.info().traits.intersects(traits)
+    }
+
+    pub fn operand(&self, index: usize) -> Option<Value> {
+        self.operands.get(index).map(|operand| operand.value)
+    }
+
+    pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + '_ {
+        self.operands.iter().map(|operand| operand.value)
+    }
+
+    /// The callee's type as a call states it, before substitution.
+    pub fn callee_type(&self) -> Option<&'static FunctionType> {
+        self.is(Traits::APPLY).then(|| self.last_type()?.as_function())?
+    }
+
+    /// Each target with the range of the operands that it is passed.
+    pub fn edges(&self) -> impl Iterator<Item = (BlockId, std::ops::Range<usize>)> + use<> {
+        let mut next = self.operands.len() - self.targets().map(|target| target.arg_count as usize).sum::<usize>();
+        self.targets().map(move |target| {
+            let start = next;
+            next += target.arg_count as usize;
+            (target.block, start..next)
+        })
+    }
+
+    /// Whether its result must be freed in stack order.
+    pub fn allocates_stack(&self) -> bool {
+        self.is(Traits::STACK)
+            || matches!(self.op, Opcode::AllocRef | Opcode::AllocRefDynamic) && self.has(AttrKind::Stack)
+    }
+
+    /// The archetype that this instruction binds.
+    pub fn opened_archetype(&self) -> Option<Archetype> {
+        fn root(ty: Ty) -> Option<Archetype> {
+            match *ty.kind() {
+                TyKind::Opened { id, .. } => Some(id),
+                TyKind::Address(inner) | TyKind::Metatype { instance: inner, .. } => root(inner),
+                TyKind::Attributed(_, inner) => root(inner),
+                _ => None,
+            }
+        }
+        match self.imms.last() {
+            _ if !self.is(Traits::OPENS) => None,
+            Some(&Imm::Archetype(id)) => Some(id),
+            _ => root(self.last_type()?),
+        }
+    }
+
+    /// Every function and global that it names, in a key path too.
+    pub fn for_each_symbol(&self, mut visit: impl FnMut(Symbol)) {
+        let in_key_path = self.key_path().into_iter().flat_map(|path| path.get().components.iter().flatten());
+        for imm in self.imms.into_iter().chain(in_key_path.filter_map(|field| field.subject)) {
+            if let Imm::Symbol(symbol) = imm {
+                visit(symbol);
+            }
+        }
+    }
+
+    pub fn map_imms(&mut self, map: impl FnMut(Imm) -> Imm) {
+        self.imms = self.imms.into_iter().map(map).collect();
+    }
+
+    /// Applies `map` to the types in its immediates and to those stated for its operands.
+    pub fn map_types(&mut self, map: &mut dyn FnMut(Ty) -> Ty) {
+        self.map_imms(|imm| imm.map_types(map));
+        for operand in &mut self.operands {
+            operand.stated = operand.stated.map(&mut *map);
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! What a row of the instruction table says. The rows are in `opcode/table.rs`.
+
+mod table;
+
+pub use table::Opcode;
+
+/// Everything that resil knows about one kind of instruction.
+#[derive(Debug)]
+pub struct OpcodeInfo {
+    pub name: &'static str,
+    /// What follows the name. Lower-case words and punctuation stand for themselves, and:
+    ///
+    /// | | |
+    /// |---|---|
+    /// | `%`, `~` | a value that may have its type after it; one that never has |
+    /// | `%*`, `~*` | any number of those, with commas |
+    /// | `$`, `FORMAL` | a SIL type; a Swift type |
+    /// | `#`, `METHOD` | a member; one that may have its Swift type after it |
+    /// | `@`, `^` | a function or global; a block with its arguments |
+    /// | `ATTRS`, `TAKE` | any attributes in brackets; only `[take]` |
+    /// | `INT`, `STRING`, `WORD`, `OWNERSHIP`, `UUID` | one such token |
+    /// | `SUBS`, `GENERICS`, `VARIABLE`, `KEYPATH` | substitutions, a signature, debug information, a pattern |
+    /// | `YIELDS`, `FIELDS` | the operands of `yield` and of `object` |
+    /// | `<...>?`, `<...>*`, `a\|b` | optional, repeated, either |
+    pub syntax: &'static str,
+    pub typing: Typing,
+    pub produces: Produces,
+    /// How each operand is used. The last entry covers any further ones.
+    pub uses: &'static [Use],
+    pub traits: Traits,
+    pub region: Region,
+    pub summary: &'static str,
+}
+
+/// How the result's type follows from the instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Typing {
+    NoResult,
+    /// The last `$` type.
+    Stated,
+    StatedFirst,
+    /// The address of the first `$` type.
+    StatedAddress,
+    /// The last Swift type, lowered.
+    Lowered,
+    /// The type of the operand at this index.
+    Like(u8),
+    /// What the first operand points to.
+    Pointee,
+    Builtin(&'static str),
+    /// The field that the member names, as an address if the operand is one.
+    Field,
+    FieldAddress,
+    /// The tuple element at the index, as an address if the operand is one.
+    Element,
+    /// The payload of the case that the member names, as an address if the operand is one.
+    Payload,
+    /// The address of the payload of the first `$` type, at the abstraction of an existential.
+    ExistentialPayload,
+    TupleOfOperands,
+    /// One result for each field or element.
+    Parts,
+    BoxField,
+    /// The callee's direct results.
+    CallResult,
+    Closure,
+    /// The callee's yields, then a token.
+    Yields,
+    /// A uniqueness flag, then the operand.
+    FlagAndOperand,
+    /// The operand without its outer storage attribute, such as `@sil_weak`.
+    Unwrapped,
+    /// The operand inside this attribute.
+    Wrapped(&'static str),
+    /// The referent of the reference storage that the operand points to.
+    LoadedReferent,
+    /// The box's field without `@moveOnly`.
+    CopyableBox,
+    /// The operand's function type with this attribute.
+    Differentiable(&'static str),
+    /// The original or a derivative of the function operand or of the stated function type.
+    Derivative,
+    /// `Optional<any Actor>`
+    OptionalActor,
+    /// The element type of a fixed array's address.
+    VectorElement,
+    /// It has results, of which resil knows nothing.
+    Opaque,
+}
+
+/// The ownership of a result that is not trivial.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Produces {
+    Trivial,
+    Owned,
+    Guaranteed,
+    Unowned,
+    /// The ownership of the operands that it forwards.
+    Forwarded,
+    /// Decided by its attributes or by the callee's conventions.
+    Varies,
+}
+
+/// What an instruction does with an operand, in ownership SSA.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Use {
+    /// The operand must be an address.
+    Address,
+    /// The operand is an object that needs to be alive only here.
+    Instant,
+    /// Like `Instant`, but it may be an address too.
+    Any,
+    Consume,
+    /// Passes its ownership on to the result: consumes an owned value, and extends a guaranteed one's uses.
+    Forward,
+    /// The result is a part of the guaranteed operand.
+    Project,
+    Borrow,
+    EndBorrow,
+    /// The result is an address inside the operand.
+    Interior,
+    /// The result depends on the operand in a way that ownership does not track.
+    Escape,
+    /// The result holds the operand's bits, and keeps nothing alive.
+    Bits,
+    /// Decided by the callee's conventions, or by the argument that receives it.
+    ByConvention,
+}
+
+/// What an instruction does to the regions of its non-Sendable operands and results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Region {
+    Ignore,
+    /// The result starts a region of its own.
+    Fresh,
+    /// The operands' regions merge, and the results join them.
+    Assign,
+    /// The result is the first operand under another name, or a part of it.
+    Alias,
+    /// The first operand is written to the second.
+    Store,
+    /// The operands' regions merge.
+    Merge,
+    /// The operands must not have been sent.
+    Require,
+    Call,
+    /// The operands become the arguments of the successors.
+    Phi,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Traits: u32 {
+        /// Two identical instances give the same result.
+        const MERGEABLE = 1;
+        const READS = 1 << 1;
+        const WRITES = 1 << 2;
+        const RETAINS = 1 << 3;
+        const RELEASES = 1 << 4;
+        const ALLOCATES = 1 << 5;
+        const TRAPS = 1 << 6;
+        /// It must stay even if nothing uses it, although it has no effect at run time.
+        const PINNED = 1 << 7;
+        /// Its first operand is a callee and the others are arguments.
+        const APPLY = 1 << 8;
+        /// It runs its callee.
+        const CALLS = 1 << 9;
+        const TERMINATOR = 1 << 10;
+        /// It leaves the function.
+        const EXITS = 1 << 11;
+        const STACK = 1 << 12;
+        const FREES_STACK = 1 << 13;
+        /// It binds a local archetype.
+        const OPENS = 1 << 14;
+        const OSSA_ONLY = 1 << 15;
+        const NOT_IN_OSSA = 1 << 16;
+        /// It ends the scope that its operand began.
+        const ENDS_SCOPE = 1 << 17;
+        /// It can stand only in raw SIL.
+        const RAW_ONLY = 1 << 18;
+    }
+}
+
+impl Opcode {
+    pub fn name(self) -> &'static str {
+        self.info().name
+    }
+
+    /// The number of results, unless it varies.
+    pub fn result_count(self) -> Option<usize> {
+        match self.info().typing {
+            Typing::NoResult => Some(0),
+            Typing::FlagAndOperand => Some(2),
+            Typing::Parts | Typing::Yields | Typing::Opaque => None,
+            _ => Some(1),
+        }
+    }
+
+    pub fn operand_use(self, index: usize) -> Use {
+        let uses = self.info().uses;
+        uses.get(index).or(uses.last()).copied().unwrap_or(Use::Any)
+    }
+}
