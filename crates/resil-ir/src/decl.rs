@@ -38,6 +38,8 @@ pub enum DeclKind {
     /// A function, initializer or subscript.
     Function,
     Deinit,
+    /// A member that could not be parsed.
+    Unreadable,
     /// An operator, precedence group or macro.
     Other,
 }

@@ -247,3 +247,8 @@ impl<T: fmt::Debug> fmt::Debug for List<T> {
         self.as_slice().fmt(f)
     }
 }
+
+/// A hash that is the same on every run, platform and release (FNV-1a), for names that appear in output.
+pub fn stable_hash(text: &str) -> u64 {
+    text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
+}

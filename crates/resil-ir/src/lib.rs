@@ -23,7 +23,7 @@ pub use inst::{
     Imm, Inst, KeyPath, KeyPathComponent, KeyPathField, KeyPathIndex, Member, Operand, Operands, Ownership, Target,
     Variable,
 };
-pub use intern::{Interned, List, Symbol};
+pub use intern::{Interned, List, Symbol, stable_hash};
 pub use opcode::{Opcode, Traits};
 pub use ty::{Archetype, Convention, FunctionType, Generics, Param, Ty, TyKind};
 pub use uses::Uses;

@@ -1,0 +1,87 @@
+//! The control-flow graph: blocks and edges, and nothing that an edit inside a block could change.
+
+use resil_ir::{BlockId, Body, Traits};
+use smallvec::{SmallVec, smallvec};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cfg {
+    entry: BlockId,
+    nodes: SmallVec<[Node; 1]>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Node {
+    successors: SmallVec<[BlockId; 4]>,
+    predecessors: SmallVec<[BlockId; 4]>,
+    exits: bool,
+}
+
+impl Cfg {
+    pub fn new(body: &Body) -> Cfg {
+        let edges = body.layout.iter().flat_map(|&from| body.successors(from).map(move |to| (from, to)));
+        let mut cfg = Cfg::from_edges(body.block_count(), body.entry(), edges);
+        for &block in &body.layout {
+            cfg.nodes[block.index()].exits = body.last_inst(block).is_some_and(|last| body[last].is(Traits::EXITS));
+        }
+        cfg
+    }
+
+    pub(crate) fn from_edges(count: usize, entry: BlockId, edges: impl Iterator<Item = (BlockId, BlockId)>) -> Cfg {
+        let mut nodes: SmallVec<[Node; 1]> = smallvec![Node::default(); count];
+        for (from, to) in edges {
+            nodes[from.index()].successors.push(to);
+            nodes[to.index()].predecessors.push(from);
+        }
+        Cfg { entry, nodes }
+    }
+
+    pub fn entry(&self) -> BlockId {
+        self.entry
+    }
+
+    pub fn block_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn blocks(&self) -> impl Iterator<Item = BlockId> + use<> {
+        (0..self.block_count()).map(BlockId::from_index)
+    }
+
+    pub fn successors(&self, block: BlockId) -> &[BlockId] {
+        &self.nodes[block.index()].successors
+    }
+
+    pub fn predecessors(&self, block: BlockId) -> &[BlockId] {
+        &self.nodes[block.index()].predecessors
+    }
+
+    /// The reachable blocks, each before its successors except along a loop's back edge.
+    pub fn reverse_postorder(&self) -> Vec<BlockId> {
+        let mut order = Vec::with_capacity(self.block_count());
+        let mut seen = vec![false; self.block_count()];
+        seen[self.entry.index()] = true;
+        let mut stack = vec![(self.entry, self.successors(self.entry).iter().rev())];
+        while let Some((block, successors)) = stack.last_mut() {
+            match successors.find(|next| !std::mem::replace(&mut seen[next.index()], true)) {
+                Some(&next) => stack.push((next, self.successors(next).iter().rev())),
+                None => {
+                    order.push(*block);
+                    stack.pop();
+                }
+            }
+        }
+        order.reverse();
+        order
+    }
+
+    /// For each block, whether no path leads from it to a return, throw or unwind. Values may leak there.
+    pub fn dead_ends(&self) -> Vec<bool> {
+        let mut is_dead_end: Vec<bool> = self.nodes.iter().map(|node| !node.exits).collect();
+        let mut pending: Vec<BlockId> = self.blocks().filter(|block| !is_dead_end[block.index()]).collect();
+        while let Some(block) = pending.pop() {
+            let predecessors = self.predecessors(block).iter();
+            pending.extend(predecessors.filter(|before| std::mem::take(&mut is_dead_end[before.index()])));
+        }
+        is_dead_end
+    }
+}

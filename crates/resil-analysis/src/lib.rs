@@ -1,0 +1,9 @@
+//! Analyses of one SIL function, each a plain function of its body. This crate is internal to resil.
+
+mod callees;
+mod cfg;
+mod dominators;
+
+pub use callees::direct_callees;
+pub use cfg::Cfg;
+pub use dominators::Dominators;

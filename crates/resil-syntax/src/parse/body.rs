@@ -1,0 +1,452 @@
+//! Blocks, the names of values and labels, and recovery from a broken line.
+
+use std::sync::LazyLock;
+
+use resil_ir::{
+    BlockId, Body, Imm, Inst, InstId, List, Opcode, Operand, Operands, Symbol, Target, Traits, Ty, Value, ValueDef,
+};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use text_size::TextRange;
+
+use super::cursor::{Mark, is_word_byte, range};
+use super::{Parsed, Parser};
+use crate::{DebugInfo, SyntaxError};
+
+/// Stands for a value that is used before its definition, until the end of the body.
+const PENDING: Value = Value::from_index(u32::MAX as usize);
+
+static OPCODES: LazyLock<FxHashMap<&str, Opcode>> =
+    LazyLock::new(|| Opcode::ALL.iter().map(|&op| (op.name(), op)).collect());
+
+/// A `%name`. The compiler's names are small numbers, which need no hashing.
+#[derive(Clone, Copy)]
+struct Name {
+    range: TextRange,
+    number: Option<u32>,
+}
+
+pub(super) struct BodyParser<'p, 'a> {
+    pub(super) parser: &'p mut Parser<'a>,
+    body: Body,
+    numbered: Vec<Value>,
+    named: FxHashMap<&'a str, Value>,
+    labels: FxHashMap<&'a str, BlockId>,
+    /// Where each block was first branched to.
+    first_mentions: Vec<TextRange>,
+    forward_uses: Vec<(InstId, usize, Name)>,
+    undefs: FxHashMap<Option<Ty>, Value>,
+    /// The instruction being read.
+    pub(super) operands: Operands,
+    pub(super) imms: SmallVec<[Imm; 8]>,
+    pub(super) variable_declaration: Option<DebugInfo>,
+}
+
+impl Parser<'_> {
+    /// Reads blocks up to the closing brace. A static initializer is one block with no label and no terminator.
+    pub(super) fn body(&mut self, is_initializer: bool) -> Body {
+        let lines = memchr::memchr_iter(b'\n', self.rest()).count();
+        self.source_map.insts.reserve(lines);
+        self.source_map.values.reserve(lines);
+        let mut parser = BodyParser {
+            parser: self,
+            body: Body::with_capacity(lines),
+            numbered: vec![PENDING; lines * 2],
+            named: FxHashMap::default(),
+            labels: FxHashMap::default(),
+            first_mentions: Vec::new(),
+            forward_uses: Vec::new(),
+            undefs: FxHashMap::default(),
+            operands: Operands::new(),
+            imms: SmallVec::new(),
+            variable_declaration: None,
+        };
+        parser.blocks(is_initializer);
+        parser.resolve_forward_references();
+        if !is_initializer {
+            parser.check_terminators();
+        }
+        parser.body
+    }
+
+    /// Whether the text here is `name:` or `name(...):`.
+    pub(super) fn at_label(&mut self) -> bool {
+        let word = self.peek_word();
+        !word.is_empty()
+            && self.lookahead(|this| {
+                this.move_to(this.position + word.len());
+                this.peek() == b':'
+                    || this.peek() == b'(' && !matches!(word, "tuple" | "yield" | "vector")
+                    || this.touches(b'(')
+                        && this.closing_bracket(this.position).is_some_and(|end| this.byte_at(end) == b':')
+            })
+    }
+
+    /// Whether the text here is `%name =` or `(%a, %b) =`.
+    pub(super) fn at_results(&mut self) -> bool {
+        let end = match self.peek() {
+            b'%' => Some(self.word_end(self.position + 1)),
+            b'(' => self.text[self.position..self.line_end(self.position)].find(')').map(|at| self.position + at + 1),
+            _ => None,
+        };
+        end.is_some_and(|end| {
+            self.lookahead(|this| {
+                this.move_to(end);
+                this.peek() == b'='
+            })
+        })
+    }
+
+    /// Skips the line at `mark`, and the lines after it that can only be its continuation.
+    fn skip_broken_line(&mut self, mark: Mark) {
+        self.reset(mark);
+        self.skip_line();
+        while !(self.at_end()
+            || self.peek() == b'}'
+            || self.at_results()
+            || self.at_label()
+            || OPCODES.contains_key(self.peek_word()))
+        {
+            self.skip_line();
+        }
+    }
+}
+
+impl<'a> BodyParser<'_, 'a> {
+    fn blocks(&mut self, is_initializer: bool) {
+        let mut current = is_initializer.then(|| self.start_block(None));
+        while !self.parser.at_end() && self.parser.peek() != b'}' {
+            if self.parser.peek() != b'%' && self.parser.at_label() {
+                current = Some(self.label());
+                continue;
+            }
+            // The entry block needs no label.
+            let block = *current.get_or_insert_with(|| self.start_block(None));
+            self.instruction(block);
+        }
+    }
+
+    fn start_block(&mut self, label: Option<TextRange>) -> BlockId {
+        let mut block = label.map(|label| self.block_named(label));
+        if let (Some(label), Some(known)) = (label, block)
+            && self.parser.source_map.block(known).is_some()
+        {
+            let message = format!("the block `{}` is defined twice", &self.parser.text[label]);
+            self.parser.report("duplicate-name", label, message);
+            block = None;
+        }
+        let block = block.unwrap_or_else(|| self.new_block(TextRange::default()));
+        self.parser.source_map.blocks[block.index()] = label.unwrap_or_default();
+        self.body.layout.push(block);
+        block
+    }
+
+    fn new_block(&mut self, mention: TextRange) -> BlockId {
+        self.first_mentions.push(mention);
+        self.parser.source_map.blocks.push(TextRange::default());
+        self.body.new_block()
+    }
+
+    pub(super) fn block_named(&mut self, label: TextRange) -> BlockId {
+        let name = &self.parser.text[label];
+        self.labels.get(name).copied().unwrap_or_else(|| {
+            let block = self.new_block(label);
+            self.labels.insert(name, block);
+            block
+        })
+    }
+
+    fn label(&mut self) -> BlockId {
+        let mark = self.parser.mark();
+        self.parser.move_to(self.parser.word_end(mark.0));
+        let block = self.start_block(Some(self.parser.range_from(mark.0)));
+        if let Err(error) = self.arguments(block) {
+            self.parser.errors.push(*error);
+            // The names are still defined, so that their uses do not each get an error too.
+            for name in self.names_between(mark.0, self.parser.line_end(mark.0)) {
+                if self.lookup(name).is_none() {
+                    let value = self.body.new_value(ValueDef::Missing);
+                    self.define(name, value);
+                }
+            }
+            self.parser.skip_broken_line(mark);
+        }
+        block
+    }
+
+    fn arguments(&mut self, block: BlockId) -> Parsed<()> {
+        if self.parser.eat(b'(') && !self.parser.eat(b')') {
+            loop {
+                let name = self.name()?;
+                self.parser.expect(b':')?;
+                let attrs = List::new(&self.parser.type_attrs(|_| true));
+                let ty = self.parser.sil_type()?;
+                let value = self.body.push_argument(block, ty, attrs);
+                self.define(name, value);
+                if !self.parser.eat(b',') {
+                    break;
+                }
+            }
+            self.parser.expect(b')')?;
+        }
+        self.parser.expect(b':')
+    }
+
+    #[inline]
+    fn name_at(&self, start: usize) -> Name {
+        let (mut end, mut number) = (start + 1, 0u32);
+        while let digit @ b'0'..=b'9' = self.parser.byte_at(end) {
+            number = number.wrapping_mul(10).wrapping_add(u32::from(digit - b'0'));
+            end += 1;
+        }
+        let digits = end - start - 1;
+        let is_plain = (digits == 1 || (2..10).contains(&digits) && self.parser.byte_at(start + 1) != b'0')
+            && !is_word_byte(self.parser.byte_at(end));
+        if is_plain && (number as usize) < self.numbered.len() {
+            return Name { range: range(start, end), number: Some(number) };
+        }
+        let end = self.parser.word_end(end);
+        let number = self.parser.text[start + 1..end].parse().ok();
+        let number = number.filter(|&n: &u32| (n as usize) < self.numbered.len() && n.to_string().len() == digits);
+        Name { range: range(start, end), number }
+    }
+
+    #[inline]
+    fn name(&mut self) -> Parsed<Name> {
+        if self.parser.peek() != b'%' || !is_word_byte(self.parser.byte_at(self.parser.position + 1)) {
+            return Err(self.parser.expected("a value such as `%0`"));
+        }
+        let name = self.name_at(self.parser.position);
+        self.parser.move_to(name.range.end().into());
+        Ok(name)
+    }
+
+    #[inline]
+    fn lookup(&self, name: Name) -> Option<Value> {
+        match name.number {
+            Some(number) => Some(self.numbered[number as usize]).filter(|&value| value != PENDING),
+            None => self.named.get(&self.parser.text[name.range]).copied(),
+        }
+    }
+
+    #[inline]
+    fn define(&mut self, name: Name, value: Value) {
+        let ranges = &mut self.parser.source_map.values;
+        ranges.resize(value.index(), TextRange::default());
+        ranges.push(name.range);
+        if self.lookup(name).is_some() {
+            let message = format!("`{}` is defined twice", &self.parser.text[name.range]);
+            return self.parser.report("duplicate-name", name.range, message);
+        }
+        match name.number {
+            Some(number) => self.numbered[number as usize] = value,
+            None => drop(self.named.insert(&self.parser.text[name.range], value)),
+        }
+    }
+
+    #[inline]
+    fn push_use(&mut self, name: Name) {
+        let value = self.lookup(name).unwrap_or_else(|| {
+            self.forward_uses.push((InstId::from_index(self.body.inst_count()), self.operands.len(), name));
+            PENDING
+        });
+        self.operands.push(Operand { value, stated: None });
+    }
+
+    /// Reads `%name` or `undef` as the next operand; `read_type` reads what may follow it.
+    #[inline]
+    pub(super) fn operand(&mut self, read_type: impl FnOnce(&mut Parser<'a>) -> Parsed<Option<Ty>>) -> Parsed<()> {
+        if self.parser.eat_token("undef") {
+            let stated = read_type(self.parser)?;
+            let value = *self.undefs.entry(stated).or_insert_with(|| self.body.new_value(ValueDef::Undef(stated)));
+            self.operands.push(Operand { value, stated });
+            return Ok(());
+        }
+        if self.parser.on_new_line && self.parser.at_results() {
+            return Err(self.parser.expected("a value such as `%0`"));
+        }
+        let name = self.name()?;
+        self.push_use(name);
+        let last = self.operands.len() - 1;
+        self.operands[last].stated = read_type(self.parser)?;
+        Ok(())
+    }
+
+    fn instruction(&mut self, block: BlockId) {
+        let (mark, forward_uses) = (self.parser.mark(), self.forward_uses.len());
+        let mut names = SmallVec::<[Name; 2]>::new();
+        let (op, debug_info) = self.results_and_operation(&mut names).unwrap_or_else(|error| {
+            self.forward_uses.truncate(forward_uses);
+            self.recover(mark, *error, &mut names);
+            (Opcode::Invalid, DebugInfo::default())
+        });
+        let inst = Inst { op, operands: std::mem::take(&mut self.operands), imms: List::new(&self.imms) };
+        self.imms.clear();
+        let origin = InstId::from_index(self.body.inst_count());
+        let is_statement = op == Opcode::EndApply && inst.imms.is_empty();
+        let count = op.result_count().filter(|_| !is_statement).unwrap_or(names.len());
+        let id = self.body.new_inst(inst, count, Some(origin));
+        self.body.attach(id, block, None);
+        for (name, value) in names.into_iter().zip(self.body.results(id)) {
+            self.define(name, value);
+        }
+        let range = self.parser.range_from(mark.0);
+        let map = &mut self.parser.source_map;
+        map.insts.push(range);
+        map.variables.extend(self.variable_declaration.take().map(|declaration| (id, declaration)));
+        if debug_info != DebugInfo::default() {
+            map.debug_info.resize(id.index(), DebugInfo::default());
+            map.debug_info.push(debug_info);
+        }
+    }
+
+    fn results_and_operation(&mut self, names: &mut SmallVec<[Name; 2]>) -> Parsed<(Opcode, DebugInfo)> {
+        let start = self.parser.position;
+        if self.parser.peek() == b'%' {
+            names.push(self.name()?);
+            self.parser.expect(b'=')?;
+        } else if self.parser.eat(b'(') {
+            while !self.parser.eat(b')') {
+                if !names.is_empty() {
+                    self.parser.expect(b',')?;
+                }
+                names.push(self.name()?);
+            }
+            self.parser.expect(b'=')?;
+        }
+        let word = self.parser.peek_word();
+        let Some(&op) = OPCODES.get(word) else { return self.unknown_instruction(start, word) };
+        self.parser.move_to(self.parser.position + word.len());
+        let debug_info = self.operation(op)?;
+        if !(self.parser.on_new_line || self.parser.peek() == b'}' || self.parser.at_end()) {
+            return Err(self.parser.expected("the end of the instruction"));
+        }
+        match op.result_count() {
+            Some(count) if count != names.len() && !names.is_empty() => {
+                let results = ["no result", "one result", "two results"][count];
+                let error = self.parser.error_here(format!("`{word}` has {results}"));
+                Err(Box::new(SyntaxError { range: names[0].range, ..*error }))
+            }
+            _ => Ok((op, debug_info)),
+        }
+    }
+
+    /// An instruction from a newer compiler: its text is kept, but its values and labels are read, to be renumbered.
+    #[cold]
+    fn unknown_instruction(&mut self, start: usize, word: &str) -> Parsed<(Opcode, DebugInfo)> {
+        let looks_like_opcode = word.starts_with(|c: char| c.is_ascii_lowercase())
+            && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_');
+        if !looks_like_opcode || self.parser.position > start && self.parser.on_new_line {
+            let parser = &self.parser;
+            return Err(if parser.position == start {
+                parser.found_instead("an instruction")
+            } else {
+                parser.expected("an instruction")
+            });
+        }
+        let warning = self.parser.error_here(format!("unknown instruction `{word}`; it is kept as it is"));
+        self.parser.errors.push(SyntaxError { is_warning: true, code: "unknown-instruction", ..*warning });
+        let (text, mut kept) = (self.parser.text, self.parser.position);
+        loop {
+            let (at, token) = (self.parser.position, self.parser.peek_word());
+            let is_label = token.strip_prefix("bb").is_some_and(|number| number.parse::<u32>().is_ok());
+            if is_label || self.parser.peek() == b'%' && self.parser.word_end(at + 1) > at + 1 {
+                self.imms.push(Imm::Verbatim(Symbol::new(&text[kept..at])));
+                if is_label {
+                    let block = self.block_named(range(at, at + token.len()));
+                    self.imms.push(Imm::Target(Target { block, arg_count: 0 }));
+                    self.parser.move_to(at + token.len());
+                } else {
+                    self.operand(|_| Ok(None))?;
+                }
+                kept = self.parser.previous_end;
+            } else if self.parser.lookahead(|this| this.eat_clause("loc") || this.eat_clause("scope")) {
+                break;
+            } else {
+                let string_end = (self.parser.peek() == b'"').then(|| self.parser.string_end(at)).flatten();
+                self.parser.move_to(string_end.unwrap_or(at + token.len().max(1)));
+            }
+            if self.parser.on_new_line || self.parser.at_end() {
+                break;
+            }
+        }
+        self.imms.push(Imm::Verbatim(Symbol::new(&text[kept..self.parser.previous_end])));
+        Ok((Opcode::Unknown, self.parser.debug_info()?))
+    }
+
+    /// Keeps what a broken line defines, uses and branches to, so that the lines around it still make sense.
+    #[cold]
+    fn recover(&mut self, mark: Mark, mut error: SyntaxError, results: &mut SmallVec<[Name; 2]>) {
+        let text = self.parser.text;
+        self.parser.skip_broken_line(mark);
+        let end = mark.0 + text[mark.0..self.parser.previous_end].trim_end().len();
+        if usize::from(error.range.start()) > end {
+            error.message = "this instruction is incomplete".into();
+            error.range = range(mark.0, end);
+        }
+        self.parser.errors.push(error);
+        let code_end = text[mark.0..end].find("//").map_or(end, |at| mark.0 + at);
+        let equals = text[mark.0..code_end].find('=').filter(|_| matches!(text.as_bytes()[mark.0], b'%' | b'('));
+        let uses_start = equals.map_or(results.last().map_or(mark.0, |name| name.range.end().into()), |at| mark.0 + at);
+        *results = self.names_between(mark.0, uses_start).into();
+        self.variable_declaration = None;
+        self.imms.retain(|imm| matches!(imm, Imm::Target(_)));
+        for imm in &mut self.imms {
+            if let Imm::Target(target) = imm {
+                target.arg_count = 0;
+            }
+        }
+        let names = self.names_between(uses_start.min(code_end), code_end);
+        self.operands = names.into_iter().filter_map(|name| self.lookup(name)).map(Operand::from).collect();
+    }
+
+    fn names_between(&self, start: usize, end: usize) -> Vec<Name> {
+        let sigils = memchr::memchr_iter(b'%', &self.parser.text.as_bytes()[start..end]);
+        sigils.map(|at| self.name_at(start + at)).filter(|name| usize::from(name.range.len()) > 1).collect()
+    }
+
+    fn resolve_forward_references(&mut self) {
+        for (inst, operand, name) in std::mem::take(&mut self.forward_uses) {
+            self.body[inst].operands[operand].value = self.lookup(name).unwrap_or_else(|| {
+                let message = format!("`{}` is not defined in this function", &self.parser.text[name.range]);
+                self.parser.report("undefined-name", name.range, message);
+                self.body.new_value(ValueDef::Missing)
+            });
+        }
+        let mut is_laid_out = vec![false; self.body.block_count()];
+        self.body.layout.iter().for_each(|block| is_laid_out[block.index()] = true);
+        for block in (0..is_laid_out.len()).filter(|&index| !is_laid_out[index]).map(BlockId::from_index) {
+            let mention = self.first_mentions[block.index()];
+            let is_reported = |error: &SyntaxError| error.range.contains_range(mention) && !error.is_warning;
+            if !self.parser.errors.iter().any(is_reported) {
+                let message = format!("there is no block `{}` in this function", &self.parser.text[mention]);
+                self.parser.report("undefined-name", mention, message);
+            }
+            self.body.layout.push(block);
+        }
+        self.body.archetype_count = self.parser.source_map.uuids.len() as u32;
+    }
+
+    /// Everything after the parser relies on each block having one terminator, at its end.
+    fn check_terminators(&mut self) {
+        let (body, parser) = (&self.body, &mut *self.parser);
+        if parser.errors.iter().any(|error| !error.is_warning) {
+            return;
+        }
+        for &block in &body.layout {
+            let terminator = body.block_insts(block).find(|&inst| body[inst].is(Traits::TERMINATOR));
+            let last = body.last_inst(block);
+            let map = &parser.source_map;
+            if let Some(stray) = terminator.and_then(|terminator| body.next_inst(terminator)) {
+                parser.report("terminator", map.insts[stray.index()], "this follows its block's terminator".into());
+            } else if terminator.is_none() && last.is_none_or(|last| body[last].op != Opcode::Unknown) {
+                let range = last.map_or(map.blocks[block.index()], |last| map.insts[last.index()]);
+                parser.report(
+                    "terminator",
+                    range,
+                    "the block ends here, without a terminator such as `br` or `return`".into(),
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! What stands before a function's first block.
+
+use resil_ir::{Attr, EffectsLine, Function, Header, Isolation, Linkage, List, StatedEffect, Symbol};
+use smallvec::SmallVec;
+
+use super::{Parsed, Parser};
+
+impl Parser<'_> {
+    pub(super) fn function(&mut self) -> Parsed<Function> {
+        let (header, brace) = self.header()?;
+        let body = header.has_body.then(|| self.body(false));
+        match brace {
+            Some(brace) if !self.eat(b'}') => {
+                self.report("syntax", super::cursor::range(brace, brace + 1), "this `{` is never closed".into());
+            }
+            None if !self.at_end() => self.errors.push(*self.expected("`{`")),
+            _ => {}
+        }
+        let has_errors = !self.at_end() || self.errors.iter().any(|error| !error.is_warning);
+        Ok(Function { header, body, has_errors })
+    }
+
+    /// The header, and where the body's opening brace is.
+    pub(super) fn header(&mut self) -> Parsed<(Header, Option<usize>)> {
+        let isolation = isolation(&self.text[..self.position]);
+        self.expect_token("sil")?;
+        let (linkage, attrs) = (self.linkage(), self.attrs()?);
+        let name = self.item_name()?;
+        self.expect(b':')?;
+        let ty = self.sil_type()?;
+        if ty.as_function().is_none() {
+            return Err(Box::new(crate::SyntaxError {
+                range: self.source_map.name,
+                ..*self.error_here(format!("the type of `@{name}` is `${ty}`, which is not a function type"))
+            }));
+        }
+        let brace = Some(self.position).filter(|_| self.eat(b'{'));
+        let mut effects = SmallVec::<[EffectsLine; 4]>::new();
+        while brace.is_some() && self.peek() == b'[' {
+            match self.effects_line() {
+                Ok(line) => effects.push(line),
+                Err(error) => {
+                    self.errors.push(*error);
+                    self.skip_line();
+                }
+            }
+        }
+        let has_body = brace.is_some() && self.peek() != b'}' && !self.at_end();
+        Ok((Header { name, linkage, attrs, ty, effects: List::new(&effects), isolation, has_body }, brace))
+    }
+
+    pub(super) fn item_name(&mut self) -> Parsed<Symbol> {
+        let start = self.position;
+        let name = self.global_name()?;
+        (self.source_map.name, self.source_map.owner) = (self.range_from(start), Some(name));
+        Ok(name)
+    }
+
+    pub(super) fn linkage(&mut self) -> Option<Linkage> {
+        Linkage::from_keyword(self.peek_word()).filter(|linkage| self.eat_token(linkage.keyword()))
+    }
+
+    pub(super) fn attrs(&mut self) -> Parsed<List<Attr>> {
+        let mut attrs = SmallVec::<[Attr; 6]>::new();
+        while self.peek() == b'[' {
+            attrs.push(self.attr()?);
+        }
+        Ok(List::new(&attrs))
+    }
+
+    pub(super) fn attr(&mut self) -> Parsed<Attr> {
+        Ok(Attr::new(self.bracketed()?.trim_end()))
+    }
+
+    fn effects_line(&mut self) -> Parsed<EffectsLine> {
+        let mark = self.mark();
+        let text = self.bracketed()?;
+        let line = text.split_once(':').and_then(|(subject, effects)| {
+            let argument = match subject.trim_end() {
+                "global" => None,
+                argument => Some(argument.strip_prefix('%')?.parse().ok()?),
+            };
+            let effects = effects.split(',').map(str::trim).filter(|effect| !effect.is_empty());
+            Some(EffectsLine { argument, effects: effects.map(StatedEffect::new).collect() })
+        });
+        line.ok_or_else(|| {
+            self.reset(mark);
+            self.error_here("expected effects such as `[%0: read v**]` or `[global: read]`".into())
+        })
+    }
+}
+
+fn isolation(comments: &str) -> Option<Isolation> {
+    let stated = comments.lines().rev().find_map(|line| line.trim_start().strip_prefix("// Isolation:"))?.trim();
+    let detail = stated.split_once(": ").map(|(_, detail)| Symbol::new(detail.trim_matches('\'')));
+    Some(match (stated.split('.').next(), detail) {
+        (Some("unspecified"), _) => Isolation::Unspecified,
+        (Some("nonisolated"), _) => Isolation::Nonisolated,
+        (Some("nonisolated_unsafe"), _) => Isolation::NonisolatedUnsafe,
+        (Some("caller_isolation_inheriting"), _) => Isolation::CallerInheriting,
+        (Some("actor_instance"), name) => Isolation::ActorInstance(name),
+        (Some("global_actor"), Some(actor)) => Isolation::GlobalActor(actor),
+        _ => Isolation::Other(Symbol::new(stated)),
+    })
+}

@@ -1,0 +1,1 @@
+//! Splits a file into its top-level items.
