@@ -140,7 +140,7 @@ pooled!(Box<str>);
 
 impl Symbol {
     pub fn new(text: &str) -> Symbol {
-        Symbol(Interned(intern(text, |node: &Box<str>, text| **node == **text, Box::from)))
+        Symbol(Interned(intern::<_, Box<str>>(text, |node, text| **node == **text, Box::from)))
     }
 
     pub fn as_str(self) -> &'static str {
@@ -205,7 +205,8 @@ where
     #[inline]
     pub fn new(items: &[T]) -> Self {
         List(
-            (!items.is_empty()).then(|| Interned(intern(items, |node: &Box<[T]>, items| **node == **items, Box::from))),
+            (!items.is_empty())
+                .then(|| Interned(intern::<_, Box<[T]>>(items, |node, items| **node == **items, Box::from))),
         )
     }
 }

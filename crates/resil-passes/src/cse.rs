@@ -48,8 +48,8 @@ fn remove_if_dead(editor: &mut Editor<'_>, id: InstId, is_ossa: bool) -> bool {
     if !harmless.contains(inst.op.info().traits) || inst.op == Opcode::BuiltinCall {
         return false;
     }
-    let mut uses = editor.results(id).flat_map(|result| editor.uses(result));
-    if !uses.all(|(user, _)| editor[user].op == Opcode::DebugValue) {
+    if !editor.results(id).flat_map(|result| editor.uses(result)).all(|(user, _)| editor[user].op == Opcode::DebugValue)
+    {
         return false;
     }
     let may_consume = is_ossa && inst.op.info().uses.iter().any(|kind| matches!(kind, Use::Consume | Use::Forward));
@@ -66,7 +66,7 @@ fn remove_if_dead(editor: &mut Editor<'_>, id: InstId, is_ossa: bool) -> bool {
 /// With identical operands, only a result that is owned or unowned could need a longer lifetime.
 fn is_candidate(inst: &Inst, is_ossa: bool) -> bool {
     inst.is(Traits::MERGEABLE)
-        && !(inst.op == Opcode::ExistentialMetatype)
+        && inst.op != Opcode::ExistentialMetatype
         && !(is_ossa
             && (inst.forwarding() == Some(Ownership::Owned)
                 || inst.op.info().produces == resil_ir::opcode::Produces::Unowned))
