@@ -1,1 +1,336 @@
-//! Splits a file into its top-level items.
+//! Cuts a file into top-level items without parsing them.
+//!
+//! Pieces tile the text. Where a piece ends depends only on the text from its start through the first line of code
+//! of the next piece, so splitting may start afresh at any boundary.
+
+use std::ops::Range;
+
+use memchr::{memchr, memchr2, memmem};
+
+/// In the order of sorted output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Stage,
+    /// Swift: an import or a declaration. Also any text that is no item at all.
+    Declaration,
+    Global,
+    DifferentiabilityWitness,
+    /// A run of `sil_scope` lines.
+    Scopes,
+    Function,
+    VTable,
+    WitnessTable,
+    DefaultWitnessTable,
+    Property,
+    /// Any other `sil_*` item.
+    Other,
+    /// The blank lines and comments after the last item.
+    Trivia,
+}
+
+/// One item with the comments above it, through the end of its last line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Piece<'a> {
+    pub range: Range<usize>,
+    pub kind: Kind,
+    /// A symbol without its `@`, or what a table or declaration is for. Empty if the item has none.
+    pub name: &'a str,
+    /// Where the name stands in the whole text, or else where the item does.
+    pub name_start: usize,
+}
+
+pub fn split(text: &str) -> impl Iterator<Item = Piece<'_>> {
+    let mut lines = Lines::new(text);
+    let mut start = 0;
+    let mut upcoming = lines.next_code();
+    std::iter::from_fn(move || {
+        let Some(first) = upcoming.take() else {
+            let range = std::mem::replace(&mut start, text.len())..text.len();
+            return (!range.is_empty()).then_some(Piece {
+                name_start: range.start,
+                range,
+                kind: Kind::Trivia,
+                name: "",
+            });
+        };
+        let kind = sil_kind(&text[first.code..first.end]).unwrap_or(Kind::Declaration);
+        let mut last = first;
+        let mut depth = first.braces.max(0);
+        while let Some(line) = lines.next_code() {
+            if starts_item(text, kind, depth, [first, last, line]) {
+                upcoming = Some(line);
+                break;
+            }
+            depth = (depth + line.braces).max(0);
+            last = line;
+        }
+        let name = find_name(&text[..last.end], kind, first).unwrap_or(first.code..first.code);
+        let range = std::mem::replace(&mut start, last.end)..last.end;
+        Some(Piece { range, kind, name_start: name.start, name: &text[name] })
+    })
+}
+
+/// Whether `line` ends the item of this kind that runs from `first` through `last`.
+#[inline]
+fn starts_item(text: &str, kind: Kind, depth: isize, [first, last, line]: [Line; 3]) -> bool {
+    let code = &text[line.code..line.end];
+    match sil_kind(code) {
+        Some(Kind::Scopes) => return kind != Kind::Scopes,
+        Some(_) => return true,
+        None if depth > 0 => return false,
+        None => {}
+    }
+    if !matches!(declaration_head(code), Head::Keyword(_) | Head::Attributes) {
+        return false;
+    }
+    let previous = text[last.code..scan_line(text, last.code).code_end].trim_end();
+    let is_unfinished = match kind {
+        Kind::Declaration => declaration_head(previous) == Head::Attributes,
+        Kind::Function | Kind::Global => first.code == last.code && !previous.contains(':'),
+        _ => false,
+    };
+    !(is_unfinished || previous.ends_with([',', '(', ':', '$']) || previous.ends_with("->"))
+}
+
+#[inline]
+fn sil_kind(code: &str) -> Option<Kind> {
+    if !code.starts_with("sil") {
+        return None;
+    }
+    let keyword = word(code);
+    Some(match keyword {
+        // An argument label in a wrapped Swift declaration.
+        _ if code[keyword.len()..].starts_with(':') => return None,
+        "sil" => Kind::Function,
+        "sil_stage" => Kind::Stage,
+        "sil_global" => Kind::Global,
+        "sil_scope" => Kind::Scopes,
+        "sil_vtable" => Kind::VTable,
+        "sil_witness_table" => Kind::WitnessTable,
+        "sil_default_witness_table" => Kind::DefaultWitnessTable,
+        "sil_differentiability_witness" => Kind::DifferentiabilityWitness,
+        "sil_property" => Kind::Property,
+        _ if keyword.starts_with("sil_") => Kind::Other,
+        _ => return None,
+    })
+}
+
+/// What a line is, when read as the start of a Swift declaration.
+#[derive(PartialEq)]
+enum Head {
+    /// A declaration whose keyword ends at this offset.
+    Keyword(usize),
+    /// Nothing but attributes and modifiers.
+    Attributes,
+    Other,
+}
+
+#[rustfmt::skip]
+const KEYWORDS: &[&str] = &[
+    "import", "struct", "class", "enum", "protocol", "actor", "extension", "func", "var", "let", "typealias",
+    "operator", "precedencegroup", "macro",
+];
+
+#[rustfmt::skip]
+const MODIFIERS: &[&str] = &[
+    "public", "internal", "private", "fileprivate", "package", "open", "final", "indirect", "prefix", "postfix",
+    "infix", "nonisolated", "distributed", "dynamic", "static", "weak", "unowned", "lazy", "mutating", "consuming",
+    "borrowing", "__consuming", "_const",
+];
+
+fn declaration_head(code: &str) -> Head {
+    let mut at = 0;
+    while at < code.len() {
+        let is_attribute = code[at..].starts_with('@');
+        at += usize::from(is_attribute);
+        let name = word(&code[at..]);
+        at += name.len();
+        if !is_attribute && KEYWORDS.contains(&name) && !code[at..].starts_with(':') {
+            return Head::Keyword(at);
+        }
+        if !is_attribute && !MODIFIERS.contains(&name) {
+            return Head::Other;
+        }
+        if code[at..].starts_with('(') {
+            at = skip_group(code, at, b'(', b')');
+        }
+        at = skip_trivia(code, at);
+    }
+    Head::Attributes
+}
+
+/// `text` ends where the item does.
+fn find_name(text: &str, kind: Kind, first: Line) -> Option<Range<usize>> {
+    if kind == Kind::Declaration {
+        let Head::Keyword(end) = declaration_head(&text[first.code..]) else { return None };
+        let start = skip_trivia(text, first.code + end);
+        return Some(start..start + word(&text[start..]).len());
+    }
+    let mut at = first.code + word(&text[first.code..]).len();
+    loop {
+        at = skip_trivia(text, at);
+        let rest = &text[at..];
+        match (kind, *rest.as_bytes().first()?) {
+            (_, b'[') => at = skip_group(text, at, b'[', b']'),
+            (Kind::Function | Kind::Global | Kind::DifferentiabilityWitness, b'@') => {
+                return Some(at + 1..at + 1 + word(&rest[1..]).len());
+            }
+            (Kind::Function | Kind::Global | Kind::DifferentiabilityWitness, _) if !word(rest).is_empty() => {
+                at += word(rest).len();
+            }
+            (Kind::VTable | Kind::WitnessTable | Kind::DefaultWitnessTable, _) => {
+                return Some(at..at + rest.split(['{', '\n']).next()?.trim_end().len());
+            }
+            _ => return None,
+        }
+    }
+}
+
+/// Builds a table of the bytes for which a condition holds.
+macro_rules! byte_set {
+    ($pattern:pat) => {{
+        let mut set = [false; 256];
+        let mut byte = 0;
+        while byte < 256 {
+            set[byte] = matches!(byte as u8, $pattern);
+            byte += 1;
+        }
+        set
+    }};
+}
+
+static IN_WORD: [bool; 256] = byte_set!(b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' | b'.' | 0x80..);
+static STOPS_SCAN: [bool; 256] = byte_set!(b'\n' | b'{' | b'}' | b'"' | b'/');
+
+fn word(text: &str) -> &str {
+    &text[..text.bytes().position(|byte| !IN_WORD[usize::from(byte)]).unwrap_or(text.len())]
+}
+
+/// A line that has code on it. A comment or string of several lines makes them one.
+#[derive(Clone, Copy)]
+struct Line {
+    code: usize,
+    end: usize,
+    /// Braces opened less braces closed.
+    braces: isize,
+}
+
+/// Finds lines with `memchr`, and reads byte by byte only those with a brace, a `/*` or a `"""`.
+struct Lines<'a> {
+    text: &'a str,
+    at: usize,
+    openers: [memmem::Finder<'static>; 2],
+    /// Where the next of each opener is, and the next brace.
+    marks: [usize; 3],
+}
+
+impl<'a> Lines<'a> {
+    fn new(text: &'a str) -> Lines<'a> {
+        Lines { text, at: 0, openers: ["/*", "\"\"\""].map(memmem::Finder::new), marks: [0; 3] }
+    }
+
+    #[inline]
+    fn next_code(&mut self) -> Option<Line> {
+        let code = skip_trivia(self.text, self.at);
+        let rest = &self.text.as_bytes()[code..];
+        if rest.is_empty() {
+            return None;
+        }
+        for (index, mark) in self.marks.iter_mut().enumerate().filter(|(_, mark)| **mark <= code) {
+            let found = self.openers.get(index).map_or_else(|| memchr2(b'{', b'}', rest), |opener| opener.find(rest));
+            *mark = code + found.unwrap_or(rest.len());
+        }
+        let mut line = Line { code, end: line_end(self.text, code), braces: 0 };
+        if self.marks.iter().any(|&mark| mark < line.end) {
+            Scan { end: line.end, braces: line.braces, .. } = scan_line(self.text, code);
+        }
+        self.at = line.end;
+        Some(line)
+    }
+}
+
+struct Scan {
+    end: usize,
+    /// Where the line's `//` comment starts, or else its end.
+    code_end: usize,
+    braces: isize,
+}
+
+fn scan_line(text: &str, mut at: usize) -> Scan {
+    let bytes = text.as_bytes();
+    let mut braces = 0;
+    while let Some(skipped) = bytes[at..].iter().position(|&byte| STOPS_SCAN[usize::from(byte)]) {
+        at += skipped;
+        match bytes[at..] {
+            [b'\n', ..] | [b'/', b'/', ..] => return Scan { end: line_end(text, at), code_end: at, braces },
+            [b'/', b'*', ..] => at = skip_block_comment(text, at),
+            [b'"', ..] => at = skip_string(text, at),
+            _ => {
+                braces += isize::from(bytes[at] == b'{') - isize::from(bytes[at] == b'}');
+                at += 1;
+            }
+        }
+    }
+    Scan { end: text.len(), code_end: text.len(), braces }
+}
+
+#[inline]
+fn line_end(text: &str, at: usize) -> usize {
+    memchr(b'\n', &text.as_bytes()[at..]).map_or(text.len(), |newline| at + newline + 1)
+}
+
+#[inline]
+fn skip_trivia(text: &str, mut at: usize) -> usize {
+    loop {
+        at = match text.as_bytes()[at..] {
+            [b' ' | b'\t' | b'\r' | b'\n', ..] => at + 1,
+            [b'/', b'/', ..] => line_end(text, at),
+            [b'/', b'*', ..] => skip_block_comment(text, at),
+            [0xEF, 0xBB, 0xBF, ..] => at + 3,
+            _ => return at,
+        }
+    }
+}
+
+fn skip_block_comment(text: &str, mut at: usize) -> usize {
+    let mut depth = 0;
+    loop {
+        (at, depth) = match text.as_bytes()[at..] {
+            [] => return at,
+            [b'*', b'/', ..] if depth == 1 => return at + 2,
+            [b'*', b'/', ..] => (at + 2, depth - 1),
+            [b'/', b'*', ..] => (at + 2, depth + 1),
+            _ => (at + 1, depth),
+        };
+    }
+}
+
+/// An unclosed `"` string ends with its line.
+fn skip_string(text: &str, mut at: usize) -> usize {
+    let quotes: &[u8] = if text[at..].starts_with("\"\"\"") { b"\"\"\"" } else { b"\"" };
+    at += quotes.len();
+    loop {
+        at += match text.as_bytes()[at..] {
+            [] => return at,
+            [b'\n', ..] if quotes.len() == 1 => return at,
+            [b'\\', b'"' | b'\\', ..] => 2,
+            ref rest @ [b'"', ..] if rest.starts_with(quotes) => return at + quotes.len(),
+            _ => 1,
+        };
+    }
+}
+
+fn skip_group(text: &str, mut at: usize, open: u8, close: u8) -> usize {
+    let mut depth = 0;
+    while let Some(&byte) = text.as_bytes().get(at) {
+        at = if byte == b'"' { skip_string(text, at) } else { at + 1 };
+        depth += isize::from(byte == open) - isize::from(byte == close);
+        if depth == 0 {
+            break;
+        }
+    }
+    at
+}
+
+#[cfg(test)]
+mod tests;

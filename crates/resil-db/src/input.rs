@@ -1,0 +1,108 @@
+//! What queries are keyed by: items, which hold text but no position, and versions of functions.
+
+use std::ops::{Deref, Range};
+use std::sync::Arc;
+
+use resil_ir::Symbol;
+use resil_syntax::split::{Kind, Piece};
+
+use crate::{Db, Pass};
+
+/// A file that a host knows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FileId(pub(crate) usize);
+
+/// An item's number in its file. It says nothing of the item's position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ItemId(pub(crate) usize);
+
+/// A part of a shared string, so that loading a file copies nothing.
+#[derive(Clone, Debug)]
+pub struct Text {
+    buffer: Arc<String>,
+    range: Range<usize>,
+}
+
+impl Text {
+    pub(crate) fn shared(buffer: &Arc<String>, range: Range<usize>) -> Text {
+        Text { buffer: buffer.clone(), range }
+    }
+
+    pub(crate) fn owned(text: &str) -> Text {
+        Text { buffer: Arc::new(text.to_owned()), range: 0..text.len() }
+    }
+
+    /// Unlike `str::len`, this does not touch the text, which is rarely in cache.
+    pub(crate) fn len(&self) -> usize {
+        self.range.len()
+    }
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.buffer[self.range.clone()]
+    }
+}
+
+/// What an item is recognized by after an edit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Label {
+    pub kind: Kind,
+    pub name: Option<Symbol>,
+}
+
+impl Label {
+    pub(crate) fn of(piece: &Piece) -> Label {
+        Label { kind: piece.kind, name: (!piece.name.is_empty()).then(|| Symbol::new(piece.name)) }
+    }
+
+    pub fn function_name(self) -> Option<Symbol> {
+        self.name.filter(|_| self.kind == Kind::Function)
+    }
+}
+
+/// One piece of a file.
+#[salsa::input(debug)]
+pub struct Item {
+    #[returns(copy)]
+    pub home: (FileId, ItemId),
+    #[returns(copy)]
+    pub label: Label,
+    pub text: Text,
+}
+
+/// A function at one stage of a pipeline. Any other item has only its source version.
+// Never collected: salsa would otherwise re-validate every use of one in each revision.
+#[salsa::interned(debug, revisions = usize::MAX)]
+pub struct Version<'db> {
+    #[returns(copy)]
+    pub origin: Origin<'db>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
+pub enum Origin<'db> {
+    Source(Item),
+    After(Pass, Version<'db>),
+}
+
+impl<'db> Version<'db> {
+    pub fn source(db: &'db dyn Db, item: Item) -> Version<'db> {
+        Version::new(db, Origin::Source(item))
+    }
+
+    pub fn after(self, db: &'db dyn Db, pass: Pass) -> Version<'db> {
+        Version::new(db, Origin::After(pass, self))
+    }
+
+    /// The item that this version descends from, whose source map it uses.
+    pub fn item(mut self, db: &'db dyn Db) -> Item {
+        loop {
+            match self.origin(db) {
+                Origin::Source(item) => return item,
+                Origin::After(_, previous) => self = previous,
+            }
+        }
+    }
+}

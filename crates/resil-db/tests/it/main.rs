@@ -1,0 +1,3 @@
+//! Tests of the database through its workspace.
+
+mod incremental;

@@ -1,0 +1,139 @@
+//! The host, and what it takes and returns.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use resil_db::{FileId, Pass, Workspace};
+
+use crate::diagnostic::{self, Diagnostic};
+
+/// Holds files and everything computed from them. After a change it redoes only what the change affects.
+pub struct Host {
+    workspace: Workspace,
+    ids: BTreeMap<String, FileId>,
+    paths: BTreeMap<FileId, String>,
+}
+
+/// What [`Host::optimize`] does. Build it with `..Pipeline::default()`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Pipeline {
+    /// The passes, in the order in which they run.
+    pub passes: Vec<Pass>,
+    /// Whether to print items by kind and name, rather than in the order of the file.
+    pub sorted: bool,
+}
+
+/// The text of an optimized file.
+#[derive(Clone, Debug)]
+pub struct Output {
+    chunks: Vec<Arc<str>>,
+}
+
+impl Output {
+    /// The text in consecutive parts, to write without joining them first.
+    pub fn chunks(&self) -> impl Iterator<Item = &str> {
+        self.chunks.iter().map(|chunk| &**chunk)
+    }
+}
+
+impl fmt::Display for Output {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.chunks().try_for_each(|chunk| formatter.write_str(chunk))
+    }
+}
+
+/// The work that a host has done.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Activity {
+    /// For each analysis and pass, the sorted names of the functions that it ran for. `body` lists those whose
+    /// meaning changed. `body`, `dominators` and `cse` are always present.
+    pub recomputed: BTreeMap<&'static str, Vec<String>>,
+    /// How many functions all files have, with or without a body.
+    pub functions: usize,
+}
+
+impl Default for Host {
+    fn default() -> Host {
+        Host::new()
+    }
+}
+
+impl Host {
+    /// A host for files that change.
+    pub fn new() -> Host {
+        Host { workspace: Workspace::tracking(), ids: BTreeMap::new(), paths: BTreeMap::new() }
+    }
+
+    /// A host for a single run, which starts faster. Edits work but cost the size of the file, and it reports
+    /// nothing as recomputed.
+    pub fn batch() -> Host {
+        Host { workspace: Workspace::batch(), ids: BTreeMap::new(), paths: BTreeMap::new() }
+    }
+
+    /// Adds a file, or changes a known one. Items whose text is the same keep their results.
+    pub fn set_text(&mut self, path: &str, text: String) -> FileId {
+        let file = match self.ids.get(path) {
+            Some(&file) => {
+                self.workspace.set_text(file, &text);
+                file
+            }
+            None => self.workspace.add_file(text),
+        };
+        self.ids.insert(path.to_owned(), file);
+        self.paths.insert(file, path.to_owned());
+        file
+    }
+
+    /// Replaces a range of bytes.
+    ///
+    /// # Panics
+    /// If the range is not within the file, or splits a character. The file is then unchanged.
+    pub fn edit(&mut self, file: FileId, range: Range<usize>, replacement: &str) {
+        self.workspace.edit(file, range, replacement);
+    }
+
+    /// Removes a file. It has no diagnostics and no output until [`Host::set_text`] brings it back under the same id.
+    pub fn remove(&mut self, file: FileId) {
+        self.workspace.set_text(file, "");
+        self.paths.remove(&file);
+    }
+
+    /// Whether the file is present and has exactly this text.
+    pub fn has_text(&self, file: FileId, text: &str) -> bool {
+        self.paths.contains_key(&file) && self.workspace.document(file).has_text(text)
+    }
+
+    /// The problems in a file, in the order of its text.
+    pub fn diagnostics(&mut self, file: FileId) -> Vec<Diagnostic> {
+        let Some(path) = self.paths.get(&file) else { return Vec::new() };
+        let found = self.workspace.diagnostics(file).into_iter();
+        let document = self.workspace.document(file);
+        let mut diagnostics: Vec<_> = found.map(|found| diagnostic::resolve(found, path, document)).collect();
+        diagnostics.sort_by_key(|diagnostic| diagnostic.location.range.start);
+        diagnostics
+    }
+
+    /// Runs a pipeline and prints the file. A function with errors is not optimized.
+    pub fn optimize(&mut self, file: FileId, pipeline: &Pipeline) -> Output {
+        Output { chunks: self.workspace.optimize(file, &pipeline.passes, pipeline.sorted) }
+    }
+
+    /// What was recomputed since the last call, from salsa's own events.
+    pub fn take_activity(&mut self) -> Activity {
+        let mut recomputed = BTreeMap::from(["body", "dominators", "cse"].map(|query| (query, Vec::new())));
+        for (query, label) in self.workspace.take_activity().executed {
+            let query = match query {
+                // These follow the text and its positions, so they run for a comment too.
+                "parse" | "body" | "header" | "diagnostics" | "printed" => continue,
+                "meaning" => "body",
+                query => query,
+            };
+            recomputed.entry(query).or_default().extend(label.function_name().map(|name| name.as_str().to_owned()));
+        }
+        recomputed.values_mut().for_each(|names| names.sort());
+        let functions = self.paths.keys().map(|&file| self.workspace.document(file).function_count()).sum();
+        Activity { recomputed, functions }
+    }
+}

@@ -1,0 +1,35 @@
+//! Incremental diagnostics and optimization for Swift's SIL.
+//!
+//! A [`Host`] holds files, takes changes to them and answers in plain data. It does no I/O, and it works on the
+//! current rayon thread pool.
+//!
+//! ```
+//! use resil_ide::{Host, Pass, Pipeline};
+//!
+//! let text = "sil @one : $@convention(thin) () -> Builtin.Int64 {
+//! bb0:
+//!   %0 = integer_literal $Builtin.Int64, 1
+//!   return %0
+//! }";
+//! let mut host = Host::new();
+//! let file = host.set_text("one.sil", text.to_owned());
+//! let pipeline = Pipeline { passes: vec![Pass::Cse], ..Pipeline::default() };
+//! host.optimize(file, &pipeline);
+//! host.take_activity();
+//!
+//! host.set_text("one.sil", text.replace(", 1", ", 2"));
+//! assert!(host.diagnostics(file).is_empty());
+//! assert!(host.optimize(file, &pipeline).to_string().contains("Int64, 2"));
+//! let activity = host.take_activity();
+//! assert_eq!(activity.recomputed["cse"], ["one"]);
+//! assert!(activity.recomputed["dominators"].is_empty());
+//! ```
+
+#![warn(missing_docs)]
+
+mod diagnostic;
+mod host;
+
+pub use diagnostic::{Diagnostic, Location, Note, SourceLocation};
+pub use host::{Activity, Host, Output, Pipeline};
+pub use resil_db::{FileId, Pass, Severity};

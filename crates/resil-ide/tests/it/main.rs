@@ -1,0 +1,12 @@
+//! Tests of the public API.
+
+mod host;
+mod random_edits;
+
+use resil_ide::{Pass, Pipeline};
+
+const TEXT: &str = include_str!("../../../../test-data/incremental/calls.sil");
+
+fn cse() -> Pipeline {
+    Pipeline { passes: vec![Pass::Cse], ..Pipeline::default() }
+}
