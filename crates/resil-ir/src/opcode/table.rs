@@ -423,7 +423,7 @@ instructions! {
         "Converts a raw pointer to an address.";
     UncheckedRefCast "unchecked_ref_cast" "% to $" => Stated, Forwarded, [Forward], [MERGEABLE], Alias,
         "Converts one kind of reference to another, with no check.";
-    UncheckedRefCastAddr "unchecked_ref_cast_addr" "FORMAL in % to FORMAL in %" => NoResult, Trivial, [Address], [READS WRITES], Store,
+    UncheckedRefCastAddr "unchecked_ref_cast_addr" " FORMAL in % to FORMAL in %" => NoResult, Trivial, [Address], [READS WRITES], Store,
         "Moves a reference in memory to another type, with no check.";
     UncheckedAddrCast "unchecked_addr_cast" "% to $" => Stated, Trivial, [Address], [MERGEABLE], Assign,
         "Reinterprets an address as that of another type.";

@@ -75,10 +75,10 @@ impl Parser<'_> {
         !word.is_empty()
             && self.lookahead(|this| {
                 this.move_to(this.position + word.len());
-                this.peek() == b':'
-                    || this.peek() == b'(' && !matches!(word, "tuple" | "yield" | "vector")
-                    || this.touches(b'(')
-                        && this.closing_bracket(this.position).is_some_and(|end| this.byte_at(end) == b':')
+                let has_colon = |end: usize| this.byte_at(end) == b':';
+                has_colon(this.position)
+                    || this.peek() == b'('
+                        && (!OPCODES.contains_key(word) || this.closing_bracket(this.position).is_some_and(has_colon))
             })
     }
 

@@ -231,9 +231,10 @@ impl<'a> Parser<'a> {
 
     /// `@name`, without the `@`.
     pub(super) fn global_name(&mut self) -> Parsed<Symbol> {
-        match self.name_end((self.position + 1).min(self.text.len())) {
-            end if self.peek() == b'@' && end > self.position + 1 => Ok(Symbol::new(&self.take_until(end)[1..])),
-            _ => Err(self.expected("a name such as `@main`")),
+        if self.eat(b'@') && !self.on_new_line {
+            self.symbol("a name")
+        } else {
+            Err(self.expected("a name such as `@main`"))
         }
     }
 

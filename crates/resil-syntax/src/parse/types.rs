@@ -108,33 +108,39 @@ impl Parser<'_> {
     pub(super) fn type_attrs(&mut self, wanted: impl Fn(TypeAttrKind) -> bool) -> SmallVec<[TypeAttr; 4]> {
         let mut attrs = SmallVec::new();
         loop {
-            let end = match self.peek() {
+            let mark = self.mark();
+            let attr = match self.peek() {
                 b'@' if self.at("@opened") || self.at("@pack_element") || self.at("@substituted") => break,
-                b'@' => self.type_attr_end(),
+                b'@' => self.type_attr(),
                 b'_' | b'a'..=b'z' if SPECIFIERS.contains(&self.peek_word()) && self.is_prefix_word() => {
-                    self.attribute_end()
+                    TypeAttr::new(self.take_until(self.attribute_end()))
                 }
                 _ => break,
             };
-            let attr = TypeAttr::new(&self.text[self.position..end]);
             if !wanted(attr.kind()) {
+                self.reset(mark);
                 break;
             }
             attrs.push(attr);
-            self.move_to(end);
         }
         attrs
     }
 
-    /// In `@owned(A, B)` the parentheses are the type, not arguments.
-    fn type_attr_end(&self) -> usize {
-        let (name_end, end) = (self.word_end(self.position + 1), self.attribute_end());
-        let takes_arguments = || {
-            let kind = TypeAttr::new(&self.text[self.position..name_end]).kind();
-            use TypeAttrKind::{Differentiable, Lifetime, OpaqueResult, Other, OtherConvention};
-            matches!(kind, OtherConvention | Differentiable | Lifetime | OpaqueResult | Other)
+    fn type_attr(&mut self) -> TypeAttr {
+        let (start, name_end, end) = (self.position, self.word_end(self.position + 1), self.attribute_end());
+        let whole = TypeAttr::new(&self.text[start..end]);
+        // In `@owned(A, B)` the parentheses are the type, not arguments.
+        if end > name_end && whole.kind().is_about_passing() && whole.kind() != TypeAttrKind::Lifetime {
+            return TypeAttr::new(self.take_until(name_end));
+        }
+        self.move_to(end);
+        // The compiler allows a space after the `@`, and before the arguments of `@convention`.
+        let rest = match whole.text() {
+            "@" => Some(self.word_end(self.position)),
+            "@convention" if self.peek() == b'(' => self.closing_bracket(self.position),
+            _ => None,
         };
-        if end == name_end || takes_arguments() { end } else { name_end }
+        rest.map_or(whole, |end| TypeAttr::new(&format!("{}{}", whole.text(), self.take_until(end))))
     }
 
     /// Whether the word here stands before a type, as opposed to being a type or a label.

@@ -79,10 +79,8 @@ impl Printer<'_> {
         if inst.op == Opcode::Unknown {
             self.unknown(&mut remaining);
         } else {
-            let elements = pattern(inst.op);
-            self.text(inst.op.name());
-            self.text(if elements.is_empty() { "" } else { " " });
-            self.elements(elements, &mut remaining);
+            self.sigil(inst.op.name(), " ");
+            self.elements(pattern(inst.op), &mut remaining);
             if let Some(&Imm::Forwarding(ownership)) = remaining.imms.first() {
                 self.text(", forwarding: @");
                 self.text(ownership.name());
@@ -90,6 +88,9 @@ impl Printer<'_> {
         }
         if let Some(origin) = origin {
             self.debug_info(self.source_map.debug_info(origin));
+        }
+        if self.types.out.ends_with(' ') {
+            self.types.out.pop();
         }
         self.text("\n");
     }
