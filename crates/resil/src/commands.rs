@@ -1,0 +1,29 @@
+//! The commands, one module each.
+
+mod opt;
+mod watch;
+
+use anyhow::Result;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Run passes over a SIL file and print the result
+    Opt(opt::Args),
+    /// Check files, and optimize one, on every save
+    Watch(watch::Args),
+}
+
+/// How a command ended, if it could do its work.
+pub(crate) enum Outcome {
+    Fine,
+    InputHasErrors,
+}
+
+impl Command {
+    pub(crate) fn run(self) -> Result<Outcome> {
+        match self {
+            Command::Opt(args) => opt::run(args),
+            Command::Watch(args) => watch::run(args),
+        }
+    }
+}

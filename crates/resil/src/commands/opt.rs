@@ -1,0 +1,49 @@
+//! `resil opt`: read one file, run passes over it, print it.
+
+use std::mem::ManuallyDrop;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use resil_ide::Host;
+
+use super::Outcome;
+use crate::flags::{IgnoredFlags, PipelineFlags};
+use crate::input::{self, ReadError};
+use crate::{output, report};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The SIL to read, or - for standard input
+    file: PathBuf,
+
+    /// Replace OUT with the result [default: standard output]
+    #[arg(short, long, value_name = "OUT", default_value = "-", hide_default_value = true)]
+    output: PathBuf,
+
+    #[command(flatten)]
+    pipeline: PipelineFlags,
+
+    #[command(flatten)]
+    _ignored: IgnoredFlags,
+}
+
+pub(crate) fn run(args: Args) -> Result<Outcome> {
+    let name = input::name(&args.file);
+    let text = match input::read(&args.file) {
+        Ok(text) => text,
+        Err(ReadError::NotUtf8(diagnostic)) => return Ok(report::to_stderr(&[*diagnostic])),
+        Err(ReadError::Unreadable(error)) => return Err(error),
+    };
+
+    // The process is about to end, which frees all of this much faster than dropping it would.
+    let mut host = ManuallyDrop::new(Host::batch());
+    let file = host.set_text(&name, text);
+    // Optimizing first lets each function be parsed, optimized and printed while it is in the cache.
+    let optimized = ManuallyDrop::new(host.optimize(file, &args.pipeline.pipeline()));
+
+    let outcome = report::to_stderr(&host.diagnostics(file));
+    if let Outcome::Fine = outcome {
+        output::write(&args.output, optimized.chunks())?;
+    }
+    Ok(outcome)
+}

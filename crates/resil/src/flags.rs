@@ -1,0 +1,143 @@
+//! `sil-opt`'s flags on top of clap: long names with one dash, and passes whose order counts.
+
+use std::ffi::OsString;
+
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, Parser};
+use resil_ide::{Pass, Pipeline};
+
+/// Parses the command line, or says what is wrong with it and exits.
+pub(crate) fn parse<Cli: Parser>(arguments: impl Iterator<Item = OsString>) -> Cli {
+    let mut arguments: Vec<OsString> = arguments.collect();
+    for argument in arguments.iter_mut().skip(1).take_while(|argument| *argument != "--") {
+        if is_long_flag_with_one_dash(argument.as_encoded_bytes()) {
+            *argument = [OsString::from("-"), argument.clone()].into_iter().collect();
+        }
+    }
+    Cli::try_parse_from(&arguments).unwrap_or_else(|mut error| {
+        if error.kind() == ErrorKind::UnknownArgument && names_command_with_passes(&Cli::command(), &arguments) {
+            let passes: Vec<String> = Pass::ALL.iter().map(|pass| format!("-{}", pass.flag())).collect();
+            let tip = format!("the passes that resil has are {}", passes.join(", "));
+            error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+        }
+        error.exit()
+    })
+}
+
+/// `-onone-simplification` and `-jumpthread-simplify-cfg` are passes of `sil-opt`, not `-o` and `-j` with a value.
+fn is_long_flag_with_one_dash(argument: &[u8]) -> bool {
+    matches!(argument, [b'-', b'a'..=b'z', b'a'..=b'z', ..])
+}
+
+fn names_command_with_passes(cli: &Command, arguments: &[OsString]) -> bool {
+    let command = arguments.iter().skip(1).find_map(|argument| cli.find_subcommand(argument));
+    command.is_some_and(|command| command.get_arguments().any(|flag| flag.get_id() == ALL_PASSES))
+}
+
+/// What to do to a file, and how to print it.
+#[derive(Args)]
+pub(crate) struct PipelineFlags {
+    /// Sort the output by name
+    #[arg(long)]
+    emit_sorted_sil: bool,
+
+    #[command(flatten)]
+    passes: Passes,
+}
+
+impl PipelineFlags {
+    pub(crate) fn pipeline(&self) -> Pipeline {
+        Pipeline { passes: self.passes.0.clone(), sorted: self.emit_sorted_sil }
+    }
+}
+
+/// The passes as they were given, in order and with repeats. Each of [`Pass::ALL`] is a flag.
+struct Passes(Vec<Pass>);
+
+const ALL_PASSES: &str = "all-passes";
+
+impl Args for Passes {
+    fn augment_args(command: Command) -> Command {
+        // clap records where each value stood but not each flag, so every occurrence is given an empty value.
+        let positioned = |flag: Arg| {
+            flag.action(ArgAction::Append).num_args(0).default_missing_value("").help_heading("Passes, run in order")
+        };
+        let passes = Pass::ALL.iter().map(|pass| Arg::new(pass.flag()).long(pass.flag()));
+        let all = Arg::new(ALL_PASSES).short('O').alias("O").help("All of them, in a good order");
+        command.args(passes.chain([all]).map(positioned))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for Passes {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let positions = |flag| matches.indices_of(flag).into_iter().flatten();
+        let mut given = Vec::new();
+        for &pass in Pass::ALL {
+            given.extend(positions(pass.flag()).chain(positions(ALL_PASSES)).map(|position| (position, pass)));
+        }
+        given.sort_by_key(|&(position, _)| position);
+        Ok(Passes(given.into_iter().map(|(_, pass)| pass).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
+    }
+}
+
+/// Flags that `sil-opt` needs in order to read a file and resil does not, accepted so that a `RUN:` line carries over.
+#[derive(Args)]
+pub(crate) struct IgnoredFlags {
+    #[arg(hide = true, long = "module-name", value_name = "VALUE", aliases = [
+        "disable-experimental-feature",
+        "disable-upcoming-feature",
+        "enable-experimental-feature",
+        "enable-upcoming-feature",
+        "enforce-exclusivity",
+        "module-cache-path",
+        "resource-dir",
+        "sdk",
+        "strict-concurrency",
+        "swift-version",
+        "target",
+    ])]
+    _with_value: Vec<OsString>,
+
+    #[arg(hide = true, long = "sil-verify-none", num_args = 0..=1, require_equals = true, aliases = [
+        "disable-objc-interop",
+        "enable-experimental-concurrency",
+        "enable-lexical-lifetimes",
+        "enable-library-evolution",
+        "enable-objc-interop",
+        "enable-ossa-modules",
+        "enable-sil-opaque-values",
+        "enable-sil-verify-all",
+        "parse-serialized-sil",
+        "sil-print-debuginfo",
+        "sil-verify-all",
+        "wmo",
+    ])]
+    _switches: Vec<OsString>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Parser)]
+    struct Cli {
+        #[command(flatten)]
+        flags: PipelineFlags,
+    }
+
+    #[test]
+    fn passes_keep_their_order_and_repeats() {
+        let cli: Cli = parse(["resil", "-cse", "-O", "--cse", "--O"].into_iter().map(OsString::from));
+        let once = [&[Pass::Cse], Pass::ALL].concat();
+        assert_eq!(cli.flags.pipeline().passes, once.repeat(2));
+    }
+}

@@ -1,0 +1,82 @@
+//! Reading SIL text from files and standard input.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use anyhow::anyhow;
+use resil_ide::{Diagnostic, Location, Severity};
+
+const MAX_BYTES: u64 = 2 << 30;
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+pub(crate) enum ReadError {
+    Unreadable(anyhow::Error),
+    NotUtf8(Box<Diagnostic>),
+}
+
+/// What diagnostics call the file at `path`.
+pub(crate) fn name(path: &Path) -> String {
+    if path == "-" { "<stdin>".to_owned() } else { path.display().to_string() }
+}
+
+/// The text of `path`, or of standard input for `-`, without a byte-order mark.
+#[tracing::instrument(level = "info")]
+pub(crate) fn read(path: &Path) -> Result<String, ReadError> {
+    let mut bytes = read_bytes(path)
+        .map_err(|error| ReadError::Unreadable(anyhow!(error).context(format!("cannot read {}", name(path)))))?;
+    if bytes.starts_with(BYTE_ORDER_MARK) {
+        bytes.drain(..BYTE_ORDER_MARK.len());
+    }
+    String::from_utf8(bytes).map_err(|error| {
+        let offset = error.utf8_error().valid_up_to();
+        let message = format!("byte {:#04x} is not valid UTF-8", error.as_bytes()[offset]);
+        ReadError::NotUtf8(Box::new(error_at(path, error.as_bytes(), offset, "not-utf8", message)))
+    })
+}
+
+impl ReadError {
+    /// For commands that carry on with other files.
+    pub(crate) fn into_diagnostic(self, path: &Path) -> Diagnostic {
+        match self {
+            ReadError::Unreadable(error) => error_at(path, b"", 0, "unreadable-file", format!("{error:#}")),
+            ReadError::NotUtf8(diagnostic) => *diagnostic,
+        }
+    }
+}
+
+fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    if path == "-" {
+        return read_within_limit(io::stdin().lock(), 0);
+    }
+    let file = File::open(path)?;
+    read_within_limit(&file, file.metadata()?.len())
+}
+
+/// A pipe states no size, so the limit is checked both before and after reading.
+fn read_within_limit(reader: impl Read, stated_size: u64) -> io::Result<Vec<u8>> {
+    let check = |size| match size {
+        ..=MAX_BYTES => Ok(()),
+        _ => Err(io::Error::new(io::ErrorKind::FileTooLarge, "it is larger than the limit of 2 GiB")),
+    };
+    check(stated_size)?;
+    let mut bytes = Vec::with_capacity(stated_size as usize);
+    reader.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+    check(bytes.len() as u64)?;
+    Ok(bytes)
+}
+
+fn error_at(path: &Path, bytes: &[u8], offset: usize, code: &'static str, message: String) -> Diagnostic {
+    let is_newline = |byte: &u8| *byte == b'\n';
+    let line_start = bytes[..offset].iter().rposition(is_newline).map_or(0, |newline| newline + 1);
+    let line = bytes[line_start..].split(is_newline).next().unwrap_or_default();
+    let location = Location {
+        file: name(path),
+        range: offset..offset,
+        line: bytes[..offset].split(is_newline).count() as u32,
+        column: String::from_utf8_lossy(&bytes[line_start..offset]).chars().count() as u32 + 1,
+        line_text: String::from_utf8_lossy(line).trim_end_matches('\r').to_owned(),
+        source: None,
+    };
+    Diagnostic { severity: Severity::Error, code, message, function: None, location, notes: Vec::new() }
+}

@@ -1,0 +1,70 @@
+//! The `resil` command line: everything that touches files, terminals and clocks.
+
+mod commands;
+mod flags;
+mod input;
+mod output;
+mod paths;
+mod report;
+
+use std::io::{self, IsTerminal};
+use std::num::NonZeroUsize;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+use tracing_subscriber::{EnvFilter, fmt::format::FmtSpan};
+
+use crate::commands::{Command, Outcome};
+
+// Unlike the system allocator it asks for huge pages, which spares a cold run most of its page faults.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// An incremental middle-end for Swift's SIL
+#[derive(Parser)]
+#[command(name = "resil", version, after_help = "Long flags take one dash or two.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// Use N threads [default: one for each core]
+    #[arg(short, long, value_name = "N", global = true, display_order = 100)]
+    jobs: Option<NonZeroUsize>,
+}
+
+fn main() -> ExitCode {
+    match run(flags::parse(std::env::args_os())) {
+        Ok(Outcome::Fine) => ExitCode::SUCCESS,
+        Ok(Outcome::InputHasErrors) => ExitCode::from(1),
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            report::failure(&error);
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn run(cli: Cli) -> Result<Outcome> {
+    start_logging()?;
+    if let Some(jobs) = cli.jobs {
+        rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).build_global().context("cannot start threads")?;
+    }
+    cli.command.run()
+}
+
+fn start_logging() -> Result<()> {
+    let Ok(filter) = std::env::var("RESIL_LOG") else { return Ok(()) };
+    tracing_subscriber::fmt()
+        .with_env_filter(EnvFilter::try_new(filter).context("RESIL_LOG is not a log filter")?)
+        .with_span_events(FmtSpan::CLOSE)
+        .with_ansi(io::stderr().is_terminal())
+        .with_writer(io::stderr)
+        .init();
+    Ok(())
+}
+
+/// A reader such as `head` has seen enough, which is no failure.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}

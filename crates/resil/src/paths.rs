@@ -1,0 +1,38 @@
+//! Where a path leads, even if its file does not exist at the moment.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use walkdir::{DirEntry, WalkDir};
+
+/// As many as Linux follows.
+const MAX_LINKS: usize = 40;
+
+/// The absolute path of the entry that `path` names, then of each entry that symbolic links lead to from there.
+pub(crate) fn link_chain(path: &Path) -> Vec<PathBuf> {
+    let target = |link: &PathBuf| Some(entry(&link.with_file_name(fs::read_link(link).ok()?)));
+    std::iter::successors(Some(entry(path)), target).take(MAX_LINKS + 1).collect()
+}
+
+/// The end of the [`link_chain`].
+pub(crate) fn resolve(path: &Path) -> PathBuf {
+    link_chain(path).pop().expect("a chain starts with its own entry")
+}
+
+/// `path` with as many of its folders resolved as exist.
+fn entry(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let mut folders = path.ancestors().skip(usize::from(path.file_name().is_some()));
+    let resolved = folders.find_map(|folder| Some(folder.canonicalize().ok()?.join(path.strip_prefix(folder).ok()?)));
+    resolved.unwrap_or(path)
+}
+
+/// `folder` and everything under it that is not hidden, in order of name. Links to other folders are not entered.
+pub(crate) fn walk(folder: &Path) -> impl Iterator<Item = walkdir::Result<DirEntry>> {
+    let is_hidden = |entry: &DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
+    WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(move |entry| !is_hidden(entry))
+}
+
+pub(crate) fn is_sil(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "sil")
+}

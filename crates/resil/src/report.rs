@@ -1,0 +1,41 @@
+//! Showing diagnostics and failures, to people and to programs.
+
+pub(crate) mod human;
+pub(crate) mod json;
+
+use std::io::{self, Write};
+
+use resil_ide::{Diagnostic, Severity};
+
+use crate::commands::Outcome;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(crate) enum Format {
+    Human,
+    Json,
+}
+
+pub(crate) fn count_errors(diagnostics: &[Diagnostic]) -> usize {
+    diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count()
+}
+
+/// Shows `diagnostics` for a command whose standard output is taken by its result.
+pub(crate) fn to_stderr(diagnostics: &[Diagnostic]) -> Outcome {
+    write_stderr(&human::render(diagnostics, human::renderer(&io::stderr())));
+    if count_errors(diagnostics) == 0 { Outcome::Fine } else { Outcome::InputHasErrors }
+}
+
+/// Says why a command could not do its work.
+pub(crate) fn failure(error: &anyhow::Error) {
+    write_stderr(&human::render_failure(error, human::renderer(&io::stderr())));
+}
+
+fn write_stderr(text: &str) {
+    // There is nowhere left to report a failure of this write.
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
+/// "1 error", "2 errors".
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,103 @@
+//! Tests that run the real binary in a folder of their own.
+
+mod opt;
+mod watch;
+
+use std::fs;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+/// A function with one instruction for CSE to remove.
+fn function(name: &str, literal: u32) -> String {
+    format!(
+        "sil @{name} : $@convention(thin) () -> (Builtin.Int64, Builtin.Int64) {{
+bb0:
+  %0 = integer_literal $Builtin.Int64, {literal}
+  %1 = integer_literal $Builtin.Int64, {literal}
+  %2 = tuple (%0, %1)
+  return %2
+}}
+"
+    )
+}
+
+/// A file of `@g`, which holds `literal`, and `@f`.
+fn module(literal: u32) -> String {
+    format!("sil_stage canonical\n\nimport Builtin\n\n{}\n{}", function("g", literal), function("f", 0))
+}
+
+fn broken_module() -> String {
+    module(1).replacen("return %2", "return %9", 1)
+}
+
+struct Sandbox(tempfile::TempDir);
+
+struct Run {
+    status: i32,
+    stdout: String,
+    stderr: String,
+}
+
+impl Sandbox {
+    /// A folder with a valid `in.sil`.
+    fn new() -> Sandbox {
+        let sandbox = Sandbox(tempfile::tempdir().unwrap());
+        sandbox.write("in.sil", module(1));
+        sandbox
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_resil"));
+        command.args(arguments.split_whitespace()).current_dir(self.0.path());
+        command.env("NO_COLOR", "1").env_remove("RESIL_LOG").env_remove("CLICOLOR_FORCE");
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    fn run(&self, arguments: &str) -> Run {
+        Run::of(&mut self.command(arguments), b"")
+    }
+
+    /// The standard output of a run that must succeed in silence.
+    #[track_caller]
+    fn stdout(&self, arguments: &str) -> String {
+        let run = self.run(arguments);
+        assert_eq!((run.status, run.stderr.as_str()), (0, ""), "resil {arguments}");
+        run.stdout
+    }
+
+    /// The status and standard error of runs that must print no result.
+    #[track_caller]
+    fn failures(&self, command_lines: &[&str]) -> String {
+        let failure = |arguments: &&str| {
+            let run = self.run(arguments);
+            assert_eq!(run.stdout, "", "resil {arguments}");
+            format!("$ resil {arguments}\n{}\n[status {}]\n", run.stderr.trim_end(), run.status)
+        };
+        command_lines.iter().map(failure).collect()
+    }
+}
+
+impl Run {
+    fn of(command: &mut Command, stdin: &[u8]) -> Run {
+        let mut child = command.spawn().unwrap();
+        child.stdin.take().unwrap().write_all(stdin).unwrap();
+        let output = child.wait_with_output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Run { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+}

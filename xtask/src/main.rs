@@ -1,0 +1,30 @@
+//! Tasks for working on resil, run as `cargo xtask TASK`.
+
+mod bench;
+#[cfg(test)]
+mod tidy;
+
+use std::path::Path;
+
+use clap::Parser;
+
+// The binary's allocator, so that edits cost here what they cost there.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Measure cold time, peak memory and time per edit
+    Bench(bench::Args),
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Bench(args) => bench::run(args),
+    }
+}
+
+fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the repository")
+}
