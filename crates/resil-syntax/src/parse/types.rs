@@ -130,7 +130,10 @@ impl Parser<'_> {
         let (start, name_end, end) = (self.position, self.word_end(self.position + 1), self.attribute_end());
         let whole = TypeAttr::new(&self.text[start..end]);
         // In `@owned(A, B)` the parentheses are the type, not arguments.
-        if end > name_end && whole.kind().is_about_passing() && whole.kind() != TypeAttrKind::Lifetime {
+        use TypeAttrKind::{Differentiable, Lifetime, OpaqueResult, Other, OtherConvention};
+        let name_kind = || TypeAttr::new(&self.text[start..name_end]).kind();
+        if end > name_end && !matches!(name_kind(), OtherConvention | Differentiable | Lifetime | OpaqueResult | Other)
+        {
             return TypeAttr::new(self.take_until(name_end));
         }
         self.move_to(end);
