@@ -3,7 +3,9 @@
 mod callees;
 mod cfg;
 mod dominators;
+mod finding;
 
 pub use callees::direct_callees;
 pub use cfg::Cfg;
 pub use dominators::Dominators;
+pub use finding::{Finding, Message, Site};
