@@ -8,8 +8,7 @@ pub struct Decl {
     pub kind: DeclKind,
     /// For an extension or an import, the dotted name of what is extended or imported.
     pub name: Symbol,
-    /// Attributes and modifiers as written: `@available(*, unavailable)`, `nonisolated(unsafe)`, `final`.
-    pub modifiers: List<Symbol>,
+    pub modifiers: Modifiers,
     /// Its own generic parameters, and its `where` clause.
     pub generics: GenericLevel,
     pub inherits: List<Ty>,
@@ -51,18 +50,33 @@ impl DeclKind {
 }
 
 impl Decl {
-    /// Whether it has this attribute or modifier, with or without arguments.
     pub fn has(&self, modifier: &str) -> bool {
-        self.modifiers
-            .iter()
-            .any(|own| own.strip_prefix(modifier).is_some_and(|rest| rest.is_empty() || rest.starts_with('(')))
+        self.modifiers.has(modifier)
     }
 
     pub fn is_static(&self) -> bool {
-        self.has("static") || self.has("class")
+        self.modifiers.is_static()
     }
 
     pub fn is_unavailable(&self) -> bool {
-        self.modifiers.iter().any(|own| own.starts_with("@available(*") && own.contains("unavailable"))
+        self.modifiers.is_unavailable()
+    }
+}
+
+/// Attributes and modifiers as written: `@available(*, unavailable)`, `nonisolated(unsafe)`, `final`.
+pub type Modifiers = List<Symbol>;
+
+impl Modifiers {
+    /// Whether this attribute or modifier is there, with or without arguments.
+    pub fn has(self, modifier: &str) -> bool {
+        self.iter().any(|own| own.strip_prefix(modifier).is_some_and(|rest| rest.is_empty() || rest.starts_with('(')))
+    }
+
+    pub fn is_static(self) -> bool {
+        self.has("static") || self.has("class")
+    }
+
+    pub fn is_unavailable(self) -> bool {
+        self.iter().any(|own| own.starts_with("@available(*") && own.contains("unavailable"))
     }
 }

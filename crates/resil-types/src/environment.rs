@@ -1,0 +1,313 @@
+//! What a function's generic signature says about its type parameters and their member types.
+//!
+//! Same-type requirements become rewrite rules toward the shortest name, as in the compiler. The rules are completed
+//! only one level deep, so two names for one type can survive; comparisons allow for that.
+
+use std::rc::Rc;
+
+use resil_ir::decl::DeclKind;
+use resil_ir::ty::{Relation, Requirement};
+use resil_ir::{List, Symbol, Ty, TyKind, TypeAttrKind};
+use rustc_hash::FxHashMap;
+
+use crate::resolve::{Position, parent_of};
+use crate::{Substitution, TypeDecl, Types, memoized};
+
+#[derive(Default)]
+pub(crate) struct Rules {
+    rewrites: FxHashMap<Ty, Ty>,
+    constraints: Vec<(Ty, Ty)>,
+}
+
+/// All that a type parameter is known to be.
+#[derive(Default)]
+pub(crate) struct Bounds<'a> {
+    /// With every protocol that these inherit.
+    pub(crate) protocols: Vec<&'a TypeDecl>,
+    pub(crate) superclass: Option<Ty>,
+    pub(crate) is_class: bool,
+    /// Layout constraints, and protocols whose declaration is unknown.
+    pub(crate) unknown: Vec<Ty>,
+    /// What `~` lifts.
+    pub(crate) suppressed: Vec<Symbol>,
+}
+
+pub(crate) type Protocols<'a> = Rc<Bounds<'a>>;
+
+impl Bounds<'_> {
+    pub(crate) fn has(&self, protocol: &str) -> bool {
+        self.protocols.iter().any(|decl| decl.name == protocol)
+            || self.unknown.iter().any(|ty| ty.as_plain_name().is_some_and(|name| name == protocol))
+    }
+}
+
+/// The names after `Self` in a path that a protocol writes, with or without the `Self.`.
+fn path_from_self(ty: Ty, protocol: &TypeDecl, types: &Types<'_>) -> Option<Vec<Symbol>> {
+    let TyKind::Named { parent, name, args } = *ty.kind() else { return None };
+    let mut path = match parent {
+        _ if !args.is_empty() => return None,
+        Some(parent) => path_from_self(parent, protocol, types)?,
+        None if name == "Self" => return Some(Vec::new()),
+        None if protocol.associated_types.iter().any(|it| it.name == name) || types.family(name).is_none() => {
+            Vec::new()
+        }
+        None => return None,
+    };
+    path.push(name);
+    Some(path)
+}
+
+fn requirements_of(protocol: &TypeDecl) -> impl Iterator<Item = Requirement> + '_ {
+    protocol.generics.requirements.into_iter().chain(protocol.associated_types.iter().flat_map(|it| it.requirements))
+}
+
+/// Each way to cut a member type into a base and the names after it, from the longest base.
+fn cuts(ty: Ty) -> impl Iterator<Item = (Ty, Vec<Symbol>)> {
+    let cut = |ty: Ty, after: &[Symbol]| match *ty.kind() {
+        TyKind::Named { parent: Some(base), name, .. } => Some((base, [&[name], after].concat())),
+        _ => None,
+    };
+    std::iter::successors(cut(ty, &[]), move |(base, after)| cut(*base, after))
+}
+
+impl<'a> Types<'a> {
+    /// Whether a canonical type is a generic parameter, an archetype, or a member type of one.
+    pub fn is_dependent(&self, ty: Ty) -> bool {
+        match *ty.kind() {
+            TyKind::Named { parent: Some(parent), .. } => self.is_dependent(parent),
+            TyKind::Named { name, args, .. } => args.is_empty() && self.is_own_parameter(name),
+            TyKind::Opened { .. } | TyKind::PackElement { .. } | TyKind::Each(_) => true,
+            TyKind::Attributed(attr, _) => matches!(attr.kind(), TypeAttrKind::OpaqueResult | TypeAttrKind::Some),
+            _ => false,
+        }
+    }
+
+    /// Whether any part of a canonical type is dependent.
+    pub fn mentions_dependent(&self, ty: Ty) -> bool {
+        let mut found = self.is_dependent(ty);
+        let _ = ty.map_children(&mut |child| {
+            found = found || self.mentions_dependent(child);
+            child
+        });
+        found
+    }
+
+    pub(crate) fn reduced_parameter(&self, name: Symbol) -> Ty {
+        self.load_environment();
+        let parameter = TyKind::Named { parent: None, name, args: List::EMPTY }.intern();
+        self.rewritten(parameter).unwrap_or(parameter)
+    }
+
+    fn rewritten(&self, ty: Ty) -> Option<Ty> {
+        let target = self.rules.borrow().rewrites.get(&ty).copied()?;
+        self.canonical_formal(target).or(Some(target))
+    }
+
+    fn load_environment(&self) {
+        if self.environment.set(()).is_err() {
+            return;
+        }
+        let (same, conforms): (Vec<_>, Vec<_>) =
+            self.generics.requirements().partition(|r| r.relation == Relation::Same);
+        let add_constraints = || {
+            for requirement in &conforms {
+                let subject = match *requirement.subject.kind() {
+                    TyKind::Expansion(pattern) => pattern,
+                    _ => requirement.subject,
+                };
+                if let Some(subject) = self.canonical_formal(subject) {
+                    self.change_rules(|rules| rules.constraints.push((subject, requirement.constraint)));
+                }
+            }
+        };
+        add_constraints();
+        for requirement in &same {
+            self.equate(
+                self.canonical_formal(requirement.subject),
+                self.canonical_formal(requirement.constraint),
+                true,
+            );
+        }
+        if !same.is_empty() {
+            add_constraints();
+        }
+    }
+
+    fn change_rules(&self, change: impl FnOnce(&mut Rules)) {
+        change(&mut self.rules.borrow_mut());
+        self.members.borrow_mut().clear();
+        self.protocols.borrow_mut().clear();
+    }
+
+    /// Shorter paths come first, then earlier parameters, then names in alphabetical order.
+    fn rank(&self, ty: Ty) -> (bool, usize, usize, Vec<Symbol>) {
+        let (root, path) = cuts(ty).last().unwrap_or((ty, Vec::new()));
+        let position = self.generics.params().position(|param| Some(param.name) == root.as_plain_name());
+        (self.is_dependent(ty), path.len(), position.unwrap_or(usize::MAX), path)
+    }
+
+    fn equate(&self, first: Option<Ty>, second: Option<Ty>, completes: bool) {
+        let (Some(first), Some(second)) = (first, second) else { return };
+        let (short, long) = if self.rank(first) <= self.rank(second) { (first, second) } else { (second, first) };
+        if short == long || !self.is_dependent(long) {
+            return;
+        }
+        // What held of the long name holds of the short one.
+        let protocols = self.bounds(long).protocols.clone();
+        let names = protocols.iter().flat_map(|protocol| &protocol.associated_types).map(|it| it.name);
+        let members: Vec<_> =
+            names.filter(|_| completes).map(|name| (name, self.member_type(long, name, List::EMPTY))).collect();
+        self.change_rules(|rules| {
+            rules.rewrites.insert(long, short);
+            rules.constraints.extend(protocols.iter().map(|protocol| (short, Ty::named(&protocol.name, &[]))));
+        });
+        for (name, before) in members {
+            let before = before.and_then(|ty| self.canonical_formal(ty));
+            self.equate(before, self.member_type(short, name, List::EMPTY), false);
+        }
+    }
+
+    /// The member `name` of a dependent type.
+    pub(crate) fn dependent_member(&self, base: Ty, name: Symbol, args: List<Ty>) -> Option<Ty> {
+        self.load_environment();
+        let bounds = self.bounds(base);
+        if !bounds.protocols.iter().any(|protocol| protocol.associated_types.iter().any(|it| it.name == name)) {
+            let nested = bounds.protocols.iter().flat_map(|protocol| &protocol.nested).find(|it| it.name == name);
+            if let Some(alias) = nested {
+                return self.apply_declaration(alias, Some(base), name, args, self_scope(base));
+            }
+            if let Some(member) = bounds.superclass.and_then(|class| self.member_type(class, name, args)) {
+                return Some(member);
+            }
+        }
+        let member = base.member(name);
+        Some(self.rewritten(member).or_else(|| self.rewritten_by_protocols(member)).unwrap_or(member))
+    }
+
+    fn rewritten_by_protocols(&self, member: Ty) -> Option<Ty> {
+        let mut best = member;
+        for (base, path) in cuts(member).take(3) {
+            for protocol in &self.bounds(base).protocols {
+                for Requirement { subject, constraint, .. } in
+                    requirements_of(protocol).filter(|r| r.relation == Relation::Same)
+                {
+                    for (side, other) in [(subject, constraint), (constraint, subject)] {
+                        if path_from_self(side, protocol, self).as_ref() == Some(&path) {
+                            let candidate = self.substitute_formal(other, &self_scope(base));
+                            best = candidate.filter(|&it| self.rank(it) < self.rank(best)).unwrap_or(best);
+                        }
+                    }
+                }
+            }
+        }
+        // In the standard library's `Collection`, the way from `SubSequence.Index` to `Index` leads through longer names.
+        (best != member).then_some(best).or_else(|| self.rewritten_through_chain(member))
+    }
+
+    /// Follows a protocol's same-type requirements from name to name, whatever their direction.
+    fn rewritten_through_chain(&self, member: Ty) -> Option<Ty> {
+        let (base, path) = cuts(member).nth(1)?;
+        let bounds = self.bounds(base);
+        let sides = |protocol: &'a TypeDecl| {
+            let same = requirements_of(protocol).filter(|r| r.relation == Relation::Same);
+            same.filter_map(move |r| {
+                Some([path_from_self(r.subject, protocol, self)?, path_from_self(r.constraint, protocol, self)?])
+            })
+        };
+        let equations: Vec<[Vec<Symbol>; 2]> = bounds.protocols.iter().copied().flat_map(sides).collect();
+        let mut class = vec![&path];
+        while let Some(next) = equations.iter().find_map(|[a, b]| match (class.contains(&a), class.contains(&b)) {
+            (true, false) => Some(b),
+            (false, true) => Some(a),
+            _ => None,
+        }) {
+            class.push(next);
+        }
+        let shortest = class.into_iter().min_by_key(|it| (it.len(), *it)).filter(|&it| *it != path)?;
+        shortest.iter().try_fold(base, |ty, &name| self.member_type(ty, name, List::EMPTY))
+    }
+
+    /// The bounds of a canonical dependent type, or of an existential.
+    pub(crate) fn bounds(&self, ty: Ty) -> Protocols<'a> {
+        self.load_environment();
+        memoized(&self.protocols, ty, Rc::default, || {
+            let mut bounds = Bounds::default();
+            let stated: Vec<Ty> =
+                self.rules.borrow().constraints.iter().filter(|it| it.0 == ty).map(|it| it.1).collect();
+            stated.into_iter().for_each(|constraint| self.add_bound(&mut bounds, constraint, &Substitution::local()));
+            match *ty.kind() {
+                TyKind::Opened { existential, .. } => self.add_bound(&mut bounds, existential, &Substitution::local()),
+                TyKind::Each(pack) => return self.bounds(pack),
+                TyKind::PackElement { .. } | TyKind::Attributed(..) => bounds.unknown.push(ty),
+                _ if !self.is_dependent(ty) => self.add_bound(&mut bounds, ty, &Substitution::local()),
+                _ => self.add_inherited_bounds(&mut bounds, ty),
+            }
+            Rc::new(bounds)
+        })
+    }
+
+    /// What the protocols of a member type's bases require of it.
+    fn add_inherited_bounds(&self, bounds: &mut Bounds<'a>, ty: Ty) {
+        for (base, path) in cuts(ty).take(3) {
+            let of_base = self.bounds(base);
+            if parent_of(ty) == Some(base) {
+                bounds.unknown.extend(of_base.unknown.iter().map(|_| ty).take(1));
+            }
+            for protocol in &of_base.protocols {
+                let declared =
+                    protocol.associated_types.iter().filter(|it| path == [it.name]).flat_map(|it| it.inherits);
+                let required = requirements_of(protocol).filter(|r| {
+                    r.relation == Relation::Conforms
+                        && path_from_self(r.subject, protocol, self).as_ref() == Some(&path)
+                });
+                for constraint in declared.chain(required.map(|r| r.constraint)) {
+                    self.add_bound(bounds, constraint, &self_scope(base));
+                }
+            }
+        }
+    }
+
+    pub(crate) fn add_bound(&self, bounds: &mut Bounds<'a>, constraint: Ty, scope: &Substitution) {
+        self.step(|| {
+            let constraint = self.resolve(constraint, scope, Position::Constraint).unwrap_or(constraint);
+            match (*constraint.kind(), self.declaration(constraint)) {
+                (TyKind::Existential(inner), _) => self.add_bound(bounds, inner, &Substitution::local()),
+                (TyKind::Composition(members), _) => {
+                    members.into_iter().for_each(|it| self.add_bound(bounds, it, &Substitution::local()))
+                }
+                (TyKind::Inverse(protocol), _) => bounds.suppressed.extend(protocol.path()),
+                (_, Some(protocol)) if protocol.kind == DeclKind::Protocol => self.add_protocol(bounds, protocol),
+                (_, Some(class)) if class.is_class() => (bounds.superclass, bounds.is_class) = (Some(constraint), true),
+                (TyKind::Named { name, .. } | TyKind::Builtin { name, .. }, _) if name == "AnyObject" => {
+                    bounds.is_class = true
+                }
+                (TyKind::Named { name, .. }, _) if name == "Any" => {}
+                (_, Some(_)) => {}
+                _ => bounds.unknown.push(constraint),
+            }
+            Some(())
+        });
+    }
+
+    fn add_protocol(&self, bounds: &mut Bounds<'a>, protocol: &'a TypeDecl) {
+        if bounds.protocols.iter().any(|known| std::ptr::eq(*known, protocol)) {
+            return;
+        }
+        bounds.protocols.push(protocol);
+        bounds.is_class |= protocol.modifiers.has("@objc");
+        let is_on_self = |r: &Requirement| {
+            r.relation == Relation::Conforms && r.subject.as_plain_name().is_some_and(|it| it == "Self")
+        };
+        let on_self = protocol.generics.requirements.into_iter().filter(is_on_self).map(|r| r.constraint);
+        // A `~Copyable` on a protocol only allows conformers to be noncopyable.
+        let inherited = protocol.inherits.iter().map(|it| it.ty).chain(on_self);
+        for inherited in inherited.filter(|ty| !matches!(ty.kind(), TyKind::Inverse(_))) {
+            self.add_bound(bounds, inherited, &Substitution::default());
+        }
+    }
+}
+
+/// The scope of a protocol's declaration, for one conforming type.
+pub(crate) fn self_scope(conformer: Ty) -> Substitution {
+    Substitution { bindings: [(Symbol::new("Self"), conformer)].into_iter().collect(), ..Substitution::default() }
+}

@@ -1,0 +1,108 @@
+//! Facts about types, from the declarations in and around a SIL file. This crate is internal to resil.
+//!
+//! Every question may be answered "unknown", which is `None` unless a type says otherwise.
+
+mod compare;
+mod conformance;
+mod declarations;
+mod derivative;
+mod environment;
+mod infer;
+mod layout;
+mod lower;
+mod members;
+mod resolve;
+mod sendable;
+pub mod standard_library;
+
+use std::cell::{Cell, OnceCell, RefCell};
+
+pub use declarations::{
+    AssociatedType, Case, Declarations, Inheritance, Method, Module, Property, Provenance, TypeDecl, roots,
+};
+pub use infer::{LazyValueTypes, ValueFacts, ValueTypes};
+use resil_ir::{Generics, Symbol, Ty};
+pub use resolve::Substitution;
+use rustc_hash::FxHashMap;
+pub use sendable::Sendability;
+
+/// The types as one function sees them: the module's declarations, under the function's generic signature.
+///
+/// A *canonical* type has no sugar, alias or needless module name, says `any` before a protocol, and names each
+/// associated type by its shortest path. That is how the compiler prints it.
+pub struct Types<'a> {
+    declarations: &'a dyn Declarations,
+    generics: Generics,
+    environment: OnceCell<()>,
+    rules: RefCell<environment::Rules>,
+    /// Declarations can be cyclic, so these bound the work on one question.
+    depth: Cell<u32>,
+    steps: Cell<u32>,
+    families: RefCell<FxHashMap<Symbol, Option<&'a TypeDecl>>>,
+    canonical: RefCell<FxHashMap<Ty, Option<Ty>>>,
+    members: RefCell<FxHashMap<(Ty, Symbol), Option<Ty>>>,
+    protocols: RefCell<FxHashMap<Ty, environment::Protocols<'a>>>,
+    layouts: RefCell<FxHashMap<Ty, layout::Layout>>,
+    sendable: RefCell<FxHashMap<Ty, Sendability>>,
+}
+
+const MAX_RECURSION: u32 = 300;
+const MAX_STEPS: u32 = 200_000;
+
+impl<'a> Types<'a> {
+    pub fn new(declarations: &'a dyn Declarations, generics: Generics) -> Types<'a> {
+        Types {
+            declarations,
+            generics,
+            environment: OnceCell::new(),
+            rules: RefCell::default(),
+            depth: Cell::new(0),
+            steps: Cell::new(0),
+            families: RefCell::default(),
+            canonical: RefCell::default(),
+            members: RefCell::default(),
+            protocols: RefCell::default(),
+            layouts: RefCell::default(),
+            sendable: RefCell::default(),
+        }
+    }
+
+    /// The types as the body of the function with this header sees them.
+    pub fn within(declarations: &'a dyn Declarations, header: &resil_ir::Header) -> Types<'a> {
+        Types::new(declarations, header.function_type().map(|function| function.generics).unwrap_or_default())
+    }
+
+    pub fn declarations(&self) -> &'a dyn Declarations {
+        self.declarations
+    }
+
+    /// Takes one step of a recursive question, or gives up if it has gone too deep or on too long.
+    fn step<T>(&self, answer: impl FnOnce() -> Option<T>) -> Option<T> {
+        let depth = self.depth.get();
+        self.steps.set(if depth == 0 { 0 } else { self.steps.get() + 1 });
+        if depth >= MAX_RECURSION || self.steps.get() >= MAX_STEPS {
+            return None;
+        }
+        self.depth.set(depth + 1);
+        let answer = answer();
+        self.depth.set(depth);
+        answer
+    }
+}
+
+/// The remembered answer for `key`. While it is being worked out, a question that leads back to it gets `meanwhile`.
+fn memoized<K: std::hash::Hash + Eq + Copy, V: Clone>(
+    cache: &RefCell<FxHashMap<K, V>>,
+    key: K,
+    meanwhile: impl FnOnce() -> V,
+    compute: impl FnOnce() -> V,
+) -> V {
+    if let Some(known) = cache.borrow().get(&key) {
+        return known.clone();
+    }
+    let meanwhile = meanwhile();
+    cache.borrow_mut().insert(key, meanwhile);
+    let value = compute();
+    cache.borrow_mut().insert(key, value.clone());
+    value
+}

@@ -1,0 +1,167 @@
+//! The members of a type: nested and associated types, fields, payloads and box contents.
+
+use resil_ir::decl::DeclKind;
+use resil_ir::ty::BoxField;
+use resil_ir::{List, Member, Symbol, Ty, TyKind, TypeAttr, TypeAttrKind};
+
+use crate::environment::self_scope;
+use crate::{Property, Substitution, TypeDecl, Types, memoized};
+
+impl<'a> Types<'a> {
+    /// `base.name<args>`, for a canonical base.
+    pub fn member_type(&self, base: Ty, name: Symbol, args: List<Ty>) -> Option<Ty> {
+        let find = || {
+            self.step(|| match self.is_dependent(base) {
+                true => self.dependent_member(base, name, args),
+                false => self.concrete_member(base, name, args),
+            })
+        };
+        let meanwhile = || self.is_dependent(base).then(|| base.member(name));
+        if args.is_empty() { memoized(&self.members, (base, name), meanwhile, find) } else { find() }
+    }
+
+    fn concrete_member(&self, base: Ty, name: Symbol, args: List<Ty>) -> Option<Ty> {
+        let decl = self.declaration(base)?;
+        let plain = Symbol::new(name.trim_matches('`'));
+        let mut candidates = decl.nested.iter().filter(|nested| nested.name == plain);
+        if let Some(nominal) = candidates.clone().find(|nested| nested.kind.is_nominal()) {
+            return self.apply_declaration(nominal, Some(base), name, args, Substitution::default());
+        }
+        let scope = self.scope_of(base)?;
+        if let Some(&(_, witness)) = decl.witnesses.iter().find(|&&(known, _)| known == plain) {
+            let is_circular = witness.as_plain_name() == Some(name) && scope.get(name).is_none();
+            return self.substitute_formal(
+                witness,
+                &Substitution { context: scope.context.filter(|_| !is_circular), ..scope },
+            );
+        }
+        let is_alone = candidates.clone().count() == 1;
+        if let Some(alias) = candidates.find(|alias| is_alone || self.satisfies(alias.conditions, &scope) == Some(true))
+        {
+            return self.apply_declaration(alias, Some(base), name, args, scope);
+        }
+        if let Some(argument) = scope.get(name) {
+            return Some(argument);
+        }
+        if let Some(member) = self.superclass(base).and_then(|superclass| self.member_type(superclass, name, args)) {
+            return Some(member);
+        }
+        // A default is not used here: a conformance may have inferred another type without saying so.
+        let protocols = self.protocols_of(base, decl);
+        let is_associated = protocols.iter().any(|protocol| protocol.associated_types.iter().any(|it| it.name == name));
+        let alias =
+            protocols.iter().flat_map(|protocol| &protocol.nested).find(|it| it.name == name && !is_associated)?;
+        self.apply_declaration(alias, Some(base), name, args, self_scope(base))
+    }
+
+    pub(crate) fn has_member_in_protocols(&self, conformer: Ty, name: Symbol) -> bool {
+        let protocols = match self.declaration(conformer) {
+            Some(decl) => self.protocols_of(conformer, decl),
+            None => self.bounds(conformer).protocols.clone(),
+        };
+        protocols.iter().any(|protocol| protocol.associated_types.iter().any(|it| it.name == name))
+    }
+
+    pub fn superclass(&self, class: Ty) -> Option<Ty> {
+        if self.is_dependent(class) {
+            return self.bounds(class).superclass;
+        }
+        let first = self.declaration(class).filter(|decl| decl.kind == DeclKind::Class)?.inherits.first()?;
+        let inherited = self.substitute_formal(first.ty, &self.scope_of(class)?)?;
+        self.declaration(inherited).is_some_and(TypeDecl::is_class).then_some(inherited)
+    }
+
+    /// A class and its superclasses, as far as they are known.
+    pub fn ancestors(&self, class: Ty) -> impl Iterator<Item = Ty> {
+        std::iter::successors(Some(class), |&class| self.superclass(class)).take(crate::MAX_RECURSION as usize)
+    }
+
+    /// The stored property that `member` names, with the type that declares it.
+    pub fn property(&self, base: Ty, member: Member) -> Option<(Ty, &'a Property)> {
+        self.ancestors(base.object()).find_map(|owner| {
+            let decl =
+                self.declaration(owner).filter(|decl| member.owner().is_none_or(|path| path.ends_with(&*decl.name)))?;
+            Some((owner, decl.fields().find(|field| field.name == member.name())?))
+        })
+    }
+
+    /// The lowered type of a stored property of a canonical struct or class.
+    pub fn field(&self, base: Ty, member: Member) -> Option<Ty> {
+        let (owner, property) = self.property(base, member)?;
+        Some(like_wrapper_of(base, self.storage_type(property, &self.scope_of(owner)?)?))
+    }
+
+    fn storage_type(&self, property: &Property, scope: &Substitution) -> Option<Ty> {
+        let written = property.ty?;
+        let lowered = self.lower_in(written, scope)?;
+        let storage = property.modifiers.iter().find_map(|modifier| match modifier.as_str() {
+            _ if matches!(written.kind(), TyKind::Attributed(..)) => None,
+            "weak" => Some(TypeAttrKind::Weak),
+            "unowned(unsafe)" => Some(TypeAttrKind::Unmanaged),
+            "unowned" | "unowned(safe)" => Some(TypeAttrKind::UnownedStorage),
+            _ => None,
+        });
+        Some(storage.map_or(lowered, |kind| TyKind::Attributed(kind.into(), lowered).intern()))
+    }
+
+    /// The lowered types of all parts of a canonical struct or tuple.
+    pub fn fields(&self, base: Ty) -> Option<Vec<Option<Ty>>> {
+        let object = base.object().under(TypeAttrKind::MoveOnly).unwrap_or(base.object());
+        if let Some(elements) = object.as_tuple() {
+            return Some(elements.iter().map(|element| Some(like_wrapper_of(base, element.ty))).collect());
+        }
+        let decl = self.declaration(object).filter(|decl| decl.kind == DeclKind::Struct)?;
+        // The storage behind a lazy or wrapped property is not always declared.
+        let is_wrapper = |it: &Symbol| {
+            it.strip_prefix('@').is_some_and(|name| {
+                self.family(Symbol::new(name)).is_some_and(|it| it.modifiers.has("@propertyWrapper"))
+            })
+        };
+        let hides_storage =
+            |property: &Property| property.modifiers.has("lazy") || property.modifiers.iter().any(is_wrapper);
+        let has_declared_storage = decl.fields().any(|field| field.name.starts_with(['$', '_']));
+        if !decl.is_complete
+            || decl.is_resilient()
+            || !has_declared_storage && decl.properties.iter().any(hides_storage)
+        {
+            return None;
+        }
+        let scope = self.scope_of(object)?;
+        Some(decl.fields().map(|field| Some(like_wrapper_of(base, self.storage_type(field, &scope)?))).collect())
+    }
+
+    /// The lowered type of a case's payload in a canonical enum.
+    pub fn payload(&self, base: Ty, member: Member) -> Option<Ty> {
+        self.payload_named(base, member.name())
+    }
+
+    pub(crate) fn payload_named(&self, base: Ty, name: Symbol) -> Option<Ty> {
+        let object = base.object().under(TypeAttrKind::MoveOnly).unwrap_or(base.object());
+        if let Some(payload) = object.optional_payload() {
+            return (name == "some").then(|| like_wrapper_of(base, payload));
+        }
+        let (case, scope) = (self.declaration(object)?.case(name)?, self.scope_of(object)?);
+        if !case.is_indirect {
+            return Some(like_wrapper_of(base, self.lower_in(case.payload?, &scope)?));
+        }
+        // A generic enum's box repeats the enum's whole signature, which is not rebuilt here.
+        let field = BoxField { mutable: true, ty: self.lower_in(case.payload?, &scope)? };
+        let boxed = TyKind::Box { generics: List::EMPTY, fields: List::new(&[field]), args: List::EMPTY };
+        scope.bindings.is_empty().then(|| boxed.intern())
+    }
+
+    /// The lowered type of a field of a canonical box.
+    pub fn box_field(&self, boxed: Ty, index: usize) -> Option<Ty> {
+        let TyKind::Box { generics, fields, args } = *boxed.kind() else { return None };
+        let field = fields.get(index)?.ty;
+        if generics.is_empty() { Some(field) } else { self.substitute(field, &Substitution::new(generics, &args)?) }
+    }
+}
+
+/// The parts of a `@moveOnly` value are `@moveOnly` too.
+fn like_wrapper_of(base: Ty, part: Ty) -> Ty {
+    match base.object().under(TypeAttrKind::MoveOnly) {
+        Some(_) => TyKind::Attributed(TypeAttr::from(TypeAttrKind::MoveOnly), part).intern(),
+        None => part,
+    }
+}

@@ -1,0 +1,408 @@
+//! Resolves names, removes sugar and substitutes generic arguments, all in one walk.
+
+use resil_ir::decl::DeclKind;
+use resil_ir::ty::{BoxField, Contents, MAX_DEPTH, Sugar, TupleElement};
+use resil_ir::{FunctionType, Generics, Header, List, Param, Symbol, Ty, TyKind, TypeAttrKind};
+use smallvec::SmallVec;
+
+use crate::{Provenance, TypeDecl, Types, memoized};
+
+/// What the names in a type stand for.
+#[derive(Clone, Debug, Default)]
+pub struct Substitution {
+    /// Generic parameters, with canonical types.
+    pub(crate) bindings: SmallVec<[(Symbol, Ty); 4]>,
+    /// The type in whose declaration the names are written.
+    pub(crate) context: Option<Ty>,
+    /// Whether the names are written in the function itself, and so may be its generic parameters.
+    pub(crate) is_local: bool,
+}
+
+impl Substitution {
+    pub(crate) fn local() -> Substitution {
+        Substitution { is_local: true, ..Substitution::default() }
+    }
+
+    /// Binds the parameters of `generics` to canonical `arguments`, if there are as many.
+    pub fn new(generics: Generics, arguments: &[Ty]) -> Option<Substitution> {
+        let bindings = generics.params().map(|param| param.name).zip(arguments.iter().copied()).collect();
+        (generics.params().count() == arguments.len()).then_some(Substitution { bindings, ..Substitution::default() })
+    }
+
+    pub(crate) fn get(&self, name: Symbol) -> Option<Ty> {
+        self.bindings.iter().rev().find(|&&(bound, _)| bound == name).map(|&(_, ty)| ty)
+    }
+
+    /// Whether `ty` is a bound parameter, or a member type of one.
+    pub(crate) fn binds_root_of(&self, ty: Ty) -> bool {
+        match *ty.kind() {
+            TyKind::Named { parent: Some(parent), .. } | TyKind::Each(parent) => self.binds_root_of(parent),
+            _ => ty.as_plain_name().is_some_and(|name| self.get(name).is_some()),
+        }
+    }
+}
+
+/// Where a type stands, which decides what a generic argument becomes there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Position {
+    Formal,
+    Lowered,
+    /// After `any` or `:`, where a protocol is not an existential.
+    Constraint,
+}
+
+impl<'a> Types<'a> {
+    /// The canonical form of a SIL type, or the type itself if a part of it is unknown.
+    pub fn canonical(&self, ty: Ty) -> Ty {
+        self.try_canonical(ty).unwrap_or(ty)
+    }
+
+    pub fn try_canonical(&self, ty: Ty) -> Option<Ty> {
+        memoized(&self.canonical, ty, || None, || self.substitute(ty, &Substitution::local()))
+    }
+
+    /// The canonical form of a Swift type, such as a generic argument.
+    pub fn canonical_formal(&self, ty: Ty) -> Option<Ty> {
+        self.substitute_formal(ty, &Substitution::local())
+    }
+
+    /// A SIL type with generic arguments in place of parameters, canonical.
+    pub fn substitute(&self, ty: Ty, substitution: &Substitution) -> Option<Ty> {
+        self.resolve(ty, substitution, Position::Lowered)
+    }
+
+    pub fn substitute_formal(&self, ty: Ty, substitution: &Substitution) -> Option<Ty> {
+        self.resolve(ty, substitution, Position::Formal)
+    }
+
+    /// Binds `generics` to arguments that are written in this function.
+    pub fn bind(&self, generics: Generics, arguments: &[Ty]) -> Option<Substitution> {
+        let arguments: Option<SmallVec<[Ty; 4]>> = arguments.iter().map(|&ty| self.canonical_formal(ty)).collect();
+        Substitution::new(generics, &arguments?)
+    }
+
+    /// A function type after a call's substitutions. A `@substituted` type stays one.
+    pub fn instantiate(&self, function: &FunctionType, arguments: &[Ty]) -> Option<FunctionType> {
+        let substitution =
+            if function.generics.is_empty() { Substitution::local() } else { self.bind(function.generics, arguments)? };
+        self.resolve_function(&FunctionType { generics: List::EMPTY, ..*function }, &substitution, Position::Lowered)
+    }
+
+    /// The parameters and results of a call, as types of this function's values.
+    pub fn callee(&self, function_type: Ty, arguments: &[Ty]) -> Option<FunctionType> {
+        self.without_pattern(&self.instantiate(function_type.as_function()?, arguments)?)
+    }
+
+    /// The function's own parameters and results, as its body sees them.
+    pub fn own_type(&self, header: &Header) -> Option<FunctionType> {
+        self.callee(FunctionType { generics: List::EMPTY, ..*header.function_type()? }.intern(), &[])
+    }
+
+    /// Applies the substitutions of a canonical `@substituted` function type.
+    pub fn without_pattern(&self, function: &FunctionType) -> Option<FunctionType> {
+        if function.pattern.is_empty() {
+            return Some(*function);
+        }
+        let substitution = Substitution::new(function.pattern, &function.pattern_args)?;
+        let plain = FunctionType { pattern: List::EMPTY, pattern_args: List::EMPTY, ..*function };
+        self.resolve_function(&plain, &substitution, Position::Lowered)
+    }
+
+    pub(crate) fn family(&self, root: Symbol) -> Option<&'a TypeDecl> {
+        *self.families.borrow_mut().entry(root).or_insert_with(|| self.declarations.family(unquoted(root)))
+    }
+
+    /// The declaration of a canonical nominal type, or of the one at an address.
+    pub fn declaration(&self, ty: Ty) -> Option<&'a TypeDecl> {
+        match *ty.object().kind() {
+            TyKind::Named { parent: None, name, .. } if !self.is_own_parameter(name) => self.family(name),
+            TyKind::Named { parent: Some(parent), name, .. } => match self.declaration(parent) {
+                Some(outer) => {
+                    outer.nested.iter().find(|nested| nested.name == unquoted(name) && nested.kind.is_nominal())
+                }
+                None if self.is_module(parent) => self.declarations.imported_family(name).or_else(|| self.family(name)),
+                None => None,
+            },
+            TyKind::Attributed(attr, inner)
+                if matches!(attr.kind(), TypeAttrKind::DynamicSelf | TypeAttrKind::MoveOnly) =>
+            {
+                self.declaration(inner)
+            }
+            _ => None,
+        }
+    }
+
+    fn is_module(&self, ty: Ty) -> bool {
+        ty.as_plain_name().is_some_and(|name| {
+            !self.is_own_parameter(name) && self.family(name).is_none() && self.declarations.is_module(name)
+        })
+    }
+
+    pub(crate) fn is_own_parameter(&self, name: Symbol) -> bool {
+        self.generics.params().any(|param| param.name == name)
+    }
+
+    /// What the names in the declaration of a canonical nominal type stand for.
+    pub(crate) fn scope_of(&self, ty: Ty) -> Option<Substitution> {
+        let (parent, args) = match *ty.kind() {
+            TyKind::Named { parent, args, .. } => (parent, args),
+            TyKind::Address(inner) | TyKind::Attributed(_, inner) => return self.scope_of(inner),
+            _ => return None,
+        };
+        let mut scope = parent
+            .filter(|&parent| !self.is_module(parent))
+            .map_or(Some(Substitution::default()), |p| self.scope_of(p))?;
+        let decl = self.declaration(ty)?;
+        if decl.kind != DeclKind::Protocol {
+            scope.bindings.extend(Substitution::new(List::new(&[decl.generics]), &args)?.bindings);
+        }
+        scope.context = Some(ty);
+        Some(scope)
+    }
+
+    pub(crate) fn resolve(&self, ty: Ty, scope: &Substitution, position: Position) -> Option<Ty> {
+        let resolved = self.step(|| self.resolve_structure(ty, scope, position))?;
+        (resolved.depth() <= MAX_DEPTH).then_some(resolved)
+    }
+
+    fn resolve_all(&self, types: List<Ty>, scope: &Substitution, position: Position) -> Option<List<Ty>> {
+        types.into_iter().map(|ty| self.resolve(ty, scope, position)).collect()
+    }
+
+    fn resolve_structure(&self, ty: Ty, scope: &Substitution, position: Position) -> Option<Ty> {
+        let inner_position = if position == Position::Lowered { position } else { Position::Formal };
+        let formal = |ty| self.resolve(ty, scope, Position::Formal);
+        let constraint = |ty| self.resolve(ty, scope, Position::Constraint);
+        let kind = match *ty.kind() {
+            TyKind::Integer(_) | TyKind::PackElement { .. } => return Some(ty),
+            TyKind::Builtin { args, .. } if args.is_empty() => return Some(ty),
+            TyKind::Function(function) if !function.generics.is_empty() => return Some(ty),
+            TyKind::Named { .. } | TyKind::Sugar(Sugar::Optional | Sugar::Unwrapped, _) => {
+                if let Some(payload) = ty.optional_payload().filter(|_| position == Position::Lowered) {
+                    return Some(self.resolve(payload, scope, position)?.optional());
+                }
+                let named = self.resolve_name(ty, scope)?;
+                return match position {
+                    Position::Constraint => Some(as_constraint(named)),
+                    Position::Formal => Some(self.as_existential(named)),
+                    Position::Lowered if named == ty => Some(self.as_existential(named)),
+                    Position::Lowered if scope.binds_root_of(ty) || self.is_dependent(ty) => self.lower_opaquely(named),
+                    Position::Lowered => self.lower(self.as_existential(named)),
+                };
+            }
+            TyKind::Address(object) => TyKind::Address(self.resolve(object, scope, position)?),
+            TyKind::Builtin { name, args } => {
+                TyKind::Builtin { name, args: self.resolve_all(args, scope, Position::Formal)? }
+            }
+            TyKind::Tuple(elements) => {
+                let resolve =
+                    |e: TupleElement| Some(TupleElement { ty: self.resolve(e.ty, scope, inner_position)?, ..e });
+                TyKind::Tuple(elements.into_iter().map(resolve).collect::<Option<_>>()?)
+            }
+            TyKind::Function(function) => {
+                return Some(self.resolve_function(&function, scope, inner_position)?.intern());
+            }
+            TyKind::Metatype { repr, instance } => match *formal(instance)?.kind() {
+                // In hand-written SIL, `P.Type` is short for `any P.Type`.
+                TyKind::Existential(constraint) if self.names_constraint(instance, scope) => {
+                    TyKind::ExistentialMetatype { repr, constraint }
+                }
+                _ => TyKind::Metatype { repr, instance: formal(instance)? },
+            },
+            TyKind::ExistentialMetatype { repr, constraint: inner } => TyKind::ExistentialMetatype {
+                repr,
+                constraint: if inner.path().is_some() { constraint(inner)? } else { inner },
+            },
+            TyKind::Existential(inner) => return Some(self.existential(constraint(inner)?)),
+            TyKind::Composition(members) => {
+                let composition = TyKind::Composition(self.resolve_all(members, scope, Position::Constraint)?).intern();
+                return Some(if position == Position::Constraint {
+                    composition
+                } else {
+                    self.existential(composition)
+                });
+            }
+            TyKind::Inverse(protocol) => TyKind::Inverse(constraint(protocol)?),
+            TyKind::Box { generics, fields, args } if generics.is_empty() => {
+                let resolve = |f: BoxField| Some(BoxField { ty: self.substitute(f.ty, scope)?, ..f });
+                TyKind::Box { generics, fields: fields.into_iter().map(resolve).collect::<Option<_>>()?, args }
+            }
+            TyKind::Box { generics, fields, args } => {
+                TyKind::Box { generics, fields, args: self.resolve_all(args, scope, Position::Formal)? }
+            }
+            TyKind::Pack(elements) => TyKind::Pack(self.resolve_all(elements, scope, inner_position)?),
+            TyKind::Expansion(pattern) => TyKind::Expansion(self.resolve(pattern, scope, inner_position)?),
+            TyKind::Each(pack) => {
+                return pack.as_plain_name().and_then(|name| scope.get(name)).map_or(Some(ty), forwarded_pack);
+            }
+            TyKind::Opened { id, existential, name } => TyKind::Opened { id, existential: formal(existential)?, name },
+            TyKind::Attributed(attr, inner) => TyKind::Attributed(attr, self.resolve(inner, scope, inner_position)?),
+            TyKind::Sugar(Sugar::Parens, inner) => return self.resolve(inner[0], scope, position),
+            TyKind::Sugar(Sugar::ProtocolMetatype, inner) => {
+                TyKind::Metatype { repr: None, instance: formal(inner[0])? }
+            }
+            TyKind::Sugar(sugar, args) => {
+                let name = match sugar {
+                    Sugar::Dictionary => "Dictionary",
+                    Sugar::InlineArray => "InlineArray",
+                    _ => "Array",
+                };
+                return Some(Ty::named(name, &self.resolve_all(args, scope, Position::Formal)?));
+            }
+        };
+        Some(if kind == *ty.kind() { ty } else { kind.intern() })
+    }
+
+    /// Whether `ty` is a bare protocol or composition, as opposed to a parameter that stands for an existential.
+    fn names_constraint(&self, ty: Ty, scope: &Substitution) -> bool {
+        let is_builtin = ty.as_plain_name().is_some_and(|name| name == "Any" || name == "AnyObject");
+        !is_builtin && !scope.binds_root_of(ty) && matches!(ty.kind(), TyKind::Named { .. } | TyKind::Composition(_))
+    }
+
+    fn resolve_function(
+        &self,
+        function: &FunctionType,
+        scope: &Substitution,
+        position: Position,
+    ) -> Option<FunctionType> {
+        if !function.pattern.is_empty() {
+            let pattern_args = self.resolve_all(function.pattern_args, scope, Position::Formal)?;
+            return Some(FunctionType { pattern_args, ..*function });
+        }
+        let mut is_known = true;
+        let mut resolved = function.map_params_and_results(&mut |ty| {
+            self.resolve(ty, scope, position).unwrap_or_else(|| {
+                is_known = false;
+                ty
+            })
+        });
+        resolved.parenthesized = false;
+        if position == Position::Formal {
+            resolved.attrs = resolved.attrs.without(|kind| kind == TypeAttrKind::Escaping);
+            resolved.params = resolved.params.into_iter().map(|param| Param { label: None, ..param }).collect();
+            if let [only] = *resolved.results
+                && let Some(elements) = only.ty.as_tuple()
+            {
+                resolved.results =
+                    elements.iter().map(|e| Param { label: e.label, attrs: List::EMPTY, ty: e.ty }).collect();
+            }
+        }
+        is_known.then_some(resolved)
+    }
+
+    /// What a possibly dotted name refers to. A protocol is left bare.
+    fn resolve_name(&self, ty: Ty, scope: &Substitution) -> Option<Ty> {
+        let TyKind::Named { parent, name, args } = *ty.kind() else {
+            return Some(self.substitute_formal(ty.optional_payload()?, scope)?.optional());
+        };
+        let args = if args.is_empty() { args } else { self.resolve_all(args, scope, Position::Formal)? };
+        let Some(parent) = parent else {
+            return self.resolve_root(name, args, scope);
+        };
+        if !scope.binds_root_of(parent) && self.is_module(parent) {
+            // The module's name stays only where the plain name would mean something else.
+            let is_hidden = self.is_own_parameter(name)
+                || self.family(name).is_some_and(|own| own.provenance == Provenance::Local)
+                    && parent.as_plain_name().is_some_and(|module| module != "main")
+                    && self.declarations.imported_family(name).is_some();
+            return match self.family(name) {
+                _ if is_hidden => Some(TyKind::Named { parent: Some(parent), name, args }.intern()),
+                Some(decl) => self.apply_declaration(decl, None, name, args, Substitution::default()),
+                None => Some(TyKind::Named { parent: None, name, args }.intern()),
+            };
+        }
+        let base = match parent.kind() {
+            TyKind::Named { .. } => self.step(|| self.resolve_name(parent, scope))?,
+            _ => self.substitute_formal(parent, scope)?,
+        };
+        self.member_type(base, name, args)
+    }
+
+    fn resolve_root(&self, name: Symbol, args: List<Ty>, scope: &Substitution) -> Option<Ty> {
+        if let Some(bound) = scope.get(name) {
+            return Some(bound);
+        }
+        if scope.is_local && self.is_own_parameter(name) {
+            return Some(self.reduced_parameter(name));
+        }
+        for context in std::iter::successors(scope.context, |context| parent_of(*context)) {
+            let Some(decl) = self.declaration(context) else { break };
+            if name == "Self" || decl.name == name && args.is_empty() {
+                return Some(context);
+            }
+            if decl.nested.iter().any(|nested| nested.name == name) {
+                return self.member_type(context, name, args);
+            }
+        }
+        // In a protocol, a bare name may be one of its associated types.
+        if let Some(conformer) = scope.get(Symbol::new("Self")).filter(|&it| self.has_member_in_protocols(it, name)) {
+            return self.member_type(conformer, name, args);
+        }
+        match self.family(name) {
+            Some(decl) => self.apply_declaration(decl, None, name, args, Substitution::default()),
+            None => Some(TyKind::Named { parent: None, name, args }.intern()),
+        }
+    }
+
+    /// The type that `decl` gives for `args`: itself if it is nominal, else what the alias stands for.
+    pub(crate) fn apply_declaration(
+        &self,
+        decl: &TypeDecl,
+        parent: Option<Ty>,
+        name: Symbol,
+        args: List<Ty>,
+        mut scope: Substitution,
+    ) -> Option<Ty> {
+        // The standard library defines `AnyObject` as an alias, but the compiler prints it by that name.
+        let Some(aliased) = decl.aliased.filter(|_| parent.is_some() || name != "AnyObject") else {
+            return Some(TyKind::Named { parent, name, args }.intern());
+        };
+        scope.bindings.extend(Substitution::new(List::new(&[decl.generics]), &args)?.bindings);
+        let position =
+            if matches!(aliased.kind(), TyKind::Existential(_)) { Position::Formal } else { Position::Constraint };
+        self.resolve(aliased, &scope, if scope.binds_root_of(aliased) { Position::Formal } else { position })
+    }
+
+    fn as_existential(&self, ty: Ty) -> Ty {
+        let is_protocol = matches!(ty.kind(), TyKind::Composition(_))
+            || matches!(ty.kind(), TyKind::Named { .. })
+                && self.declaration(ty).is_some_and(|decl| decl.kind == DeclKind::Protocol);
+        if is_protocol { self.existential(ty) } else { ty }
+    }
+
+    /// `Any` and `AnyObject` are written without `any`.
+    fn existential(&self, constraint: Ty) -> Ty {
+        let is_bare = constraint.as_plain_name().is_some_and(|name| {
+            (name == "Any" || name == "AnyObject")
+                && self.family(name).is_none_or(|decl| decl.kind != DeclKind::Protocol)
+        });
+        if is_bare { constraint } else { TyKind::Existential(constraint).intern() }
+    }
+}
+
+fn as_constraint(ty: Ty) -> Ty {
+    match *ty.kind() {
+        TyKind::Existential(constraint) => constraint,
+        _ => ty,
+    }
+}
+
+/// `each U`, for a pack that is just `Pack{repeat each U}`. Packs of other shapes are not expanded.
+fn forwarded_pack(pack: Ty) -> Option<Ty> {
+    match *pack.kind() {
+        TyKind::Pack(elements) if elements.len() == 1 => forwarded_pack(elements[0]),
+        TyKind::Expansion(pattern) if pattern.contains(Contents::PACK) => Some(pattern),
+        _ => None,
+    }
+}
+
+pub(crate) fn parent_of(ty: Ty) -> Option<Ty> {
+    match *ty.kind() {
+        TyKind::Named { parent, .. } => parent,
+        _ => None,
+    }
+}
+
+fn unquoted(name: Symbol) -> Symbol {
+    if name.starts_with('`') { Symbol::new(name.trim_matches('`')) } else { name }
+}

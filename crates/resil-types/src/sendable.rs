@@ -1,0 +1,191 @@
+//! Whether a type is `Sendable`, and why not.
+
+use std::sync::Arc;
+
+use resil_ir::decl::{DeclKind, Modifiers};
+use resil_ir::{Symbol, Ty, TyKind, TypeAttrKind};
+
+use crate::{Provenance, TypeDecl, Types, memoized};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Sendability {
+    Sendable,
+    /// With the reason, as a clause for a Swift developer: "class `Page` does not conform to `Sendable`".
+    NotSendable(Arc<str>),
+    Unknown,
+}
+
+use Sendability::{NotSendable, Sendable, Unknown};
+
+impl Sendability {
+    pub fn as_bool(&self) -> Option<bool> {
+        (*self != Unknown).then(|| *self == Sendable)
+    }
+
+    fn because(self, context: impl FnOnce() -> String) -> Sendability {
+        match self {
+            NotSendable(reason) => NotSendable(format!("{}, and {reason}", context()).into()),
+            other => other,
+        }
+    }
+
+    fn all(parts: impl IntoIterator<Item = Sendability>) -> Sendability {
+        let mut verdict = Sendable;
+        for part in parts {
+            match part {
+                NotSendable(_) => return part,
+                Unknown => verdict = Unknown,
+                Sendable => {}
+            }
+        }
+        verdict
+    }
+}
+
+fn no(reason: String) -> Sendability {
+    NotSendable(reason.into())
+}
+
+impl Types<'_> {
+    /// For a canonical SIL or Swift type. An address counts as what it points to.
+    pub fn sendability(&self, ty: Ty) -> Sendability {
+        let ty = ty.object();
+        memoized(&self.sendable, ty, || Sendable, || self.step(|| self.compute_sendability(ty)).unwrap_or(Unknown))
+    }
+
+    /// The global actor among a declaration's attributes.
+    pub fn global_actor(&self, modifiers: Modifiers) -> Option<Symbol> {
+        modifiers.iter().find_map(|modifier| self.as_global_actor(modifier))
+    }
+
+    /// The global actor that an attribute such as `@MainActor` names.
+    pub fn as_global_actor(&self, attribute: &str) -> Option<Symbol> {
+        let name = attribute.strip_prefix('@')?.split(['(', '<']).next()?;
+        let name = name.strip_prefix("_Concurrency.").unwrap_or(name);
+        let is_declared = || {
+            let decl = self.declaration(self.canonical_formal(resil_syntax::parse_type(name)?)?)?;
+            Some(decl.modifiers.has("@globalActor"))
+        };
+        let may_be_type = name.starts_with(|c: char| !c.is_lowercase() && c != '_');
+        (name == "MainActor" || may_be_type && is_declared() == Some(true)).then(|| Symbol::new(name))
+    }
+
+    fn compute_sendability(&self, ty: Ty) -> Option<Sendability> {
+        if let Some(payload) = ty.optional_payload() {
+            return Some(self.sendability(payload));
+        }
+        let is_bare_existential = ty.as_plain_name().is_some_and(|name| name == "Any" || name == "AnyObject");
+        Some(match *ty.kind() {
+            _ if is_bare_existential || self.is_dependent(ty) || matches!(ty.kind(), TyKind::Existential(_)) => {
+                let bounds = self.bounds(ty);
+                let of_superclass = bounds.superclass.map(|class| self.sendability(class));
+                match *ty.kind() {
+                    _ if bounds.has("Sendable") || of_superclass == Some(Sendable) => Sendable,
+                    _ if !bounds.unknown.is_empty() || of_superclass == Some(Unknown) => Unknown,
+                    TyKind::Opened { existential, .. } => self.sendability(existential),
+                    _ if self.is_dependent(ty) => {
+                        no(format!("the generic type `{ty}` is not required to be `Sendable`"))
+                    }
+                    _ => no(format!("`{ty}` can hold a value that is not `Sendable`")),
+                }
+            }
+            TyKind::Builtin { name, .. } if matches!(&*name, "NativeObject" | "RawPointer" | "AnyObject") => {
+                no(format!("`{ty}` can point to anything"))
+            }
+            TyKind::Tuple(elements) => Sendability::all(elements.iter().map(|element| self.sendability(element.ty))),
+            TyKind::Function(function) => {
+                let is_marked = function
+                    .attrs
+                    .iter()
+                    .any(|attr| attr.kind() == TypeAttrKind::Sendable || self.as_global_actor(attr.text()).is_some());
+                if is_marked || function.is_thin() {
+                    Sendable
+                } else {
+                    no("it is a function that is not marked `@Sendable`".into())
+                }
+            }
+            TyKind::Box { fields, .. } if fields.iter().any(|field| field.mutable) => {
+                no("it is a captured `var`".into())
+            }
+            TyKind::Box { .. } => self.sendability(self.box_field(ty, 0)?),
+            TyKind::Pack(elements) => Sendability::all(elements.into_iter().map(|element| self.sendability(element))),
+            TyKind::Expansion(inner) | TyKind::Attributed(_, inner) => self.sendability(inner),
+            TyKind::Named { .. } => self.nominal_sendability(ty, self.declaration(ty)?)?,
+            _ => Sendable,
+        })
+    }
+
+    fn nominal_sendability(&self, ty: Ty, decl: &TypeDecl) -> Option<Sendability> {
+        let name = decl.name;
+        let stated = self.inheritances_to(ty, "Sendable");
+        if let Some(inheritance) = stated.iter().find(|it| it.conditions.is_empty()).or(stated.first()) {
+            if inheritance.is_unavailable {
+                return Some(no(format!("`{name}` is marked as never `Sendable`")));
+            }
+            let scope = self.scope_of(ty)?;
+            return Some(Sendability::all(inheritance.conditions.into_iter().map(|condition| {
+                let needs = || format!("`{name}` is `Sendable` only if its `{}` is", condition.subject);
+                match self.meets(condition, &scope) {
+                    Some(true) => Sendable,
+                    None => Unknown,
+                    Some(false) => {
+                        match self.substitute_formal(condition.subject, &scope).map(|it| self.sendability(it)) {
+                            Some(reason @ NotSendable(_)) => reason.because(needs),
+                            _ => no(format!("{} `{}`", needs(), condition.constraint)),
+                        }
+                    }
+                }
+            })));
+        }
+        let superclass = self.superclass(ty).map(|class| (class, self.sendability(class)));
+        let is_isolated = self.global_actor(decl.modifiers).is_some();
+        let has_unknown_parent = decl.inherits.iter().any(|it| !self.bounds_of_inheritance(ty, it).unknown.is_empty());
+        let verdict = match decl.kind {
+            _ if decl.modifiers.has("@_nonSendable") => {
+                return Some(no(format!("`{name}` is marked as never `Sendable`")));
+            }
+            DeclKind::Actor => Sendable,
+            DeclKind::Class => match superclass {
+                Some((_, Sendable)) => Sendable,
+                Some((_, Unknown)) => Unknown,
+                None if is_isolated => Sendable,
+                _ => no(format!("class `{name}` does not conform to `Sendable`")),
+            },
+            _ if is_isolated => Sendable,
+            _ if decl.provenance == Provenance::Resilient || decl.is_visible_outside() && !decl.is_frozen() => {
+                no(format!("`{name}` is public and does not declare that it is `Sendable`"))
+            }
+            _ => self.implicit_sendability(ty, decl)?,
+        };
+        Some(if has_unknown_parent && verdict != Sendable { Unknown } else { verdict })
+    }
+
+    /// A struct or enum that says nothing is `Sendable` if all its parts are, whatever its generic arguments.
+    fn implicit_sendability(&self, ty: Ty, decl: &TypeDecl) -> Option<Sendability> {
+        let scope = self.scope_of(ty)?;
+        let is_checked =
+            |it: &&crate::Property| !it.modifiers.has("nonisolated") && self.global_actor(it.modifiers).is_none();
+        let fields = decl.fields().filter(is_checked).map(|field| ("property", field.name, field.ty));
+        let cases = decl.cases.iter().filter_map(|case| Some(("case", case.name, Some(case.payload?))));
+        let is_required = |parameter: Symbol| {
+            let outer = std::iter::successors(Some(ty), |&it| crate::resolve::parent_of(it));
+            let generics = outer.filter_map(|it| Some(self.declaration(it)?.generics)).collect();
+            Types::new(self.declarations, generics).sendability(Ty::named(&parameter, &[])) == Sendable
+        };
+        // A parameter that is not required to be Sendable is judged as if it were `Any`.
+        let mut worst_case = scope.clone();
+        worst_case.bindings.iter_mut().filter(|it| !is_required(it.0)).for_each(|it| it.1 = Ty::named("Any", &[]));
+        let parts = fields.chain(cases).map(|(kind, name, written)| {
+            let Some(written) = written else { return Unknown };
+            let judge = |scope| self.substitute_formal(written, scope).map_or(Unknown, |part| self.sendability(part));
+            let context = || format!("`{}` has the {kind} `{name}` of type `{written}`", decl.name);
+            match judge(&scope) {
+                Sendable if judge(&worst_case) != Sendable => {
+                    no(format!("{}, which is not required to be `Sendable`", context()))
+                }
+                verdict => verdict.because(context),
+            }
+        });
+        Some(Sendability::all(parts.chain((!decl.is_complete).then_some(Unknown))))
+    }
+}
