@@ -4,8 +4,12 @@ mod callees;
 mod cfg;
 mod dominators;
 mod finding;
+pub mod liveness;
+pub mod ownership;
+mod verify;
 
 pub use callees::direct_callees;
 pub use cfg::Cfg;
 pub use dominators::Dominators;
 pub use finding::{Finding, Message, Site};
+pub use verify::{Symbols, VerifyInput, verify};

@@ -1,0 +1,127 @@
+//! The verifier. It reports only what it knows to be wrong, and runs in stages so that one slip makes one error:
+//!
+//! 1. The types of operands, calls and block arguments, and which instructions may stand in the function.
+//! 2. Dominance.
+//! 3. If those hold, what must be true along each path: stack order, scopes, lifetimes and initialized memory.
+
+mod calls;
+mod dominance;
+mod edges;
+mod lifetimes;
+mod memory;
+mod operands;
+mod paths;
+mod qualifiers;
+mod stack;
+
+use resil_ir::tables::Stage;
+use resil_ir::{Body, Function, FunctionType, Header, InstId, Opcode, Ownership, Symbol, Traits, Ty, Uses, Value};
+use resil_types::{Types, ValueTypes};
+
+use crate::{Cfg, Dominators, Finding, Message, Site, message};
+
+/// What the verifier asks about the rest of the module.
+pub trait Symbols {
+    fn header(&self, name: Symbol) -> Option<Header>;
+    fn stage(&self) -> Option<Stage>;
+}
+
+#[derive(Clone, Copy)]
+pub struct VerifyInput<'a, 'd> {
+    pub function: &'a Function,
+    pub cfg: &'a Cfg,
+    pub dominators: &'a Dominators,
+    pub values: &'a ValueTypes,
+    pub types: &'a Types<'d>,
+    pub module: &'a dyn Symbols,
+}
+
+struct Verifier<'a, 'd> {
+    body: &'a Body,
+    cfg: &'a Cfg,
+    values: &'a ValueTypes,
+    types: &'a Types<'d>,
+    module: &'a dyn Symbols,
+    uses: &'a Uses,
+    own_type: Option<FunctionType>,
+    is_ossa: bool,
+    findings: Vec<Finding>,
+}
+
+pub fn verify(input: VerifyInput<'_, '_>) -> Vec<Finding> {
+    let VerifyInput { function, cfg, dominators, values, types, module } = input;
+    let Function { header, body: Some(body), has_errors } = function else { return Vec::new() };
+    let (uses, own_type, is_ossa) = (&Uses::new(body), types.own_type(header), header.is_ossa());
+    let mut verifier = Verifier { body, cfg, values, types, module, uses, own_type, is_ossa, findings: Vec::new() };
+    if !has_errors {
+        verifier.check_entry();
+    }
+    for inst in body.insts().filter(|&inst| !matches!(body[inst].op, Opcode::Unknown | Opcode::Invalid)) {
+        let checks =
+            [Verifier::check_operands, Verifier::check_call, Verifier::check_edges, Verifier::check_qualifiers];
+        let before = verifier.findings.len();
+        // A line that could not be read may have been a label, so only what is local to an instruction is sure.
+        for check in &checks[..if *has_errors { 2 } else { checks.len() }] {
+            if verifier.findings.len() == before {
+                check(&mut verifier, inst);
+            }
+        }
+    }
+    let is_terminated = |&block| body.last_inst(block).is_some_and(|last| body[last].is(Traits::TERMINATOR));
+    if !has_errors && body.layout.iter().all(is_terminated) {
+        verifier.check_dominance(dominators);
+        if verifier.findings.is_empty() {
+            let dead_ends = cfg.dead_ends();
+            verifier.check_stack(dominators, &dead_ends);
+            verifier.check_lifetimes(dominators, &dead_ends);
+        }
+    }
+    verifier.findings
+}
+
+impl Verifier<'_, '_> {
+    fn ty(&self, value: Value) -> Option<Ty> {
+        self.values.ty(value)
+    }
+
+    fn operand_type(&self, inst: InstId, index: usize) -> Option<Ty> {
+        self.ty(self.body[inst].operand(index)?)
+    }
+
+    fn ownership(&self, value: Value) -> Option<Ownership> {
+        // Trivial values are moved too, so a move alone does not show that a value is owned.
+        let is_moved = self.body.definition(value).is_some_and(|inst| inst.op == Opcode::MoveValue);
+        self.values
+            .ownership(value)
+            .filter(|_| !is_moved || self.ty(value).and_then(|ty| self.types.is_trivial(ty)).is_some())
+    }
+
+    fn report(&mut self, code: &'static str, site: impl Into<Site>, message: impl Into<Message>) {
+        self.findings.push(Finding::error(code, site, message));
+    }
+
+    /// Reports a fault in how `inst` uses `value`, and points at the definition too.
+    fn report_use(&mut self, code: &'static str, inst: InstId, value: Value, message: Message) {
+        let finding = Finding::error(code, inst, message);
+        self.findings.push(match self.body.defining_block(value) {
+            Some(_) => finding.note(value, message![value, " is defined here"]),
+            None => finding,
+        });
+    }
+
+    /// Reports an operand whose type is surely not `wanted`. `role` leads up to that type: "the callee takes".
+    fn expect_type(&mut self, inst: InstId, index: usize, wanted: Option<Ty>, role: impl FnOnce() -> Message) {
+        if let (Some(actual), Some(wanted)) = (self.operand_type(inst, index), wanted)
+            && self.types.differ(actual, wanted)
+        {
+            let value = self.body[inst].operands[index].value;
+            let message = message![value, " has type ", actual, ", but ", role(), " ", wanted];
+            self.report_use("type-mismatch", inst, value, message);
+        }
+    }
+}
+
+/// "1 argument", "2 arguments".
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

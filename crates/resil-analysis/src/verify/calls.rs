@@ -1,0 +1,141 @@
+//! Both sides of a call against the function's type: references, arguments, the entry block and the exits.
+
+use resil_ir::{Convention, FunctionType, InstId, Opcode, Ownership, Param, Traits, Ty};
+
+use super::{Verifier, counted};
+use crate::{Finding, Site, message};
+
+impl Verifier<'_, '_> {
+    pub(super) fn check_entry(&mut self) {
+        let Some(own) = self.own_type else { return };
+        let entry = self.body.entry();
+        let (args, params) = (&self.body[entry].args, own.arguments().collect::<Vec<_>>());
+        if args.len() != params.len() {
+            let (has, takes) = (counted(args.len(), "argument"), params.len());
+            let message = format!("the entry block has {has}, but the function takes {takes}");
+            self.findings
+                .push(Finding::error("argument-count", entry, message).note(Site::Header, "its type is stated here"));
+            return;
+        }
+        for (&arg, param) in args.iter().zip(params) {
+            let Some(ty) = self.ty(arg) else { continue };
+            let wanted = match param.convention() {
+                Convention::Owned => Ownership::Owned,
+                Convention::Guaranteed => Ownership::Guaranteed,
+                _ => Ownership::None,
+            };
+            let finding = match self.ownership(arg) {
+                _ if self.types.differ(ty, param.value_type()) => {
+                    let message = message![arg, " has type ", ty, ", but the function takes ", param.value_type()];
+                    Finding::error("type-mismatch", arg, message)
+                }
+                Some(actual @ (Ownership::Owned | Ownership::Guaranteed))
+                    if self.is_ossa && wanted != Ownership::None && actual != wanted =>
+                {
+                    let rest = format!(" is {}, but the function takes it as `@{}`", actual.name(), wanted.name());
+                    Finding::error("ownership-mismatch", arg, message![arg, rest])
+                }
+                _ => continue,
+            };
+            self.findings.push(finding.note(Site::Header, "its type is stated here"));
+        }
+        if let Some(last) = self.cfg.predecessors(entry).first().and_then(|&from| self.body.last_inst(from)) {
+            self.report("branch-target", last, message![entry, " is the entry block, so nothing may branch to it"]);
+        }
+    }
+
+    pub(super) fn check_call(&mut self, id: InstId) {
+        match self.body[id].op {
+            Opcode::FunctionRef | Opcode::DynamicFunctionRef | Opcode::PrevDynamicFunctionRef => {
+                self.check_reference(id)
+            }
+            Opcode::Return | Opcode::Throw | Opcode::ThrowAddr | Opcode::Yield | Opcode::Unwind => self.check_exit(id),
+            _ if self.body[id].is(Traits::APPLY) => self.check_apply(id),
+            _ => None,
+        };
+    }
+
+    fn check_reference(&mut self, id: InstId) -> Option<()> {
+        let (name, stated) = (self.body[id].symbol()?, self.body[id].last_type()?);
+        let declared = self.module.header(name)?.ty;
+        let conventions =
+            |ty: Ty| ty.as_function().into_iter().flat_map(|function| function.params).map(Param::convention);
+        if declared != stated && (self.types.differ(declared, stated) || !conventions(declared).eq(conventions(stated)))
+        {
+            let message = message![format!("`@{name}` has type "), declared, ", but it is written here as ", stated];
+            self.report("type-mismatch", id, message);
+        }
+        None
+    }
+
+    /// The callee's type with the call's substitutions applied.
+    pub(super) fn callee(&self, call: InstId) -> Option<FunctionType> {
+        self.types.callee(self.body[call].last_type()?, &self.body[call].substitutions())
+    }
+
+    fn check_apply(&mut self, id: InstId) -> Option<()> {
+        let inst = &self.body[id];
+        let (value, stated, before) = (inst.operand(0)?, inst.callee_type()?, self.findings.len());
+        self.expect_type(id, 0, Some(self.types.canonical(inst.last_type()?)), || "it is called as".into());
+        if self.findings.len() > before {
+            return None;
+        }
+        let (generic, substituted) = (stated.generics.params().count(), inst.substitutions().len());
+        let (is_partial, given) = (inst.op == Opcode::PartialApply, inst.operands.len() - 1);
+        let takes = if is_partial { stated.params.len() } else { stated.arguments().count() };
+        let (code, fault) = match inst.op {
+            _ if given > takes || given < takes && !is_partial => {
+                ("argument-count", format!(" takes {}, but is given {given}", counted(takes, "argument")))
+            }
+            _ if generic != substituted && (generic == 0 || substituted != 0) => (
+                "argument-count",
+                format!(" takes {}, but is given {substituted}", counted(generic, "generic argument")),
+            ),
+            Opcode::Apply if stated.error().is_some() && !inst.has(resil_ir::AttrKind::NoThrow) => {
+                ("call-kind", " may throw, so it needs `try_apply` or `apply [nothrow]`".into())
+            }
+            Opcode::Apply | Opcode::TryApply if stated.is_coroutine() => {
+                ("call-kind", " is a coroutine, so it needs `begin_apply`".into())
+            }
+            Opcode::BeginApply if !stated.is_coroutine() => ("call-kind", " is not a coroutine".into()),
+            Opcode::TryApply if stated.error().is_none() => ("call-kind", " cannot throw, so it needs `apply`".into()),
+            _ => {
+                let callee = self.callee(id)?;
+                let skipped = callee.arguments().count().checked_sub(given)?;
+                for (index, param) in callee.arguments().skip(skipped).enumerate() {
+                    self.expect_type(id, index + 1, Some(param.value_type()), || "the callee takes".into());
+                }
+                return None;
+            }
+        };
+        self.report_use(code, id, value, message![value, fault]);
+        None
+    }
+
+    fn check_exit(&mut self, id: InstId) -> Option<()> {
+        let (inst, own) = (&self.body[id], self.own_type?);
+        let (wanted, role): (Vec<Ty>, _) = match inst.op {
+            Opcode::Return => (vec![own.return_type()], "the function returns"),
+            Opcode::Throw | Opcode::ThrowAddr if own.error().is_none() => {
+                self.report("call-kind", id, message![inst.op, " stands in a function whose type has no error result"]);
+                return None;
+            }
+            Opcode::Yield | Opcode::Unwind if !own.is_coroutine() => {
+                self.report("call-kind", id, message![inst.op, " stands in a function that is not a coroutine"]);
+                return None;
+            }
+            Opcode::Throw => (vec![own.error()?.ty], "the function throws"),
+            Opcode::Yield => (own.yields().map(Param::value_type).collect(), "the function yields"),
+            _ => return None,
+        };
+        if wanted.len() != inst.operands.len() {
+            let (wanted, given) = (counted(wanted.len(), "value"), inst.operands.len());
+            self.report("argument-count", id, format!("{role} {wanted}, but is given {given}"));
+            return None;
+        }
+        for (index, ty) in wanted.into_iter().enumerate() {
+            self.expect_type(id, index, Some(ty), || role.into());
+        }
+        None
+    }
+}

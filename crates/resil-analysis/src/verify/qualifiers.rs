@@ -1,0 +1,139 @@
+//! What one instruction must satisfy apart from types: its form, its qualifier, and its operands' ownership.
+
+use resil_ir::tables::Stage;
+use resil_ir::{AttrKind, InstId, Opcode, Ownership, Traits, Value, ValueDef};
+
+use super::Verifier;
+use crate::message;
+use crate::ownership::{UseKind, begins_borrow, receiver, through_borrowed, use_kind};
+
+impl Verifier<'_, '_> {
+    pub(super) fn check_qualifiers(&mut self, id: InstId) {
+        let inst = &self.body[id];
+        let misplaced = match self.is_ossa {
+            true if inst.is(Traits::NOT_IN_OSSA) => " cannot stand in an `[ossa]` function",
+            false if inst.is(Traits::OSSA_ONLY) => " can stand only in an `[ossa]` function",
+            _ if inst.is(Traits::RAW_ONLY) && self.module.stage().is_some_and(|stage| stage != Stage::Raw) => {
+                " can stand only in raw SIL"
+            }
+            _ => {
+                self.check_triviality(id);
+                self.check_scope_end(id);
+                if self.is_ossa {
+                    (0..inst.operands.len()).for_each(|index| self.check_ownership(id, index));
+                }
+                return;
+            }
+        };
+        self.report("misplaced-instruction", id, message![inst.op, misplaced]);
+    }
+
+    fn check_triviality(&mut self, id: InstId) -> Option<()> {
+        let inst = &self.body[id];
+        let choices = match inst.op {
+            Opcode::Load => "`[copy]` or `[take]`",
+            Opcode::Store => "`[init]` or `[assign]`",
+            Opcode::CopyValue | Opcode::DestroyValue => "",
+            _ => return None,
+        };
+        if !choices.is_empty() && inst.first_attr().is_some() != self.is_ossa {
+            let message = match self.is_ossa {
+                true => message![inst.op, " needs `[trivial]`, ", choices, " in an `[ossa]` function"],
+                false => message![inst.op, " takes a qualifier only in an `[ossa]` function"],
+            };
+            self.report("qualifier", id, message);
+            return None;
+        }
+        let (value, ty) = (inst.operand(0)?, self.operand_type(id, 0).filter(|_| self.is_ossa)?.object());
+        let message = match (self.types.is_trivial(ty)?, inst.has(AttrKind::Trivial)) {
+            (true, _) if choices.is_empty() => {
+                message![value, " has the trivial type ", ty, ", so it needs no ", inst.op]
+            }
+            (true, false) => message![ty, " is trivial, so ", inst.op, " needs `[trivial]`"],
+            // An enum case without a payload may be stored as trivial.
+            (false, true) if inst.op == Opcode::Load || self.ownership(value)? != Ownership::None => {
+                message![ty, " is not trivial, so ", inst.op, " needs ", choices]
+            }
+            _ => return None,
+        };
+        self.report_use("qualifier", id, value, message);
+        None
+    }
+
+    /// An instruction that ends a scope must name the value that began it.
+    fn check_scope_end(&mut self, id: InstId) -> Option<()> {
+        let (body, op) = (self.body, self.body[id].op);
+        let value = body[id].operand(0)?;
+        let origin = body.definition(value).map(|inst| inst.op);
+        let (is_right, wanted) = match op {
+            _ if matches!(origin, Some(Opcode::Unknown | Opcode::Invalid)) => return None,
+            _ if matches!(body[value], ValueDef::Undef(_) | ValueDef::Missing) => return None,
+            Opcode::EndAccess => (origin == Some(Opcode::BeginAccess), "the result of a `begin_access`"),
+            Opcode::EndApply | Opcode::AbortApply => {
+                (origin == Some(Opcode::BeginApply), "the token of a `begin_apply`")
+            }
+            Opcode::EndBorrow if self.ownership(value)? != Ownership::None => {
+                (self.may_end_borrow(value), "a value that begins a borrow scope")
+            }
+            Opcode::DeallocStack => (
+                matches!(
+                    origin,
+                    Some(
+                        Opcode::AllocStack
+                            | Opcode::AllocVector
+                            | Opcode::PartialApply
+                            | Opcode::BeginApply
+                            | Opcode::BuiltinCall
+                    )
+                ),
+                "a stack allocation",
+            ),
+            _ => return None,
+        };
+        if !is_right {
+            self.report_use("scope", id, value, message![op, " takes ", wanted, ", which ", value, " is not"]);
+        }
+        None
+    }
+
+    fn may_end_borrow(&self, value: Value) -> bool {
+        let value = through_borrowed(self.body, value);
+        self.body.defining_block(value) != Some(self.body.entry()) && self.body.defining_inst(value).is_none()
+            || self.body.defining_inst(value).is_some() && begins_borrow(self.body, self.uses, value)
+    }
+
+    /// Like [`use_kind`], with what only the function's own type can tell.
+    pub(super) fn use_kind(&self, user: InstId, index: usize) -> UseKind {
+        let yielded = self.own_type.filter(|_| self.body[user].op == Opcode::Yield);
+        match yielded.and_then(|own| own.yields().nth(index)) {
+            Some(param) if param.convention().is_consumed() => UseKind::Consume,
+            Some(_) => UseKind::Instant,
+            None => use_kind(self.body, self.uses, self.values, user, index),
+        }
+    }
+
+    fn check_ownership(&mut self, id: InstId, index: usize) {
+        let (op, value) = (self.body[id].op, self.body[id].operands[index].value);
+        let Some(actual) = self.ownership(value).filter(|&actual| actual != Ownership::None) else { return };
+        let (wanted, hint) = match self.use_kind(id, index) {
+            UseKind::Consume => (Ownership::Owned, "; make one with `copy_value`"),
+            UseKind::Interior if op == Opcode::ProjectBox => return,
+            UseKind::Project | UseKind::Interior | UseKind::Reborrow if actual == Ownership::Owned => {
+                (Ownership::Guaranteed, "; make one with `begin_borrow`")
+            }
+            _ => return,
+        };
+        if actual != wanted {
+            let target = receiver(self.body, id, index).and_then(|arg| self.body.defining_block(arg));
+            let taker = target.map_or(message![op], |block| message![block]);
+            let article = if wanted == Ownership::Owned { "an" } else { "a" };
+            let rest = format!(" takes {article} {} value{hint}", wanted.name());
+            self.report_use(
+                "ownership-mismatch",
+                id,
+                value,
+                message![value, " is ", actual.name(), ", but ", taker, rest],
+            );
+        }
+    }
+}
