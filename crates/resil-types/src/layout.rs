@@ -60,8 +60,8 @@ impl Types<'_> {
                 .iter()
                 .any(|it| matches!(it.kind(), TyKind::Inverse(lifted) if lifted.spelling().ends_with(protocol)))
         };
-        if !decl.inherits.iter().any(|it| lifts(it.ty)) && !(protocol == "Copyable" && decl.modifiers.has("@_moveOnly"))
-        {
+        let is_move_only = protocol == "Copyable" && decl.modifiers.has("@_moveOnly");
+        if !is_move_only && !decl.inherits.iter().any(|it| lifts(it.ty)) {
             return Some(true);
         }
         match self.inheritances_to(ty, protocol).first() {
