@@ -1,6 +1,7 @@
 //! Tasks for working on resil, run as `cargo xtask TASK`.
 
 mod bench;
+mod standard_library;
 #[cfg(test)]
 mod tidy;
 
@@ -17,11 +18,14 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 enum Task {
     /// Measure cold time, peak memory and time per edit
     Bench(bench::Args),
+    /// Write the built-in table of standard library types from a toolchain
+    StandardLibrary(standard_library::Args),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(args) => bench::run(args),
+        Task::StandardLibrary(args) => standard_library::run(args),
     }
 }
 

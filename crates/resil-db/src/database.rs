@@ -8,7 +8,8 @@ use rustc_hash::FxHashSet;
 use salsa::plumbing::FromId;
 use salsa::{Database as _, DatabaseKeyIndex, Event, EventKind};
 
-use crate::{Index, Item, Label, Version};
+use crate::module::Slot;
+use crate::{Index, Item, Key, Kind, Label, Loader, Version};
 
 #[salsa::db]
 pub trait Db: salsa::Database {
@@ -50,7 +51,7 @@ pub struct Activity {
 
 impl Database {
     /// With `is_tracking`, it logs events and records who reads what.
-    pub(crate) fn new(is_tracking: bool) -> Database {
+    pub(crate) fn new(is_tracking: bool, loader: Loader) -> Database {
         let events = Arc::new(Mutex::new(Events::default()));
         let log = events.clone();
         let hook = move |event: Event| match event.kind {
@@ -59,7 +60,7 @@ impl Database {
             _ => {}
         };
         let storage = salsa::Storage::new(if is_tracking { Some(Box::new(hook)) } else { None });
-        Database { storage, index: Arc::new(Index::new(is_tracking)), events }
+        Database { storage, index: Arc::new(Index::new(is_tracking, loader)), events }
     }
 
     /// Names the events so far. This must precede an edit, which may give an input to another function.
@@ -68,11 +69,15 @@ impl Database {
         activity.validated += events.validated;
         activity.executed.extend(events.executed.into_iter().map(|key| {
             let query = Symbol::new(&self.ingredient_debug_name(key.ingredient_index())).as_str();
-            let item = match query {
-                "parse" => Item::from_id(key.key_index()),
-                _ => Version::from_id(key.key_index()).item(self),
+            let label = match query {
+                "parse" => Item::from_id(key.key_index()).label(self),
+                "family" | "imported_family" | "imports" => match Slot::from_id(key.key_index()).subject(self) {
+                    (_, Key::Type(name)) => Label { kind: Kind::Declaration, name: Some(name) },
+                    _ => Label { kind: Kind::Import, name: None },
+                },
+                _ => Version::from_id(key.key_index()).item(self).label(self),
             };
-            (query, item.label(self))
+            (query, label)
         }));
     }
 }

@@ -161,7 +161,8 @@ impl Document {
         for Assignment { id, change } in assignments {
             match change {
                 Change::None => continue,
-                Change::Added => {}
+                // It may have the input of a removed item with the same key, which leaves the definitions equal.
+                Change::Added => dirty.extend(self.readers(db, id, Aspect::Header)),
                 Change::Edited(old_text) => dirty.extend(self.header_readers(db, id, &old_text)),
             }
             dirty.push(id);

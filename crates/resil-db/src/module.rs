@@ -1,31 +1,56 @@
 //! How one item finds another by name, and the record of who did.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use dashmap::DashMap;
+use resil_analysis::Symbols;
+use resil_ir::tables::Stage;
 use resil_ir::{Function, Header, Symbol};
-use resil_syntax::split::Kind;
+use resil_syntax::split::{Kind, subject_path};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use salsa::Setter;
 use smallvec::SmallVec;
 
-use crate::{Database, Db, FileId, Item, ItemId, Label, Version, queries};
+use crate::declarations::imports;
+use crate::imports::Imports;
+use crate::{Database, Db, FileId, Item, ItemId, Label, Loader, Version, queries};
 
 /// Something that items define and other items look up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Key {
     Function(Symbol),
+    /// The differentiability witnesses of a function.
+    Derivatives(Symbol),
+    /// The declarations, extensions and witness tables of a top-level name.
+    Type(Symbol),
+    Imports,
     Stage,
 }
 
 /// Every key that an item defines.
 pub(crate) fn keys(label: Label) -> impl Iterator<Item = Key> {
+    let keys = match (label.kind, label.name) {
+        (Kind::Import, _) => [Some(Key::Imports), None],
+        (Kind::DifferentiabilityWitness, name) => [name.map(Key::Derivatives), None],
+        (Kind::Declaration | Kind::WitnessTable, Some(name)) => {
+            // The first name may be a module's, so the second may be the type's.
+            let mut path = subject_path(name.as_str()).map(|name| Key::Type(Symbol::new(name)));
+            let first = path.next();
+            [first, path.next().filter(|&second| Some(second) != first)]
+        }
+        _ => [unique_key(label), None],
+    };
+    keys.into_iter().flatten()
+}
+
+/// The key that no other item may define.
+pub(crate) fn unique_key(label: Label) -> Option<Key> {
     match label.kind {
         Kind::Function => label.name.map(Key::Function),
         Kind::Stage => Some(Key::Stage),
         _ => None,
     }
-    .into_iter()
 }
 
 /// How much of a definition a reader depends on.
@@ -41,8 +66,10 @@ pub(crate) type Definitions = SmallVec<[Item; 1]>;
 
 /// The items that define a key, in file order. An undefined key has a slot too, so defining it reaches its readers.
 #[salsa::input]
-struct Slot {
-    definitions: Definitions,
+pub(crate) struct Slot {
+    #[returns(copy)]
+    pub(crate) subject: (FileId, Key),
+    pub(crate) definitions: Definitions,
 }
 
 #[derive(Default)]
@@ -56,12 +83,38 @@ struct Record {
 /// Who defines and who reads each key.
 pub struct Index {
     records: DashMap<(FileId, Key), Record, FxBuildHasher>,
+    files: AtomicUsize,
+    pub(crate) imports: Imports,
     pub(crate) records_readers: bool,
 }
 
 impl Index {
-    pub(crate) fn new(records_readers: bool) -> Index {
-        Index { records: DashMap::default(), records_readers }
+    pub(crate) fn new(records_readers: bool, loader: Loader) -> Index {
+        Index {
+            records: DashMap::default(),
+            files: AtomicUsize::new(0),
+            imports: Imports::new(loader),
+            records_readers,
+        }
+    }
+
+    pub(crate) fn new_file(&self) -> FileId {
+        FileId(self.files.fetch_add(1, Ordering::Relaxed))
+    }
+
+    /// Without a `reader`, the file must be an imported one, or whoever uses the result must record this key too.
+    pub(crate) fn slot(&self, db: &dyn Db, file: FileId, key: Key, reader: Option<(ItemId, Aspect)>) -> Slot {
+        let reader = reader.filter(|_| self.records_readers);
+        let is_recorded = |record: &Record| reader.is_none_or(|reader| record.readers.contains(&reader));
+        if let Some(slot) =
+            self.records.get(&(file, key)).and_then(|record| record.slot.filter(|_| is_recorded(&record)))
+        {
+            return slot;
+        }
+        let mut record = self.records.entry((file, key)).or_default();
+        let Record { slot, definitions, readers } = &mut *record;
+        readers.extend(reader);
+        *slot.get_or_insert_with(|| Slot::new(db, (file, key), definitions.clone()))
     }
 
     /// Adds a definition to a file that no query has seen yet.
@@ -95,7 +148,7 @@ impl Index {
 /// The rest of the file, as one item sees it. A query that reads another item in any other way goes stale.
 #[derive(Clone, Copy)]
 pub struct Module<'db> {
-    db: &'db dyn Db,
+    pub(crate) db: &'db dyn Db,
     file: FileId,
     reader: ItemId,
 }
@@ -108,15 +161,17 @@ impl<'db> Module<'db> {
 
     /// The items that define a key, in file order. The caller may read as much of them as `aspect` says.
     pub fn definitions(self, key: Key, aspect: Aspect) -> &'db [Item] {
-        let index = self.db.index();
-        let mut record = index.records.entry((self.file, key)).or_default();
-        if index.records_readers {
-            record.readers.insert((self.reader, aspect));
-        }
-        let Record { slot, definitions, .. } = &mut *record;
-        let slot = *slot.get_or_insert_with(|| Slot::new(self.db, definitions.clone()));
-        drop(record);
-        slot.definitions(self.db)
+        self.slot(key, aspect).definitions(self.db)
+    }
+
+    /// The items of imported modules that define a key, nearest module first.
+    pub fn imported_definitions(self, key: Key) -> impl Iterator<Item = Item> + use<'db> {
+        let modules = imports(self.db, self.slot(Key::Imports, Aspect::Header)).modules.iter();
+        modules.flat_map(move |module| self.db.index().definitions(module.file, key))
+    }
+
+    pub(crate) fn slot(self, key: Key, aspect: Aspect) -> Slot {
+        self.db.index().slot(self.db, self.file, key, Some((self.reader, aspect)))
     }
 
     pub fn header(self, name: Symbol) -> Option<Header> {
@@ -130,5 +185,18 @@ impl<'db> Module<'db> {
 
     fn version(self, name: Symbol, aspect: Aspect) -> Option<Version<'db>> {
         Some(Version::source(self.db, *self.definitions(Key::Function(name), aspect).first()?))
+    }
+}
+
+impl Symbols for Module<'_> {
+    fn header(&self, name: Symbol) -> Option<Header> {
+        Module::header(*self, name)
+    }
+
+    fn stage(&self) -> Option<Stage> {
+        match self.definitions(Key::Stage, Aspect::Header).first().map(|&item| &queries::parse(self.db, item).item) {
+            Some(&resil_syntax::Item::Stage(stage)) => Some(stage),
+            _ => None,
+        }
     }
 }

@@ -1,14 +1,13 @@
 //! The tracked queries. Each is a thin wrapper around a plain function, and all but `parse` take a [`Version`].
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use resil_analysis::{Cfg, Dominators};
+use resil_analysis::{Cfg, Dominators, Finding, VerifyInput};
 use resil_ir::{Body, Function, Header, Symbol};
 use resil_syntax::{self as syntax, ParsedItem};
+use resil_types::{Types, ValueTypes};
 
-use crate::module::keys;
-use crate::{Aspect, Db, Item, ItemId, Key, Module, Origin, Pass, Version};
+use crate::{Db, Item, Module, Origin, Pass, Version};
 
 #[salsa::tracked]
 pub fn parse(db: &dyn Db, item: Item) -> ParsedItem {
@@ -66,6 +65,25 @@ pub fn callees<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Symbol> {
     blocks(db, version).map(resil_analysis::direct_callees).unwrap_or_default()
 }
 
+/// The type and ownership of every value.
+#[salsa::tracked(returns(as_ref))]
+pub fn types<'db>(db: &'db dyn Db, version: Version<'db>) -> Option<ValueTypes> {
+    let function = function(db, version).filter(|function| function.body.is_some())?;
+    let module = Module::seen_from(db, version.item(db));
+    Some(ValueTypes::infer(function, &Types::within(&module, &function.header)))
+}
+
+#[salsa::tracked(returns(deref))]
+pub fn verify<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Finding> {
+    let findings = || {
+        let (function, module) = (function(db, version)?, &Module::seen_from(db, version.item(db)));
+        let (cfg, dominators, values) = (cfg(db, version)?, dominators(db, version)?, types(db, version)?);
+        let types = &Types::within(module, &function.header);
+        Some(resil_analysis::verify(VerifyInput { function, cfg, dominators, values, types, module }))
+    };
+    findings().unwrap_or_default()
+}
+
 /// What CSE makes of this version. An unchanged function is shared, not copied.
 #[salsa::tracked(returns(as_ref))]
 fn cse<'db>(db: &'db dyn Db, version: Version<'db>) -> Option<Arc<Function>> {
@@ -77,77 +95,25 @@ fn cse<'db>(db: &'db dyn Db, version: Version<'db>) -> Option<Arc<Function>> {
 
 #[salsa::tracked(returns(clone))]
 pub fn printed<'db>(db: &'db dyn Db, version: Version<'db>) -> Arc<str> {
+    print(db, version, None)
+}
+
+#[salsa::tracked(returns(clone))]
+pub fn printed_with_types<'db>(db: &'db dyn Db, version: Version<'db>) -> Arc<str> {
+    let types = types(db, version);
+    print(db, version, Some(&|value| types?.ty(value)))
+}
+
+fn print<'db>(db: &'db dyn Db, version: Version<'db>, type_of: Option<syntax::TypeOf<'_>>) -> Arc<str> {
     let item = version.item(db);
     let text = item.text(db);
     let mut out = String::with_capacity(text.len());
     match function(db, version) {
         Some(function) => {
             syntax::print_leading_comments(&mut out, text);
-            syntax::print_function(&mut out, function, &parse(db, item).source_map, None);
+            syntax::print_function(&mut out, function, &parse(db, item).source_map, type_of);
         }
         None => syntax::print_verbatim(&mut out, text),
     }
     out.into()
-}
-
-/// How serious a diagnostic is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Severity {
-    /// The input is wrong.
-    Error,
-    /// Something that resil cannot judge.
-    Warning,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Diagnostic {
-    pub severity: Severity,
-    pub code: &'static str,
-    pub message: String,
-    pub span: Span,
-    pub notes: Vec<(String, Span)>,
-}
-
-/// A place in an item. Only the document knows where that is in the file.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Span {
-    pub item: ItemId,
-    pub place: Place,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Place {
-    Bytes(Range<usize>),
-    /// Wherever the item's name is. This points into another item without depending on its text.
-    Name,
-}
-
-#[salsa::tracked(returns(deref))]
-pub fn diagnostics<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Diagnostic> {
-    let item = version.item(db);
-    let redefinitions = keys(item.label(db)).filter_map(|key| redefinition(db, item, key));
-    let syntax_errors = parse(db, item).errors.iter().map(|error| Diagnostic {
-        severity: if error.is_warning { Severity::Warning } else { Severity::Error },
-        code: error.code,
-        message: error.message.clone(),
-        span: Span { item: item.home(db).1, place: Place::Bytes(error.range.into()) },
-        notes: Vec::new(),
-    });
-    redefinitions.chain(syntax_errors).collect()
-}
-
-/// The compiler takes one `sil` item for a name, whether or not it has a body.
-fn redefinition(db: &dyn Db, item: Item, key: Key) -> Option<Diagnostic> {
-    let first = *Module::seen_from(db, item).definitions(key, Aspect::Header).first()?;
-    let name_of = |item: Item| Span { item: item.home(db).1, place: Place::Name };
-    (first != item).then(|| Diagnostic {
-        severity: Severity::Error,
-        code: "redefinition",
-        message: match key {
-            Key::Function(name) => format!("`@{}` is declared more than once", name.as_str()),
-            Key::Stage => "`sil_stage` is stated more than once".to_owned(),
-        },
-        span: name_of(item),
-        notes: vec![("the first one is here".to_owned(), name_of(first))],
-    })
 }

@@ -86,6 +86,14 @@ fn locate(span: &Span, path: &str, document: &Document) -> Location {
         line: (document.lines_before(span.item) + lines_above + 1) as u32,
         column: text[line_start..start].trim_start_matches('\u{feff}').chars().count() as u32 + 1,
         line_text: text[line_start..].trim_start_matches('\u{feff}').lines().next().unwrap_or_default().to_owned(),
-        source: None,
+        source: span.source.filter(|loc| loc.line > 0).map(|loc| SourceLocation {
+            file: unescaped(&loc.file),
+            line: loc.line,
+            column: loc.column,
+        }),
     }
+}
+
+fn unescaped(path: &str) -> String {
+    path.split(r"\\").map(|part| part.replace("\\\"", "\"")).collect::<Vec<_>>().join("\\")
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use resil_db::{FileId, Pass, Workspace};
+use resil_db::{Checks, FileId, Loader, Pipeline, Workspace};
 
 use crate::diagnostic::{self, Diagnostic};
 
@@ -14,15 +14,6 @@ pub struct Host {
     workspace: Workspace,
     ids: BTreeMap<String, FileId>,
     paths: BTreeMap<FileId, String>,
-}
-
-/// What [`Host::optimize`] does. Build it with `..Pipeline::default()`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Pipeline {
-    /// The passes, in the order in which they run.
-    pub passes: Vec<Pass>,
-    /// Whether to print items by kind and name, rather than in the order of the file.
-    pub sorted: bool,
 }
 
 /// The text of an optimized file.
@@ -61,15 +52,25 @@ impl Default for Host {
 }
 
 impl Host {
-    /// A host for files that change.
+    /// A host for files that change. It finds no imports, but has the standard library's types built in.
     pub fn new() -> Host {
-        Host { workspace: Workspace::tracking(), ids: BTreeMap::new(), paths: BTreeMap::new() }
+        Host::with_imports(Box::new(|_| None))
+    }
+
+    /// A host for files that change, which asks `loader` for an imported module when it first needs it.
+    pub fn with_imports(loader: Loader) -> Host {
+        Host { workspace: Workspace::tracking(loader), ids: BTreeMap::new(), paths: BTreeMap::new() }
     }
 
     /// A host for a single run, which starts faster. Edits work but cost the size of the file, and it reports
     /// nothing as recomputed.
     pub fn batch() -> Host {
-        Host { workspace: Workspace::batch(), ids: BTreeMap::new(), paths: BTreeMap::new() }
+        Host::batch_with_imports(Box::new(|_| None))
+    }
+
+    /// Both [`Host::batch`] and [`Host::with_imports`].
+    pub fn batch_with_imports(loader: Loader) -> Host {
+        Host { workspace: Workspace::batch(loader), ids: BTreeMap::new(), paths: BTreeMap::new() }
     }
 
     /// Adds a file, or changes a known one. Items whose text is the same keep their results.
@@ -105,10 +106,15 @@ impl Host {
         self.paths.contains_key(&file) && self.workspace.document(file).has_text(text)
     }
 
-    /// The problems in a file, in the order of its text.
+    /// The syntax errors in a file and what the verifier finds, in the order of its text.
     pub fn diagnostics(&mut self, file: FileId) -> Vec<Diagnostic> {
+        self.check(file, &Checks { verify: true, ..Checks::default() })
+    }
+
+    /// Like [`Host::diagnostics`], for a choice of checks.
+    pub fn check(&mut self, file: FileId, checks: &Checks) -> Vec<Diagnostic> {
         let Some(path) = self.paths.get(&file) else { return Vec::new() };
-        let found = self.workspace.diagnostics(file).into_iter();
+        let found = self.workspace.diagnostics(file, checks).into_iter();
         let document = self.workspace.document(file);
         let mut diagnostics: Vec<_> = found.map(|found| diagnostic::resolve(found, path, document)).collect();
         diagnostics.sort_by_key(|diagnostic| diagnostic.location.range.start);
@@ -117,7 +123,7 @@ impl Host {
 
     /// Runs a pipeline and prints the file. A function with errors is not optimized.
     pub fn optimize(&mut self, file: FileId, pipeline: &Pipeline) -> Output {
-        Output { chunks: self.workspace.optimize(file, &pipeline.passes, pipeline.sorted) }
+        Output { chunks: self.workspace.optimize(file, pipeline) }
     }
 
     /// What was recomputed since the last call, from salsa's own events.
@@ -127,6 +133,8 @@ impl Host {
             let query = match query {
                 // These follow the text and its positions, so they run for a comment too.
                 "parse" | "body" | "header" | "diagnostics" | "printed" => continue,
+                "verifier_diagnostics" | "printed_with_types" => continue,
+                _ if label.function_name().is_none() => continue,
                 "meaning" => "body",
                 query => query,
             };

@@ -31,5 +31,5 @@ mod diagnostic;
 mod host;
 
 pub use diagnostic::{Diagnostic, Location, Note, SourceLocation};
-pub use host::{Activity, Host, Output, Pipeline};
-pub use resil_db::{FileId, Pass, Severity};
+pub use host::{Activity, Host, Output};
+pub use resil_db::{Checks, FileId, Loader, ModuleText, Pass, Pipeline, Severity};

@@ -11,7 +11,8 @@ use memchr::{memchr, memchr2, memmem};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Stage,
-    /// Swift: an import or a declaration. Also any text that is no item at all.
+    Import,
+    /// A Swift declaration. Also any text that is no item at all.
     Declaration,
     Global,
     DifferentiabilityWitness,
@@ -64,7 +65,11 @@ pub fn split(text: &str) -> impl Iterator<Item = Piece<'_>> {
             depth = (depth + line.braces).max(0);
             last = line;
         }
-        let name = find_name(&text[..last.end], kind, first).unwrap_or(first.code..first.code);
+        let (kind, name) = match kind {
+            Kind::Declaration => declared_name(&text[..last.end], first),
+            _ => (kind, find_name(&text[..last.end], kind, first)),
+        };
+        let name = name.unwrap_or(first.code..first.code);
         let range = std::mem::replace(&mut start, last.end)..last.end;
         Some(Piece { range, kind, name_start: name.start, name: &text[name] })
     })
@@ -159,13 +164,38 @@ fn declaration_head(code: &str) -> Head {
     Head::Attributes
 }
 
+/// The names along the path of the type that a declaration's or a witness table's name is about:
+/// `A` and `B` for both `A.B` and `hidden <T> A<T>.B: P module M`.
+pub fn subject_path(name: &str) -> impl Iterator<Item = &str> {
+    let subject = name.rsplit_once(':').map_or(name, |(subject, _)| subject).trim_end();
+    let mut path = Vec::new();
+    let (mut at, mut depth) = (0, 0);
+    while at < subject.len() {
+        let names = word(&subject[at..]);
+        match subject.as_bytes()[at..] {
+            [b'-', b'>', ..] => at += 1,
+            [b'<', ..] => depth += 1,
+            [b'>', ..] => depth -= 1,
+            [b' ', ..] if depth == 0 => path.clear(),
+            _ if depth == 0 => path.extend(names.split('.').filter(|name| !name.is_empty())),
+            _ => {}
+        }
+        at += names.len().max(1);
+    }
+    path.into_iter()
+}
+
+/// `text` ends where the item does.
+fn declared_name(text: &str, first: Line) -> (Kind, Option<Range<usize>>) {
+    let Head::Keyword(end) = declaration_head(&text[first.code..]) else { return (Kind::Declaration, None) };
+    let kind = if text[..first.code + end].ends_with("import") { Kind::Import } else { Kind::Declaration };
+    let mut start = skip_trivia(text, first.code + end);
+    start += usize::from(text[start..].starts_with('`'));
+    (kind, Some(start..start + word(&text[start..]).len()))
+}
+
 /// `text` ends where the item does.
 fn find_name(text: &str, kind: Kind, first: Line) -> Option<Range<usize>> {
-    if kind == Kind::Declaration {
-        let Head::Keyword(end) = declaration_head(&text[first.code..]) else { return None };
-        let start = skip_trivia(text, first.code + end);
-        return Some(start..start + word(&text[start..]).len());
-    }
     let mut at = first.code + word(&text[first.code..]).len();
     loop {
         at = skip_trivia(text, at);

@@ -1,5 +1,6 @@
 //! The commands, one module each.
 
+mod check;
 mod opt;
 mod watch;
 
@@ -9,6 +10,8 @@ use anyhow::Result;
 pub(crate) enum Command {
     /// Run passes over a SIL file and print the result
     Opt(opt::Args),
+    /// Report what is wrong with SIL files
+    Check(check::Args),
     /// Check files, and optimize one, on every save
     Watch(watch::Args),
 }
@@ -23,6 +26,7 @@ impl Command {
     pub(crate) fn run(self) -> Result<Outcome> {
         match self {
             Command::Opt(args) => opt::run(args),
+            Command::Check(args) => check::run(args),
             Command::Watch(args) => watch::run(args),
         }
     }

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, Parser};
-use resil_ide::{Pass, Pipeline};
+use resil_ide::{Checks, Pass, Pipeline};
 
 /// Parses the command line, or says what is wrong with it and exits.
 pub(crate) fn parse<Cli: Parser>(arguments: impl Iterator<Item = OsString>) -> Cli {
@@ -41,13 +41,29 @@ pub(crate) struct PipelineFlags {
     #[arg(long)]
     emit_sorted_sil: bool,
 
+    /// Print the type of every operand, where it is known
+    #[arg(long, overrides_with = "sil_print_types")]
+    sil_print_types: bool,
+
+    /// Verify the input, and again after each pass
+    #[arg(long, alias = "sil-verify-all", value_name = "BOOL", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "true", hide_possible_values = true)]
+    enable_sil_verify_all: Vec<bool>,
+
     #[command(flatten)]
     passes: Passes,
 }
 
 impl PipelineFlags {
     pub(crate) fn pipeline(&self) -> Pipeline {
-        Pipeline { passes: self.passes.0.clone(), sorted: self.emit_sorted_sil }
+        Pipeline { passes: self.passes.0.clone(), sorted: self.emit_sorted_sil, print_types: self.sil_print_types }
+    }
+
+    pub(crate) fn checks(&self) -> Checks {
+        match self.enable_sil_verify_all.last() {
+            Some(true) => Checks { verify: true, verify_after: self.passes.0.clone() },
+            _ => Checks::default(),
+        }
     }
 }
 
@@ -115,10 +131,8 @@ pub(crate) struct IgnoredFlags {
         "enable-objc-interop",
         "enable-ossa-modules",
         "enable-sil-opaque-values",
-        "enable-sil-verify-all",
         "parse-serialized-sil",
         "sil-print-debuginfo",
-        "sil-verify-all",
         "wmo",
     ])]
     _switches: Vec<OsString>,

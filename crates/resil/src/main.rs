@@ -2,6 +2,7 @@
 
 mod commands;
 mod flags;
+mod imports;
 mod input;
 mod output;
 mod paths;

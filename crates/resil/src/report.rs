@@ -22,6 +22,10 @@ pub(crate) fn count_errors(diagnostics: &[Diagnostic]) -> usize {
 /// Shows `diagnostics` for a command whose standard output is taken by its result.
 pub(crate) fn to_stderr(diagnostics: &[Diagnostic]) -> Outcome {
     write_stderr(&human::render(diagnostics, human::renderer(&io::stderr())));
+    outcome(diagnostics)
+}
+
+pub(crate) fn outcome(diagnostics: &[Diagnostic]) -> Outcome {
     if count_errors(diagnostics) == 0 { Outcome::Fine } else { Outcome::InputHasErrors }
 }
 
@@ -33,6 +37,12 @@ pub(crate) fn failure(error: &anyhow::Error) {
 fn write_stderr(text: &str) {
     // There is nowhere left to report a failure of this write.
     let _ = io::stderr().write_all(text.as_bytes());
+}
+
+/// "1 error, 0 warnings".
+pub(crate) fn tally(diagnostics: &[Diagnostic]) -> String {
+    let errors = count_errors(diagnostics);
+    format!("{}, {}", counted(errors, "error"), counted(diagnostics.len() - errors, "warning"))
 }
 
 /// "1 error", "2 errors".

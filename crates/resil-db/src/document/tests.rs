@@ -13,7 +13,7 @@ fn function(name: &str) -> String {
 /// `d` reads the header of `a`, and `e` that of the undefined `z`.
 fn dirty_after(from: &str, to: &str) -> String {
     let text = ["a", "b", "c", "d", "e"].map(function).concat();
-    let mut db = Database::new(true);
+    let mut db = Database::new(true, Box::new(|_| None));
     let mut document = Document::load(&db, FileId(0), text.clone());
     let module = |reader: usize| Module::seen_from(&db, document.input(document.items()[reader]));
     assert!(module(1).function(Symbol::new("a")).is_some());
@@ -45,7 +45,7 @@ fn a_new_definition_reaches_those_who_missed_it() {
 
 #[test]
 fn inputs_of_deleted_items_are_used_again() {
-    let mut db = Database::new(true);
+    let mut db = Database::new(true, Box::new(|_| None));
     let mut document = Document::load(&db, FileId(0), function("first"));
     for round in 0..20 {
         document.edit(&mut db, 0..document.len(), "");
@@ -63,7 +63,7 @@ fn any_edits_give_the_pieces_of_a_fresh_split() {
     ];
     for seed in 0..200 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let mut db = Database::new(true);
+        let mut db = Database::new(true, Box::new(|_| None));
         let mut text = String::new();
         let mut document = Document::load(&db, FileId(0), String::new());
         for _ in 0..60 {

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use expect_test::{Expect, expect};
-use resil_db::{FileId, Pass, Version, Workspace, queries};
+use resil_db::{Checks, FileId, Pass, Pipeline, Version, Workspace, queries};
 
 const TEXT: &str = include_str!("../../../../test-data/incremental/calls.sil");
+const TYPES: &str = include_str!("../../../../test-data/incremental/types.sil");
 
 fn refresh(workspace: &mut Workspace, file: FileId, passes: &[Pass]) -> String {
-    workspace.optimize(file, passes, false);
-    let diagnostics = workspace.diagnostics(file).len();
+    workspace.optimize(file, &Pipeline { passes: passes.to_vec(), ..Pipeline::default() });
+    let diagnostics = workspace.diagnostics(file, &Checks { verify: true, ..Checks::default() }).len();
     let activity = workspace.take_activity();
     let mut queries = BTreeMap::<_, Vec<_>>::new();
     for (query, label) in activity.executed {
@@ -21,12 +22,16 @@ fn refresh(workspace: &mut Workspace, file: FileId, passes: &[Pass]) -> String {
     format!("{lines}{} validated, {diagnostics} diagnostics\n", activity.validated)
 }
 
-/// Saves each text in turn. The work must be the same however many other functions the file has.
 fn check(saves: &[&str], expected: Expect) {
+    check_from(TEXT, saves, expected);
+}
+
+/// Saves each text in turn. The work must be the same however many other functions the file has.
+fn check_from(start: &str, saves: &[&str], expected: Expect) {
     let run = |others: usize| {
         let padding: String = (0..others).map(|index| format!("sil @other{index} : $() -> ()\n")).collect();
-        let mut workspace = Workspace::tracking();
-        let file = workspace.add_file(format!("{TEXT}{padding}"));
+        let mut workspace = Workspace::tracking(Box::new(|_| None));
+        let file = workspace.add_file(format!("{start}{padding}"));
         refresh(&mut workspace, file, &[Pass::Cse]);
         let save = |text| {
             workspace.set_text(file, &format!("{text}{padding}"));
@@ -58,9 +63,9 @@ fn comment() {
     check(
         &[&TEXT.replace("// leaf()", "// A leaf.\n// leaf()")],
         expect![[r#"
-        leaf: body diagnostics parse printed
-        4 validated, 0 diagnostics
-    "#]],
+            leaf: body diagnostics parse printed
+            7 validated, 0 diagnostics
+        "#]],
     );
 }
 
@@ -69,9 +74,9 @@ fn literal() {
     check(
         &[&TEXT.replacen(", 7", ", 8", 1)],
         expect![[r#"
-        leaf: body cfg cse diagnostics meaning parse printed
-        1 validated, 0 diagnostics
-    "#]],
+            leaf: body cfg cse diagnostics meaning parse printed types
+            3 validated, 0 diagnostics
+        "#]],
     );
 }
 
@@ -80,9 +85,9 @@ fn new_block() {
     check(
         &[&TEXT.replace("  return %2", "  br bb1\nbb1:\n  return %2")],
         expect![[r#"
-        opener: body cfg cse diagnostics dominators meaning parse printed
-        0 validated, 0 diagnostics
-    "#]],
+            opener: body cfg cse diagnostics dominators meaning parse printed types
+            4 validated, 0 diagnostics
+        "#]],
     );
 }
 
@@ -91,9 +96,9 @@ fn signature() {
     check(
         &[&TEXT.replace("sil @leaf : $@convention(thin)", "sil @leaf : $@convention(thin) @async")],
         expect![[r#"
-        leaf: body cfg cse diagnostics meaning parse printed
-        1 validated, 0 diagnostics
-    "#]],
+            leaf: body cfg cse diagnostics meaning parse printed types
+            3 validated, 0 diagnostics
+        "#]],
     );
 }
 
@@ -102,9 +107,9 @@ fn add() {
     check(
         &[&format!("{TEXT}{}", caller().replace("caller", "added"))],
         expect![[r#"
-        added: body cfg cse diagnostics dominators meaning parse printed
-        0 validated, 0 diagnostics
-    "#]],
+            added: body cfg cse diagnostics dominators meaning parse printed types verifier_diagnostics verify
+            0 validated, 0 diagnostics
+        "#]],
     );
 }
 
@@ -114,11 +119,11 @@ fn remove_then_paste_elsewhere() {
     check(
         &[&without, &format!("{without}{}", caller())],
         expect![[r#"
-        0 validated, 0 diagnostics
-        then
-        caller: diagnostics
-        7 validated, 0 diagnostics
-    "#]],
+            0 validated, 0 diagnostics
+            then
+            caller: diagnostics
+            10 validated, 0 diagnostics
+        "#]],
     );
 }
 
@@ -137,12 +142,12 @@ fn brace_deleted_and_restored() {
     check(
         &[&TEXT.replace("}\n\n// caller", "\n// caller"), TEXT],
         expect![[r#"
-        leaf: body cse diagnostics meaning parse printed
-        0 validated, 1 diagnostics
-        then
-        leaf: body cfg cse diagnostics meaning parse printed
-        1 validated, 0 diagnostics
-    "#]],
+            leaf: body cse diagnostics meaning parse printed types
+            2 validated, 1 diagnostics
+            then
+            leaf: body cfg cse diagnostics meaning parse printed types
+            3 validated, 0 diagnostics
+        "#]],
     );
 }
 
@@ -151,12 +156,12 @@ fn duplicate_added_and_removed() {
     check(
         &[&format!("{TEXT}sil @leaf : $() -> ()\n"), TEXT],
         expect![[r#"
-        leaf: body diagnostics meaning parse printed
-        7 validated, 1 diagnostics
-        then
-        leaf: diagnostics
-        7 validated, 0 diagnostics
-    "#]],
+            leaf: body diagnostics meaning parse printed
+            10 validated, 1 diagnostics
+            then
+            leaf: diagnostics
+            10 validated, 0 diagnostics
+        "#]],
     );
 }
 
@@ -166,17 +171,17 @@ fn rebuild_that_shifts_locs_scopes_and_uuids() {
     check(
         &[&rebuilt],
         expect![[r#"
-        Scopes: body diagnostics parse printed
-        leaf: body diagnostics parse printed
-        opener: body diagnostics parse printed
-        8 validated, 0 diagnostics
-    "#]],
+            Scopes: body diagnostics parse printed
+            leaf: body diagnostics parse printed
+            opener: body diagnostics parse printed
+            16 validated, 0 diagnostics
+        "#]],
     );
 }
 
 #[test]
 fn a_longer_pipeline_reuses_its_first_stage() {
-    let mut workspace = Workspace::tracking();
+    let mut workspace = Workspace::tracking(Box::new(|_| None));
     let file = workspace.add_file(caller().to_owned());
     refresh(&mut workspace, file, &[Pass::Cse]);
     expect![[r#"
@@ -188,7 +193,7 @@ fn a_longer_pipeline_reuses_its_first_stage() {
 
 #[test]
 fn analyses_answer_at_any_stage() {
-    let mut workspace = Workspace::tracking();
+    let mut workspace = Workspace::tracking(Box::new(|_| None));
     let file = workspace.add_file(caller().to_owned());
     let (db, document) = (workspace.db(), workspace.document(file));
     let source = Version::source(db, document.input(document.items()[0]));
@@ -197,4 +202,92 @@ fn analyses_answer_at_any_stage() {
         assert_eq!(queries::callees(db, version).iter().map(|name| name.as_str()).collect::<Vec<_>>(), ["leaf"]);
         assert!(queries::dominators(db, version).is_some());
     }
+}
+
+#[test]
+fn field() {
+    check_from(
+        TYPES,
+        &[&TYPES.replace("x: Builtin.Int64", "x: Builtin.Int8"), TYPES],
+        expect![[r#"
+        Point: body diagnostics family parse printed
+        first_x: types verify
+        x: types verify
+        20 validated, 0 diagnostics
+        then
+        Point: body diagnostics family parse printed
+        first_x: types verify
+        x: types verify
+        20 validated, 0 diagnostics
+    "#]],
+    );
+}
+
+#[test]
+fn comment_on_a_declaration() {
+    check_from(
+        TYPES,
+        &[&TYPES.replace("struct Token", "// A token.\nstruct Token")],
+        expect![[r#"
+        Token: parse printed
+        14 validated, 0 diagnostics
+    "#]],
+    );
+}
+
+#[test]
+fn extension_added() {
+    check_from(
+        TYPES,
+        &[&format!("{TYPES}extension Token : Source {{ typealias Item = Point }}\n")],
+        expect![[r#"
+        Token: body diagnostics family parse printed
+        id: types
+        11 validated, 0 diagnostics
+    "#]],
+    );
+}
+
+#[test]
+fn unused_declaration_added() {
+    check_from(
+        TYPES,
+        &[&format!("{TYPES}struct Unused {{}}\n")],
+        expect![[r#"
+        Unused: body diagnostics parse printed
+        0 validated, 0 diagnostics
+    "#]],
+    );
+}
+
+#[test]
+fn built_in_type_hidden() {
+    check_from(
+        TYPES,
+        &[&format!("{TYPES}struct Int {{ var _value: Builtin.Int8 }}\n")],
+        expect![[r#"
+        Int: body diagnostics family parse printed
+        unwrap: types verify
+        9 validated, 0 diagnostics
+    "#]],
+    );
+}
+
+#[test]
+fn finding_moved_and_its_value_renamed() {
+    check_from(
+        TYPES,
+        &[
+            &TYPES.replace("id: Builtin.Int32", "id: Builtin.Int8"),
+            &TYPES.replace("id: Builtin.Int32", "id: Builtin.Int8").replace("%id", "%renamed"),
+        ],
+        expect![[r#"
+        Token: body diagnostics family parse printed
+        id: types verify
+        9 validated, 0 diagnostics
+        then
+        id: body diagnostics parse printed
+        9 validated, 0 diagnostics
+    "#]],
+    );
 }

@@ -56,7 +56,7 @@ fn a_comment_recomputes_nothing() {
     host.set_text("a.sil", TEXT.replace("// leaf()", "// changed"));
     host.optimize(file, &cse());
     assert_eq!(host.diagnostics(file), []);
-    expect![[r#"Activity { recomputed: {"body": [], "cse": [], "dominators": []}, functions: 3 }"#]]
+    expect![[r#"Activity { recomputed: {"body": [], "cse": [], "dominators": [], "types": ["caller", "leaf", "opener"], "verify": ["caller", "leaf", "opener"]}, functions: 3 }"#]]
         .assert_eq(&format!("{:?}", host.take_activity()));
 }
 

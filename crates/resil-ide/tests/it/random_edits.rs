@@ -3,15 +3,33 @@
 use std::ops::Range;
 
 use fastrand::Rng;
-use resil_ide::{Host, Pass, Pipeline};
+use resil_ide::{Checks, Host, Loader, ModuleText, Pass, Pipeline};
 
 use crate::TEXT;
+
+const TYPES: &str = include_str!("../../../../test-data/incremental/types.sil");
 
 #[rustfmt::skip]
 const FRAGMENTS: &[&str] = &[
     "", "\n", "\r\n", "{", "}", "/*", "*/", "//", "\"", "τ", "%", "1", "sil ", "@leaf", "sil_stage raw\n", "struct S {\n",
     "sil @leaf : $() -> ()\n", "  br bb1\nbb1:\n", "  %9 = integer_literal $Builtin.Int64, 7\n",
 ];
+
+/// Whole items that change what the names in `TYPES` mean.
+const DECLARATIONS: &[&str] = &[
+    "import Library\n",
+    "struct Int { var _value: Builtin.Int8 }\n",
+    "struct Point { var x: Builtin.Int16 }\n",
+    "struct Outside { var size: Token.Item }\n",
+    "typealias Token = Point\n",
+    "extension Token : Source { typealias Item = Builtin.Int1 }\n",
+    "extension Token.Item {}\n",
+    "sil_witness_table Token: Source module main {\n  associated_type Item: Builtin.Int32\n}\n",
+];
+
+fn loader() -> Loader {
+    Box::new(|name| (name == "Library").then(|| ModuleText::Sil("struct Outside { var size: Point }".to_owned())))
+}
 
 /// A range that starts and ends at a character, at a line or at a paragraph.
 fn random_range(random: &mut Rng, text: &str) -> Range<usize> {
@@ -25,15 +43,25 @@ fn check(seed: u64) {
     let mut random = Rng::with_seed(seed);
     let functions = &TEXT[TEXT.find("\n// leaf").unwrap()..];
     let copies = (0..6).map(|copy| functions.replace("sil @", &format!("sil @copy{copy}_")));
-    let original = TEXT.to_owned() + &copies.collect::<String>();
+    let original = TEXT.to_owned() + TYPES + &copies.collect::<String>();
     let mut text = original.clone();
-    let mut host = if seed % 8 == 7 { Host::batch() } else { Host::new() };
+    let mut host = if seed % 8 == 7 { Host::batch_with_imports(loader()) } else { Host::with_imports(loader()) };
     let file = host.set_text("a.sil", text.clone());
-    let mut pipeline = crate::cse();
+    let mut pipeline = Pipeline { print_types: seed.is_multiple_of(2), ..crate::cse() };
     for step in 0..40 {
-        let (range, inserted) = match random.u8(..12) {
+        let (range, inserted) = match random.u8(..18) {
             0 => (0..text.len(), original.as_str()),
             1..6 => (random_range(&mut random, &text), &original[random_range(&mut random, &original)]),
+            6..12 => {
+                let mut starts: Vec<usize> = text.match_indices("\n\n").map(|(at, _)| at + 1).collect();
+                starts.push(text.len());
+                let start = starts[random.usize(..starts.len()) / 2];
+                let old = DECLARATIONS.iter().find_map(|old| text.find(old).map(|at| at..at + old.len()));
+                (
+                    old.filter(|_| random.bool()).unwrap_or(start..start),
+                    DECLARATIONS[random.usize(..DECLARATIONS.len())],
+                )
+            }
             _ => (random_range(&mut random, &text), FRAGMENTS[random.usize(..FRAGMENTS.len())]),
         };
         text.replace_range(range.clone(), inserted);
@@ -44,14 +72,19 @@ fn check(seed: u64) {
         }
         assert!(host.has_text(file, &text), "seed {seed}, step {step}");
         if random.u8(..10) == 0 {
-            pipeline = Pipeline { passes: vec![Pass::Cse; random.usize(..3)], sorted: random.bool() };
+            pipeline = Pipeline {
+                passes: vec![Pass::Cse; random.usize(..3)],
+                sorted: random.bool(),
+                print_types: random.bool(),
+            };
         }
 
         // Not asking after every edit lets the work pile up.
-        let mut fresh = Host::batch();
+        let mut fresh = Host::batch_with_imports(loader());
         let fresh_file = fresh.set_text("a.sil", text.clone());
         if random.bool() {
-            assert_eq!(host.diagnostics(file), fresh.diagnostics(fresh_file), "seed {seed}, step {step}");
+            let checks = Checks { verify: true, verify_after: pipeline.passes.clone() };
+            assert_eq!(host.check(file, &checks), fresh.check(fresh_file, &checks), "seed {seed}, step {step}");
         }
         if random.bool() {
             let expected = fresh.optimize(fresh_file, &pipeline).to_string();

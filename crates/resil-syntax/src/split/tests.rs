@@ -25,7 +25,7 @@ fn items_keep_the_comments_above_them() {
          sil_witness_table S: P module m {\n}\n\n// the end",
         expect![[r#"
             Stage `` 1
-            Declaration `Swift` 2
+            Import `Swift` 2
             Scopes `` 2
             Function `$f` 4
             Global `g` 1
@@ -76,4 +76,12 @@ fn wrapped_lines_continue_their_item() {
             Declaration `C` 1
         "#]],
     );
+}
+
+#[test]
+fn a_witness_table_is_about_its_conforming_type() {
+    let path = |name| super::subject_path(name).collect::<Vec<_>>();
+    assert_eq!(path("Swift.Array.Index"), ["Swift", "Array", "Index"]);
+    assert_eq!(path("Int : Hashable module Swift"), ["Int"]);
+    assert_eq!(path("hidden [serialized] <τ, U where τ : P, U == () -> ()> A<τ, U>.B: P module main"), ["A", "B"]);
 }

@@ -8,6 +8,7 @@ use resil_ide::Host;
 
 use super::Outcome;
 use crate::flags::{IgnoredFlags, PipelineFlags};
+use crate::imports::ImportFlags;
 use crate::input::{self, ReadError};
 use crate::{output, report};
 
@@ -24,6 +25,9 @@ pub(crate) struct Args {
     pipeline: PipelineFlags,
 
     #[command(flatten)]
+    imports: ImportFlags,
+
+    #[command(flatten)]
     _ignored: IgnoredFlags,
 }
 
@@ -36,12 +40,12 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
     };
 
     // The process is about to end, which frees all of this much faster than dropping it would.
-    let mut host = ManuallyDrop::new(Host::batch());
+    let mut host = ManuallyDrop::new(Host::batch_with_imports(args.imports.loader()));
     let file = host.set_text(&name, text);
     // Optimizing first lets each function be parsed, optimized and printed while it is in the cache.
     let optimized = ManuallyDrop::new(host.optimize(file, &args.pipeline.pipeline()));
 
-    let outcome = report::to_stderr(&host.diagnostics(file));
+    let outcome = report::to_stderr(&host.check(file, &args.pipeline.checks()));
     if let Outcome::Fine = outcome {
         output::write(&args.output, optimized.chunks())?;
     }

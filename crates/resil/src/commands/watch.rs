@@ -9,13 +9,14 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
-use resil_ide::{Diagnostic, FileId, Host, Pipeline};
+use resil_ide::{Checks, Diagnostic, FileId, Host, Pipeline};
 
 use self::inputs::Inputs;
 use self::revision::Revision;
 use self::saves::Saves;
 use super::Outcome;
 use crate::flags::{IgnoredFlags, PipelineFlags};
+use crate::imports::ImportFlags;
 use crate::input::{self, ReadError};
 use crate::report::{self, Format};
 use crate::{output, paths};
@@ -38,6 +39,9 @@ pub(crate) struct Args {
     pipeline: PipelineFlags,
 
     #[command(flatten)]
+    imports: ImportFlags,
+
+    #[command(flatten)]
     _ignored: IgnoredFlags,
 }
 
@@ -46,9 +50,10 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
     let mut watch = Watch {
         inputs: Inputs::new(&args.paths, args.output.as_deref()),
         saves: Saves::new()?,
-        host: Host::new(),
+        host: Host::with_imports(args.imports.loader()),
         files: BTreeMap::new(),
         pipeline: args.pipeline.pipeline(),
+        checks: Checks { verify: true, ..args.pipeline.checks() },
         output: args.output,
     };
 
@@ -85,6 +90,7 @@ struct Watch {
     host: Host,
     files: BTreeMap<PathBuf, File>,
     pipeline: Pipeline,
+    checks: Checks,
     output: Option<PathBuf>,
 }
 
@@ -142,7 +148,7 @@ impl Watch {
                 diagnostics.push(error.clone());
             } else if let Some(id) = file.id {
                 optimized = optimizes.then(|| self.host.optimize(id, &self.pipeline));
-                diagnostics.extend(self.host.diagnostics(id));
+                diagnostics.extend(self.host.check(id, &self.checks));
             }
         }
         let written = self.single_output().and_then(|path| match (path, optimized) {

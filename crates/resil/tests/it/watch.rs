@@ -192,10 +192,12 @@ fn tells_people_what_was_reused() {
     let sandbox = Sandbox::new();
     let watch = Watch::start(&sandbox, "-cse in.sil");
     let untimed = || watch.line().rsplit_once("; ").unwrap().0.to_owned();
-    expect!["revision 1: 0 errors, 0 warnings; recomputed @f, @g (body, cfg, cse, dominators), reused 0"]
-        .assert_eq(&untimed());
+    expect![
+        "revision 1: 0 errors, 0 warnings; recomputed @f, @g (body, cfg, cse, dominators, types, verify), reused 0"
+    ]
+    .assert_eq(&untimed());
     sandbox.write("in.sil", module(2));
-    expect!["revision 2: 0 errors, 0 warnings; recomputed @g (body, cfg, cse), reused 1"].assert_eq(&untimed());
+    expect!["revision 2: 0 errors, 0 warnings; recomputed @g (body, cfg, cse, types), reused 1"].assert_eq(&untimed());
 }
 
 #[test]

@@ -63,12 +63,10 @@ impl Revision {
             work += &format!(" ({})", queries.join(", "));
         }
 
-        let errors = report::count_errors(&self.diagnostics);
         format!(
-            "revision {}: {}, {}; recomputed {work}, reused {}; {:.1} ms",
+            "revision {}: {}; recomputed {work}, reused {}; {:.1} ms",
             self.number,
-            counted(errors, "error"),
-            counted(self.diagnostics.len() - errors, "warning"),
+            report::tally(&self.diagnostics),
             functions.saturating_sub(names.len()),
             self.millis(),
         )

@@ -1,0 +1,148 @@
+//! Diagnostics with item-relative positions. These queries follow the text; the analyses behind them do not.
+
+use std::ops::Range;
+
+use resil_analysis::{Finding, Message, Site};
+use resil_ir::Body;
+use resil_ir::tables::Loc;
+use resil_syntax::{SourceMap, TextRange};
+
+use crate::module::unique_key;
+use crate::queries::{function, parse, verify};
+use crate::{Aspect, Db, Item, ItemId, Key, Module, Origin, Pass, Version};
+
+/// How serious a diagnostic is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    /// The input is wrong.
+    Error,
+    /// Something that resil cannot judge.
+    Warning,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub code: &'static str,
+    pub message: String,
+    pub span: Span,
+    pub notes: Vec<(String, Span)>,
+}
+
+/// A place in an item. Only the document knows where that is in the file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Span {
+    pub item: ItemId,
+    pub place: Place,
+    /// The Swift source of the instruction there.
+    pub source: Option<Loc>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Place {
+    Bytes(Range<usize>),
+    /// Wherever the item's name is. This points into another item without depending on its text.
+    Name,
+}
+
+/// What is wrong with an item's text.
+#[salsa::tracked(returns(deref))]
+pub(crate) fn diagnostics<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Diagnostic> {
+    let item = version.item(db);
+    let redefinition = unique_key(item.label(db)).and_then(|key| redefinition(db, item, key));
+    let syntax_errors = parse(db, item).errors.iter().map(|error| Diagnostic {
+        severity: if error.is_warning { Severity::Warning } else { Severity::Error },
+        code: error.code,
+        message: error.message.clone(),
+        span: Span { item: item.home(db).1, place: Place::Bytes(error.range.into()), source: None },
+        notes: Vec::new(),
+    });
+    redefinition.into_iter().chain(syntax_errors).collect()
+}
+
+/// The compiler takes one `sil` item for a name, whether or not it has a body.
+fn redefinition(db: &dyn Db, item: Item, key: Key) -> Option<Diagnostic> {
+    let first = *Module::seen_from(db, item).definitions(key, Aspect::Header).first()?;
+    let name_of = |item: Item| Span { item: item.home(db).1, place: Place::Name, source: None };
+    (first != item).then(|| Diagnostic {
+        severity: Severity::Error,
+        code: "redefinition",
+        message: match key {
+            Key::Function(name) => format!("`@{}` is declared more than once", name.as_str()),
+            _ => "`sil_stage` is stated more than once".to_owned(),
+        },
+        span: name_of(item),
+        notes: vec![("the first one is here".to_owned(), name_of(first))],
+    })
+}
+
+/// What the verifier finds in a function at any stage, placed in the source.
+#[salsa::tracked(returns(deref))]
+pub(crate) fn verifier_diagnostics<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Diagnostic> {
+    verify(db, version).iter().filter_map(|finding| Some(Sites::new(db, version)?.diagnostic(finding))).collect()
+}
+
+/// Gives a function's sites their places and names. What a pass has made has neither of its own.
+struct Sites<'db> {
+    item: ItemId,
+    text: &'db str,
+    map: &'db SourceMap,
+    body: &'db Body,
+    after: Option<Pass>,
+}
+
+impl<'db> Sites<'db> {
+    fn new(db: &'db dyn Db, version: Version<'db>) -> Option<Sites<'db>> {
+        let item = version.item(db);
+        Some(Sites {
+            item: item.home(db).1,
+            text: item.text(db),
+            map: &parse(db, item).source_map,
+            body: function(db, version)?.body.as_ref()?,
+            after: match version.origin(db) {
+                Origin::Source(_) => None,
+                Origin::After(pass, _) => Some(pass),
+            },
+        })
+    }
+
+    fn diagnostic(&self, finding: &Finding) -> Diagnostic {
+        let render = |message: &Message| message.render(&|site| self.name(site));
+        let stage = self.after.map(|pass| format!("after -{}: ", pass.flag())).unwrap_or_default();
+        Diagnostic {
+            severity: if finding.is_warning { Severity::Warning } else { Severity::Error },
+            code: finding.code,
+            message: stage + &render(&finding.message),
+            span: self.span(finding.site),
+            notes: finding.notes.iter().map(|(message, site)| (render(message), self.span(*site))).collect(),
+        }
+    }
+
+    fn range(&self, site: Site) -> Option<TextRange> {
+        match site {
+            Site::Header => None,
+            Site::Inst(inst) => self.map.inst(inst),
+            Site::Value(value) => self.map.value(value),
+            Site::Block(block) => self.map.block(block),
+        }
+    }
+
+    fn span(&self, site: Site) -> Span {
+        let inst = match site {
+            Site::Inst(inst) => Some(inst),
+            Site::Value(value) => self.body.defining_inst(value),
+            Site::Header | Site::Block(_) => None,
+        };
+        let range = self.range(site).or_else(|| self.map.inst(inst?));
+        Span {
+            item: self.item,
+            place: range.map_or(Place::Name, |range| Place::Bytes(range.into())),
+            source: inst.and_then(|inst| self.map.debug_info(inst).loc),
+        }
+    }
+
+    fn name(&self, site: Site) -> String {
+        let unnamed = if matches!(site, Site::Block(_)) { "bb?" } else { "%?" };
+        self.range(site).map_or(unnamed, |range| &self.text[range]).to_owned()
+    }
+}

@@ -1,0 +1,79 @@
+//! `resil check`: report what is wrong with files, and with the files in folders.
+
+use std::io;
+use std::mem::ManuallyDrop;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use resil_ide::{Diagnostic, Host};
+use rustc_hash::FxHashSet;
+
+use super::Outcome;
+use crate::imports::ImportFlags;
+use crate::input::{self, ReadError};
+use crate::report::{self, Format, counted, human, json};
+use crate::{output, paths};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// SIL files, folders to search for *.sil, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+
+    /// How to report diagnostics
+    #[arg(long, value_enum, default_value = "human")]
+    format: Format,
+
+    #[command(flatten)]
+    imports: ImportFlags,
+}
+
+pub(crate) fn run(args: Args) -> Result<Outcome> {
+    let files = files(args.paths)?;
+    // The process is about to end, which frees all of this much faster than dropping it would.
+    let mut host = ManuallyDrop::new(Host::batch_with_imports(args.imports.loader()));
+    let mut diagnostics = Vec::new();
+    for path in &files {
+        match input::read(path) {
+            Ok(text) => {
+                let file = host.set_text(&input::name(path), text);
+                diagnostics.extend(host.diagnostics(file));
+            }
+            Err(ReadError::NotUtf8(diagnostic)) => diagnostics.push(*diagnostic),
+            Err(ReadError::Unreadable(error)) => return Err(error),
+        }
+    }
+    output::print(&render(&diagnostics, files.len(), args.format)?)?;
+    Ok(report::outcome(&diagnostics))
+}
+
+/// Each file once, under the first name given for it.
+fn files(named: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in named {
+        if !path.is_dir() {
+            files.push(path);
+            continue;
+        }
+        let entries = paths::walk(&path).collect::<Result<Vec<_>, _>>();
+        let entries = entries.with_context(|| format!("cannot list {}", path.display()))?.into_iter();
+        let before = files.len();
+        files.extend(entries.map(walkdir::DirEntry::into_path).filter(|file| paths::is_sil(file) && file.is_file()));
+        ensure!(files.len() > before, "there is no .sil file in {}", path.display());
+    }
+    let mut seen = FxHashSet::default();
+    files.retain(|path| seen.insert(paths::resolve(path)));
+    Ok(files)
+}
+
+fn render(diagnostics: &[Diagnostic], files: usize, format: Format) -> Result<String> {
+    match format {
+        Format::Human => {
+            let shown = human::render(diagnostics, human::renderer(&io::stdout()));
+            Ok(format!("{shown}checked {}: {}\n", counted(files, "file"), report::tally(diagnostics)))
+        }
+        Format::Json => {
+            diagnostics.iter().map(|found| Ok(serde_json::to_string(&json::Diagnostic::from(found))? + "\n")).collect()
+        }
+    }
+}
