@@ -74,8 +74,8 @@ fn literal() {
     check(
         &[&TEXT.replacen(", 7", ", 8", 1)],
         expect![[r#"
-            leaf: body cfg cse diagnostics meaning parse printed types
-            3 validated, 0 diagnostics
+            leaf: body cfg cse diagnostics meaning parse printed types verify
+            2 validated, 0 diagnostics
         "#]],
     );
 }
@@ -85,8 +85,8 @@ fn new_block() {
     check(
         &[&TEXT.replace("  return %2", "  br bb1\nbb1:\n  return %2")],
         expect![[r#"
-            opener: body cfg cse diagnostics dominators meaning parse printed types
-            4 validated, 0 diagnostics
+            opener: body cfg cse diagnostics dominators meaning parse printed types verify
+            3 validated, 0 diagnostics
         "#]],
     );
 }
@@ -96,8 +96,9 @@ fn signature() {
     check(
         &[&TEXT.replace("sil @leaf : $@convention(thin)", "sil @leaf : $@convention(thin) @async")],
         expect![[r#"
-            leaf: body cfg cse diagnostics meaning parse printed types
-            3 validated, 0 diagnostics
+            caller: verifier_diagnostics verify
+            leaf: body cfg cse diagnostics header meaning parse printed types verify
+            11 validated, 1 diagnostics
         "#]],
     );
 }
@@ -122,7 +123,7 @@ fn remove_then_paste_elsewhere() {
             0 validated, 0 diagnostics
             then
             caller: diagnostics
-            10 validated, 0 diagnostics
+            11 validated, 0 diagnostics
         "#]],
     );
 }
@@ -142,11 +143,11 @@ fn brace_deleted_and_restored() {
     check(
         &[&TEXT.replace("}\n\n// caller", "\n// caller"), TEXT],
         expect![[r#"
-            leaf: body cse diagnostics meaning parse printed types
+            leaf: body cfg cse diagnostics meaning parse printed types verify
             2 validated, 1 diagnostics
             then
-            leaf: body cfg cse diagnostics meaning parse printed types
-            3 validated, 0 diagnostics
+            leaf: body cfg cse diagnostics meaning parse printed types verify
+            2 validated, 0 diagnostics
         "#]],
     );
 }
@@ -156,11 +157,13 @@ fn duplicate_added_and_removed() {
     check(
         &[&format!("{TEXT}sil @leaf : $() -> ()\n"), TEXT],
         expect![[r#"
+            caller: verify
             leaf: body diagnostics meaning parse printed
-            10 validated, 1 diagnostics
+            21 validated, 1 diagnostics
             then
+            caller: verify
             leaf: diagnostics
-            10 validated, 0 diagnostics
+            21 validated, 0 diagnostics
         "#]],
     );
 }
@@ -210,16 +213,16 @@ fn field() {
         TYPES,
         &[&TYPES.replace("x: Builtin.Int64", "x: Builtin.Int8"), TYPES],
         expect![[r#"
-        Point: body diagnostics family parse printed
-        first_x: types verify
-        x: types verify
-        20 validated, 0 diagnostics
-        then
-        Point: body diagnostics family parse printed
-        first_x: types verify
-        x: types verify
-        20 validated, 0 diagnostics
-    "#]],
+            Point: body diagnostics family parse printed
+            first_x: types verifier_diagnostics verify
+            x: types verifier_diagnostics verify
+            18 validated, 2 diagnostics
+            then
+            Point: body diagnostics family parse printed
+            first_x: types verifier_diagnostics verify
+            x: types verifier_diagnostics verify
+            18 validated, 0 diagnostics
+        "#]],
     );
 }
 
@@ -241,10 +244,10 @@ fn extension_added() {
         TYPES,
         &[&format!("{TYPES}extension Token : Source {{ typealias Item = Point }}\n")],
         expect![[r#"
-        Token: body diagnostics family parse printed
-        id: types
-        11 validated, 0 diagnostics
-    "#]],
+            Token: body diagnostics family parse printed
+            id: types verify
+            10 validated, 0 diagnostics
+        "#]],
     );
 }
 
@@ -266,10 +269,10 @@ fn built_in_type_hidden() {
         TYPES,
         &[&format!("{TYPES}struct Int {{ var _value: Builtin.Int8 }}\n")],
         expect![[r#"
-        Int: body diagnostics family parse printed
-        unwrap: types verify
-        9 validated, 0 diagnostics
-    "#]],
+            Int: body diagnostics family parse printed
+            unwrap: types verifier_diagnostics verify
+            8 validated, 1 diagnostics
+        "#]],
     );
 }
 
@@ -282,12 +285,12 @@ fn finding_moved_and_its_value_renamed() {
             &TYPES.replace("id: Builtin.Int32", "id: Builtin.Int8").replace("%id", "%renamed"),
         ],
         expect![[r#"
-        Token: body diagnostics family parse printed
-        id: types verify
-        9 validated, 0 diagnostics
-        then
-        id: body diagnostics parse printed
-        9 validated, 0 diagnostics
-    "#]],
+            Token: body diagnostics family parse printed
+            id: types verifier_diagnostics verify
+            8 validated, 1 diagnostics
+            then
+            id: body diagnostics parse printed verifier_diagnostics
+            8 validated, 1 diagnostics
+        "#]],
     );
 }

@@ -19,7 +19,27 @@ fn a_folder_is_checked_in_both_formats() {
     let sandbox = with_wrong_field();
     let runs = ["check in.sil more more/wrong.sil", "check --format json more"].map(|line| sandbox.run(line));
     assert!(runs.iter().all(|run| run.status == 1 && run.stderr.is_empty()));
-    expect![[r#""#]].assert_eq(&runs.map(|run| run.stdout).concat());
+    expect![[r#"
+        error[type-mismatch]: `%id` has type `$Builtin.Int8`, but the function returns `$Builtin.Int32`
+          --> a.swift:1:3
+           |
+         1 |   return token.id
+           |   ^
+           |
+          ::: more/wrong.sil:26:3
+           |
+        26 |   return %id, loc "a.swift":1:3
+           |   ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
+           |
+        note: `%id` is defined here
+          --> more/wrong.sil:25:3
+           |
+        25 |   %id = struct_extract %token, #Token.id
+           |   ^^^
+
+        checked 2 files: 1 error, 0 warnings
+        {"severity":"error","code":"type-mismatch","message":"`%id` has type `$Builtin.Int8`, but the function returns `$Builtin.Int32`","function":"id","file":"more/wrong.sil","line":26,"column":3,"source":{"file":"a.swift","line":1,"column":3},"notes":[{"message":"`%id` is defined here","file":"more/wrong.sil","line":25,"column":3,"source":null}]}
+    "#]].assert_eq(&runs.map(|run| run.stdout).concat());
 }
 
 #[test]

@@ -197,7 +197,8 @@ fn tells_people_what_was_reused() {
     ]
     .assert_eq(&untimed());
     sandbox.write("in.sil", module(2));
-    expect!["revision 2: 0 errors, 0 warnings; recomputed @g (body, cfg, cse, types), reused 1"].assert_eq(&untimed());
+    expect!["revision 2: 0 errors, 0 warnings; recomputed @g (body, cfg, cse, types, verify), reused 1"]
+        .assert_eq(&untimed());
 }
 
 #[test]
