@@ -1,5 +1,6 @@
 //! Analyses of one SIL function, each a plain function of its body. This crate is internal to resil.
 
+mod builtins;
 mod callees;
 mod cfg;
 mod dominators;
@@ -8,6 +9,7 @@ pub mod liveness;
 pub mod ownership;
 mod verify;
 
+pub use builtins::is_pure_builtin;
 pub use callees::direct_callees;
 pub use cfg::Cfg;
 pub use dominators::Dominators;
