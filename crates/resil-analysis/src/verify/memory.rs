@@ -40,6 +40,11 @@ impl Verifier<'_, '_> {
             (BeginAccess, _) => return Some(Access::Alias),
             (StructElementAddr | TupleElementAddr | OpenExistentialAddr, _) => return Some(Access::Part),
             (EndAccess | DebugValue | WitnessMethod, _) => return Some(Access::Nothing),
+            (LoadBorrow, _)
+                if self.uses.of(self.body, self.body.result(id)?).any(|(user, _)| self.body[user].op == Br) =>
+            {
+                return None;
+            }
             (Load | CopyAddr, 0) if inst.has(AttrKind::Take) => Step::End,
             (Load | LoadBorrow | CopyAddr, 0) => Step::Need,
             (Store, 1) if inst.has(AttrKind::Assign) => Step::Need,
@@ -50,7 +55,9 @@ impl Verifier<'_, '_> {
             (DeallocStack, _) => Step::Forbid,
             (Apply | TryApply, _) => match parameter(self.body, id, index)?.convention() {
                 Convention::In => Step::End,
-                Convention::InGuaranteed | Convention::Inout => Step::Need,
+                // The callee may be known not to read it.
+                Convention::InGuaranteed => return Some(Access::Nothing),
+                Convention::Inout => Step::Need,
                 Convention::Out => Step::Begin,
                 _ => return None,
             },
@@ -62,7 +69,8 @@ impl Verifier<'_, '_> {
     fn addresses(&self, root: Value) -> Option<Vec<Value>> {
         let ty = self.ty(root)?.object();
         // An enum needs no destroying when its case has no payload, and the compiler knows some of those cases.
-        let is_enum = self.types.declaration(ty).is_some_and(|declaration| declaration.kind == DeclKind::Enum);
+        let is_enum = ty.optional_payload().is_some()
+            || self.types.declaration(ty).is_some_and(|declaration| declaration.kind == DeclKind::Enum);
         if self.types.is_trivial(ty)? || is_enum || ty.as_tuple().is_some() || ty.contains(resil_ir::ty::Contents::PACK)
         {
             return None;

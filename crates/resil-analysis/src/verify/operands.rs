@@ -61,6 +61,7 @@ fn wanted_shape(op: Opcode, index: usize) -> Option<(&'static [Shape], &'static 
 fn wants_address(op: Opcode, index: usize) -> Option<bool> {
     use Opcode::*;
     match (op, op.operand_use(index)) {
+        (IsUnique | UnconditionalCheckedCastAddr | Throw, _) => None,
         (_, Use::Address) => Some(true),
         (MarkDependence | MarkUninitialized | MarkUnresolvedNonCopyableValue | MarkUnresolvedReferenceBinding, _)
         | (DropDeinit | TupleAddrConstructor | AssignByWrapper | AssignOrInit | KeyPath | EndLifetime, _)
@@ -133,7 +134,8 @@ impl Verifier<'_, '_> {
             Struct | Tuple => {
                 let whole = stated()?;
                 let fields = types.fields(whole)?;
-                if fields.len() != inst.operands.len() {
+                // The compiler ignores values beyond a struct's last field.
+                if fields.len() > inst.operands.len() || inst.op == Tuple && fields.len() < inst.operands.len() {
                     let (has, given) = (counted(fields.len(), "field"), counted(inst.operands.len(), "value"));
                     self.report(
                         "argument-count",

@@ -72,7 +72,7 @@ impl Verifier<'_, '_> {
             Opcode::EndApply | Opcode::AbortApply => {
                 (origin == Some(Opcode::BeginApply), "the token of a `begin_apply`")
             }
-            Opcode::EndBorrow if self.ownership(value)? != Ownership::None => {
+            Opcode::EndBorrow if origin != Some(Opcode::BeginApply) && self.ownership(value)? != Ownership::None => {
                 (self.may_end_borrow(value), "a value that begins a borrow scope")
             }
             Opcode::DeallocStack => (
@@ -116,6 +116,7 @@ impl Verifier<'_, '_> {
         let (op, value) = (self.body[id].op, self.body[id].operands[index].value);
         let Some(actual) = self.ownership(value).filter(|&actual| actual != Ownership::None) else { return };
         let (wanted, hint) = match self.use_kind(id, index) {
+            UseKind::Consume if op == Opcode::Return && actual == Ownership::Unowned => return,
             UseKind::Consume => (Ownership::Owned, "; make one with `copy_value`"),
             UseKind::Interior if op == Opcode::ProjectBox => return,
             UseKind::Project | UseKind::Interior | UseKind::Reborrow if actual == Ownership::Owned => {

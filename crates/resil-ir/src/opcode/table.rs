@@ -173,7 +173,7 @@ instructions! {
         "A release that ownership does not track.";
     UnmanagedAutoreleaseValue "unmanaged_autorelease_value" "ATTRS%" => NoResult, Trivial, [Instant], [RELEASES], Require,
         "An autorelease that ownership does not track.";
-    AutoreleaseValue "autorelease_value" "ATTRS%" => NoResult, Trivial, [Instant], [RELEASES], Ignore,
+    AutoreleaseValue "autorelease_value" "ATTRS%" => NoResult, Trivial, [Consume], [RELEASES], Ignore,
         "Hands a reference to the autorelease pool.";
     StrongRetainUnowned "strong_retain_unowned" "ATTRS%" => NoResult, Trivial, [Instant], [RETAINS TRAPS NOT_IN_OSSA], Ignore,
         "Retains the referent of an unowned reference, and traps if it is gone.";
