@@ -89,11 +89,7 @@ impl Verifier<'_, '_> {
     }
 
     fn ownership(&self, value: Value) -> Option<Ownership> {
-        // Trivial values are moved too, so a move alone does not show that a value is owned.
-        let is_moved = self.body.definition(value).is_some_and(|inst| inst.op == Opcode::MoveValue);
-        self.values
-            .ownership(value)
-            .filter(|_| !is_moved || self.ty(value).and_then(|ty| self.types.is_trivial(ty)).is_some())
+        self.values.ownership(value)
     }
 
     fn report(&mut self, code: &'static str, site: impl Into<Site>, message: impl Into<Message>) {

@@ -171,6 +171,8 @@ impl<'t, 'a> LazyValueTypes<'t, 'a> {
             Typing::ExistentialPayload => types.lower_opaquely(types.canonical_formal(inst.first_type()?)?)?.address(),
             Typing::TupleOfOperands => match stated(inst.first_type()) {
                 Some(ty) => ty,
+                // A tuple of one element is not that element, and types have no way to say so without a label.
+                None if operands.len() == 1 => return None,
                 None => Ty::tuple(&operands.iter().map(|fact| fact.ty).collect::<Option<SmallVec<[Ty; 4]>>>()?),
             },
             Typing::Parts => return types.fields(operand(0)?).map(SmallVec::from_vec),
@@ -235,6 +237,8 @@ impl<'t, 'a> LazyValueTypes<'t, 'a> {
     fn result_ownership(&self, inst: &Inst, operands: &[Fact], index: usize, ty: Option<Ty>) -> Option<Ownership> {
         match inst.op.info().produces {
             Produces::Trivial => Some(Ownership::None),
+            // Trivial values are moved too, so a move alone does not show that a value is owned.
+            Produces::Owned if inst.op == Opcode::MoveValue => self.if_not_trivial(ty, Ownership::Owned),
             Produces::Owned => self.unless_trivial(ty, Ownership::Owned),
             Produces::Unowned => self.if_not_trivial(ty, Ownership::Unowned),
             Produces::Guaranteed if inst.op.operand_use(0) != Use::Project || inst.op == Opcode::Borrowed => {

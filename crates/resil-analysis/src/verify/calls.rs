@@ -1,6 +1,6 @@
 //! Both sides of a call against the function's type: references, arguments, the entry block and the exits.
 
-use resil_ir::{Convention, FunctionType, InstId, Opcode, Ownership, Param, Traits, Ty};
+use resil_ir::{AttrKind, Convention, FunctionType, InstId, Opcode, Ownership, Param, Traits, Ty};
 
 use super::{Verifier, counted};
 use crate::{Finding, Site, message};
@@ -91,7 +91,7 @@ impl Verifier<'_, '_> {
                 "argument-count",
                 format!(" takes {}, but is given {substituted}", counted(generic, "generic argument")),
             ),
-            Opcode::Apply if stated.error().is_some() && !inst.has(resil_ir::AttrKind::NoThrow) => {
+            Opcode::Apply if stated.error().is_some() && !inst.has(AttrKind::NoThrow) => {
                 ("call-kind", " may throw, so it needs `try_apply` or `apply [nothrow]`".into())
             }
             Opcode::Apply | Opcode::TryApply if stated.is_coroutine() => {

@@ -3,6 +3,7 @@
 //! Only memory that is written and destroyed as a whole is checked, and only if every use of its address is understood.
 
 use resil_ir::decl::DeclKind;
+use resil_ir::ty::Contents;
 use resil_ir::{AttrKind, BlockId, Convention, InstId, Opcode, Traits, Value};
 use rustc_hash::FxHashMap;
 
@@ -71,8 +72,7 @@ impl Verifier<'_, '_> {
         // An enum needs no destroying when its case has no payload, and the compiler knows some of those cases.
         let is_enum = ty.optional_payload().is_some()
             || self.types.declaration(ty).is_some_and(|declaration| declaration.kind == DeclKind::Enum);
-        if self.types.is_trivial(ty)? || is_enum || ty.as_tuple().is_some() || ty.contains(resil_ir::ty::Contents::PACK)
-        {
+        if self.types.is_trivial(ty)? || is_enum || ty.as_tuple().is_some() || ty.contains(Contents::PACK) {
             return None;
         }
         let mut addresses = Vec::new();

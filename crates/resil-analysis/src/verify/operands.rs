@@ -2,7 +2,7 @@
 
 use resil_ir::decl::DeclKind;
 use resil_ir::opcode::Use;
-use resil_ir::{FunctionType, InstId, Member, Opcode, Ty, TyKind};
+use resil_ir::{FunctionType, InstId, Member, Opcode, Param, Ty, TyKind, TypeAttrKind};
 
 use super::{Verifier, counted};
 use crate::message;
@@ -176,6 +176,13 @@ impl Verifier<'_, '_> {
                     self.expect_type(id, index, stated(), || "the result has type".into());
                 }
             }
+            DifferentiableFunctionExtract | LinearFunctionExtract => {
+                let (value, ty) = (inst.operand(0)?, self.operand_type(id, 0)?);
+                if !ty.as_function()?.attrs.has(TypeAttrKind::Differentiable) {
+                    let message = message![value, " has type ", ty, ", which is not `@differentiable`"];
+                    self.report_use("type-mismatch", id, value, message);
+                }
+            }
             SwitchValue => {
                 for index in 1..inst.operands.len() {
                     self.expect_type(id, index, self.operand_type(id, 0), || "it is compared with".into());
@@ -195,7 +202,7 @@ impl Verifier<'_, '_> {
 
     fn may_convert(&self, op: Opcode, from: &FunctionType, to: &FunctionType) -> bool {
         let is_thin = op == Opcode::ThinToThickFunction || op == Opcode::ConvertFunction && to.is_thin();
-        let agree = |(from, to): (resil_ir::Param, resil_ir::Param)| !self.types.differ(from.ty, to.ty);
+        let agree = |(from, to): (Param, Param)| !self.types.differ(from.ty, to.ty);
         let is_exact = op != Opcode::ConvertFunction && from.pattern.is_empty() && to.pattern.is_empty();
         from.is_thin() == is_thin
             && from.params.len() == to.params.len()
