@@ -29,7 +29,10 @@ impl Types<'_> {
             TyKind::Named { .. } if self.is_dependent(ty) => parent_of(ty).is_some(),
             TyKind::Named { name, .. } => self.declaration(ty).is_none() && name != "Any",
             TyKind::Builtin { name, .. } => name == "AnyObject",
-            TyKind::Attributed(attr, _) => matches!(attr.kind(), TypeAttrKind::OpaqueResult | TypeAttrKind::Other),
+            TyKind::Attributed(attr, _) => {
+                attr.kind().is_about_passing()
+                    || matches!(attr.kind(), TypeAttrKind::OpaqueResult | TypeAttrKind::Other)
+            }
             TyKind::Composition(_) | TyKind::PackElement { .. } => true,
             _ => false,
         }

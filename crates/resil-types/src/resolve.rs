@@ -265,6 +265,7 @@ impl<'a> Types<'a> {
         scope: &Substitution,
         position: Position,
     ) -> Option<FunctionType> {
+        let function = &in_usual_form(*function);
         if !function.pattern.is_empty() {
             let pattern_args = self.resolve_all(function.pattern_args, scope, Position::Formal)?;
             return Some(FunctionType { pattern_args, ..*function });
@@ -405,4 +406,18 @@ pub(crate) fn parent_of(ty: Ty) -> Option<Ty> {
 
 fn unquoted(name: Symbol) -> Symbol {
     if name.starts_with('`') { Symbol::new(name.trim_matches('`')) } else { name }
+}
+
+/// Hand-written SIL may spell out `@convention(thick)`, and may put the error before the results.
+fn in_usual_form(mut function: FunctionType) -> FunctionType {
+    if function.attrs.find(TypeAttrKind::OtherConvention).is_some_and(|attr| attr.argument() == "thick") {
+        function.attrs = function.attrs.without(|kind| kind == TypeAttrKind::OtherConvention);
+        if !function.is_lowered() {
+            function.attrs = function.attrs.with(TypeAttrKind::CalleeUnowned);
+        }
+    }
+    if let Some(error) = function.error().filter(|error| function.results.last() != Some(error)) {
+        function.results = function.results.into_iter().filter(|result| !result.is_error()).chain([error]).collect();
+    }
+    function
 }

@@ -1,6 +1,6 @@
 //! Both sides of a call against the function's type: references, arguments, the entry block and the exits.
 
-use resil_ir::{AttrKind, Convention, FunctionType, InstId, Opcode, Ownership, Param, Traits, Ty};
+use resil_ir::{AttrKind, Convention, FunctionType, InstId, Opcode, Ownership, Param, Traits, Ty, TypeAttrKind};
 
 use super::{Verifier, counted};
 use crate::{Finding, Site, message};
@@ -57,10 +57,16 @@ impl Verifier<'_, '_> {
 
     fn check_reference(&mut self, id: InstId) -> Option<()> {
         let (name, stated) = (self.body[id].symbol()?, self.body[id].last_type()?);
-        let declared = self.module.header(name)?.ty;
+        let declared = self.module.header(name)?.function_type()?;
+        // A header that states no convention is thin.
+        let attrs =
+            if declared.is_lowered() { declared.attrs } else { declared.attrs.with(TypeAttrKind::ThinFunction) };
+        let declared = FunctionType { attrs, ..*declared }.intern();
         let conventions =
             |ty: Ty| ty.as_function().into_iter().flat_map(|function| function.params).map(Param::convention);
-        if declared != stated && (self.types.differ(declared, stated) || !conventions(declared).eq(conventions(stated)))
+        let clash = |(a, b): (Convention, Convention)| a != b && a != Convention::Unowned && b != Convention::Unowned;
+        if declared != stated
+            && (self.types.differ(declared, stated) || conventions(declared).zip(conventions(stated)).any(clash))
         {
             let message = message![format!("`@{name}` has type "), declared, ", but it is written here as ", stated];
             self.report("type-mismatch", id, message);
@@ -124,7 +130,7 @@ impl Verifier<'_, '_> {
                 self.report("call-kind", id, message![inst.op, " stands in a function that is not a coroutine"]);
                 return None;
             }
-            Opcode::Throw => (vec![own.error()?.ty], "the function throws"),
+            Opcode::Throw => (vec![own.error()?.value_type()], "the function throws"),
             Opcode::Yield => (own.yields().map(Param::value_type).collect(), "the function yields"),
             _ => return None,
         };

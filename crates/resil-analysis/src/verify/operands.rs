@@ -47,7 +47,7 @@ fn wanted_shape(op: Opcode, index: usize) -> Option<(&'static [Shape], &'static 
         (InitExistentialAddr | DeinitExistentialAddr | OpenExistentialAddr | OpenExistentialRef, 0)
         | (OpenExistentialBox | ProjectExistentialBox, 0) => (&[Shape::Existential], "an existential"),
         (InitExistentialMetatype, 0) => (&[Shape::Metatype], "a metatype"),
-        (OpenExistentialMetatype, 0) => (&[Shape::ExistentialMetatype], "an existential metatype"),
+        (OpenExistentialMetatype, 0) => (&[Shape::ExistentialMetatype, Shape::Metatype], "a metatype"),
         (ProjectBox | DeallocBox, 0) => (&[Shape::Box], "a box"),
         (IndexAddr | IndexRawPointer | TailAddr, 1) => (&[Shape::Integer], "a builtin integer"),
         (PointerToAddress | IndexRawPointer | RawPointerToRef | BindMemory, 0) => {
@@ -221,6 +221,8 @@ impl Verifier<'_, '_> {
         let (value, ty) = (self.body[id].operand(0)?, self.operand_type(id, 0)?);
         let TyKind::Named { name, .. } = *ty.object().kind() else { return None };
         self.shape(ty)?;
+        // The owner may be spelled as an alias.
+        self.shape(Ty::named(member.owner()?.split('.').next()?, &[]))?;
         if member.owner()?.rsplit('.').next() != name.rsplit('.').next() {
             let message = message![value, " has type ", ty, format!(", which has no member `#{}`", member.text())];
             self.report_use("type-mismatch", id, value, message);
