@@ -200,3 +200,21 @@ impl Symbols for Module<'_> {
         }
     }
 }
+
+impl resil_passes::Program for Module<'_> {
+    fn declarations(&self) -> &dyn resil_types::Declarations {
+        self
+    }
+
+    fn header(&self, name: Symbol) -> Option<Header> {
+        Module::header(*self, name)
+    }
+
+    fn function(&self, name: Symbol) -> Option<&Function> {
+        Module::function(*self, name).map(|function| &**function)
+    }
+
+    fn is_pure_call(&self, _: &resil_ir::Body, _: resil_ir::InstId) -> bool {
+        false
+    }
+}

@@ -88,8 +88,10 @@ pub fn verify<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Finding> {
 #[salsa::tracked(returns(as_ref))]
 fn cse<'db>(db: &'db dyn Db, version: Version<'db>) -> Option<Arc<Function>> {
     let before = function(db, version)?;
-    let dominators = if before.has_errors { None } else { dominators(db, version) };
-    let after = dominators.and_then(|dominators| resil_passes::cse(before, dominators));
+    let module = Module::seen_from(db, version.item(db));
+    let after = cfg(db, version).zip(dominators(db, version)).and_then(|(cfg, dominators)| {
+        resil_passes::cse(before, cfg, dominators, &module, resil_passes::CseLevel::Plain).function
+    });
     Some(after.map_or_else(|| before.clone(), Arc::new))
 }
 

@@ -82,6 +82,15 @@ pub enum ValueDef {
     Missing,
 }
 
+impl ValueDef {
+    /// Applies `map` to the type that the definition states, if it does.
+    pub fn map_type(&mut self, map: &mut dyn FnMut(Ty) -> Ty) {
+        if let ValueDef::Argument { ty, .. } | ValueDef::Undef(Some(ty)) = self {
+            *ty = map(*ty);
+        }
+    }
+}
+
 /// Where an instruction stands, and what it defines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Placement {

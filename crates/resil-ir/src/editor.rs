@@ -49,6 +49,10 @@ impl<'a> Editor<'a> {
         }
     }
 
+    pub fn is_changed(&self) -> bool {
+        matches!(self.body, Cow::Owned(_))
+    }
+
     pub fn into_body(self) -> Body {
         self.body.into_owned()
     }

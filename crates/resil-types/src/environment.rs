@@ -3,6 +3,7 @@
 //! Same-type requirements become rewrite rules toward the shortest name, as in the compiler. The rules are completed
 //! only one level deep, so two names for one type can survive; comparisons allow for that.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use resil_ir::decl::DeclKind;
@@ -30,7 +31,18 @@ pub(crate) struct Bounds<'a> {
     pub(crate) unknown: Vec<Ty>,
     /// What `~` lifts.
     pub(crate) suppressed: Vec<Symbol>,
+    equations: OnceCell<Equations>,
 }
+
+/// The same-type requirements of some protocols, with `Self.A.B` as the path `[A, B]`.
+#[derive(Default)]
+struct Equations {
+    paths: Vec<[Vec<Symbol>; 2]>,
+    concrete: Vec<(Vec<Symbol>, Ty)>,
+}
+
+/// How many names after `Self` a protocol's requirement may have and still be applied.
+const LONGEST_RULE: usize = 3;
 
 pub(crate) type Protocols<'a> = Rc<Bounds<'a>>;
 
@@ -184,47 +196,44 @@ impl<'a> Types<'a> {
         Some(self.rewritten(member).or_else(|| self.rewritten_by_protocols(member)).unwrap_or(member))
     }
 
+    /// The shortest name that the same-type requirements of its bases' protocols give a member type.
     fn rewritten_by_protocols(&self, member: Ty) -> Option<Ty> {
-        let mut best = member;
-        for (base, path) in cuts(member).take(3) {
-            for protocol in &self.bounds(base).protocols {
-                for Requirement { subject, constraint, .. } in
-                    requirements_of(protocol).filter(|r| r.relation == Relation::Same)
-                {
-                    for (side, other) in [(subject, constraint), (constraint, subject)] {
-                        if path_from_self(side, protocol, self).as_ref() == Some(&path) {
-                            let candidate = self.substitute_formal(other, &self_scope(base));
-                            best = candidate.filter(|&it| self.rank(it) < self.rank(best)).unwrap_or(best);
-                        }
-                    }
+        cuts(member).take(LONGEST_RULE).find_map(|(base, path)| {
+            let bounds = self.bounds(base);
+            let equations = bounds.equations.get_or_init(|| self.equations(&bounds));
+            // The way to a shorter name may lead through longer ones, which must not be resolved in turn.
+            let mut class = vec![&path];
+            while let Some(next) =
+                equations.paths.iter().find_map(|[a, b]| match (class.contains(&a), class.contains(&b)) {
+                    (true, false) => Some(b),
+                    (false, true) => Some(a),
+                    _ => None,
+                })
+            {
+                class.push(next);
+            }
+            if let Some(&(_, concrete)) = equations.concrete.iter().find(|(known, _)| class.contains(&known)) {
+                return self.substitute_formal(concrete, &self_scope(base));
+            }
+            let shortest = class.into_iter().min_by_key(|it| (it.len(), *it)).filter(|&it| *it != path)?;
+            shortest.iter().try_fold(base, |ty, &name| self.member_type(ty, name, List::EMPTY))
+        })
+    }
+
+    fn equations(&self, bounds: &Bounds<'a>) -> Equations {
+        let mut equations = Equations::default();
+        for protocol in &bounds.protocols {
+            for requirement in requirements_of(protocol).filter(|it| it.relation == Relation::Same) {
+                let Requirement { subject, constraint, .. } = requirement;
+                match (path_from_self(subject, protocol, self), path_from_self(constraint, protocol, self)) {
+                    (Some(first), Some(second)) => equations.paths.push([first, second]),
+                    (Some(path), None) => equations.concrete.push((path, constraint)),
+                    (None, Some(path)) => equations.concrete.push((path, subject)),
+                    (None, None) => {}
                 }
             }
         }
-        // In the standard library's `Collection`, the way from `SubSequence.Index` to `Index` leads through longer names.
-        (best != member).then_some(best).or_else(|| self.rewritten_through_chain(member))
-    }
-
-    /// Follows a protocol's same-type requirements from name to name, whatever their direction.
-    fn rewritten_through_chain(&self, member: Ty) -> Option<Ty> {
-        let (base, path) = cuts(member).nth(1)?;
-        let bounds = self.bounds(base);
-        let sides = |protocol: &'a TypeDecl| {
-            let same = requirements_of(protocol).filter(|r| r.relation == Relation::Same);
-            same.filter_map(move |r| {
-                Some([path_from_self(r.subject, protocol, self)?, path_from_self(r.constraint, protocol, self)?])
-            })
-        };
-        let equations: Vec<[Vec<Symbol>; 2]> = bounds.protocols.iter().copied().flat_map(sides).collect();
-        let mut class = vec![&path];
-        while let Some(next) = equations.iter().find_map(|[a, b]| match (class.contains(&a), class.contains(&b)) {
-            (true, false) => Some(b),
-            (false, true) => Some(a),
-            _ => None,
-        }) {
-            class.push(next);
-        }
-        let shortest = class.into_iter().min_by_key(|it| (it.len(), *it)).filter(|&it| *it != path)?;
-        shortest.iter().try_fold(base, |ty, &name| self.member_type(ty, name, List::EMPTY))
+        equations
     }
 
     /// The bounds of a canonical dependent type, or of an existential.
@@ -248,7 +257,7 @@ impl<'a> Types<'a> {
 
     /// What the protocols of a member type's bases require of it.
     fn add_inherited_bounds(&self, bounds: &mut Bounds<'a>, ty: Ty) {
-        for (base, path) in cuts(ty).take(3) {
+        for (base, path) in cuts(ty).take(LONGEST_RULE) {
             let of_base = self.bounds(base);
             if parent_of(ty) == Some(base) {
                 bounds.unknown.extend(of_base.unknown.iter().map(|_| ty).take(1));

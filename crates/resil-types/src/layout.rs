@@ -49,6 +49,21 @@ impl Types<'_> {
         }
     }
 
+    /// Whether a value of this canonical type can outlive the values that it was made from.
+    pub fn is_escapable(&self, ty: Ty) -> Option<bool> {
+        let ty = ty.object();
+        match *ty.kind() {
+            _ if ty.optional_payload().is_some() => self.is_escapable(ty.optional_payload()?),
+            TyKind::Tuple(elements) => all(elements.iter().map(|element| self.is_escapable(element.ty))),
+            TyKind::Function(function) => Some(!function.attrs.has(TypeAttrKind::NoEscape)),
+            _ if self.is_dependent(ty) => Some(!self.bounds(ty).suppressed.contains(&Symbol::new("Escapable"))),
+            TyKind::Named { name, .. } if name != "Any" && name != "AnyObject" => {
+                self.keeps(ty, self.declaration(ty)?, "Escapable")
+            }
+            _ => Some(true),
+        }
+    }
+
     /// Whether a nominal type has one of the two protocols that `~` can lift.
     fn keeps(&self, ty: Ty, decl: &TypeDecl, protocol: &str) -> Option<bool> {
         let lifts = |inherited: Ty| {

@@ -1,0 +1,118 @@
+//! Copies code from one body to another, maps the types in it, and tidies the blocks of a copy.
+
+use resil_analysis::Cfg;
+use resil_ir::ty::Contents;
+use resil_ir::{Archetype, BlockId, Body, Editor, Imm, InstId, Opcode, Place, Target, Ty, TyKind, Value, ValueDef};
+
+/// Applies `map` to every type in which the function's generic parameters are in scope.
+pub(crate) fn map_types(body: &mut Body, map: &mut dyn FnMut(Ty) -> Ty) {
+    for inst in body.insts().collect::<Vec<_>>() {
+        body[inst].map_types(map);
+    }
+    for value in (0..body.value_count()).map(Value::from_index) {
+        body[value].map_type(map);
+    }
+}
+
+pub(crate) fn rename_archetypes(ty: Ty, rename: &dyn Fn(Archetype) -> Archetype) -> Ty {
+    if !ty.contains(Contents::LOCAL_ARCHETYPE) {
+        return ty;
+    }
+    let inner = ty.map_children(&mut |child| rename_archetypes(child, rename));
+    match *inner.kind() {
+        TyKind::Opened { id, existential, name } => TyKind::Opened { id: rename(id), existential, name }.intern(),
+        TyKind::PackElement { id, pack } => TyKind::PackElement { id: rename(id), pack }.intern(),
+        _ => inner,
+    }
+}
+
+pub(crate) fn remove_unreachable_blocks(editor: &mut Editor<'_>) {
+    let mut is_reachable = vec![false; editor.block_count()];
+    Cfg::new(editor).reverse_postorder().into_iter().for_each(|block| is_reachable[block.index()] = true);
+    let doomed: Vec<InstId> = editor.insts().filter(|&inst| !is_reachable[editor.block_of(inst).index()]).collect();
+    doomed.into_iter().for_each(|inst| editor.remove(inst));
+    editor.body_mut().layout.retain(|block| is_reachable[block.index()]);
+}
+
+/// Joins each block that ends in `br` with a successor that has no other predecessor.
+pub(crate) fn merge_straight_blocks(editor: &mut Editor<'_>) {
+    let cfg = Cfg::new(editor);
+    let mut is_merged = vec![false; editor.block_count()];
+    for block in cfg.reverse_postorder() {
+        while let Some(branch) = editor.last_inst(block).filter(|&last| editor[last].op == Opcode::Br)
+            && let Some(Target { block: next, .. }) = editor[branch].first_target()
+            && cfg.predecessors(next).len() == 1
+            && next != editor.entry()
+        {
+            for (argument, value) in editor[next].args.clone().into_iter().zip(editor[branch].clone().values()) {
+                editor.replace_uses(argument, value);
+            }
+            editor.remove(branch);
+            let body = editor.body_mut();
+            while let Some(inst) = body.first_inst(next) {
+                body.detach(inst);
+                body.attach(inst, block, None);
+            }
+            is_merged[next.index()] = true;
+        }
+    }
+    editor.body_mut().layout.retain(|block| !is_merged[block.index()]);
+}
+
+/// Copies the blocks of `source` into another body, with new values and new archetypes.
+pub(crate) struct Cloner<'a> {
+    source: &'a Body,
+    values: Vec<Option<Value>>,
+    blocks: Vec<Option<BlockId>>,
+    first_archetype: u32,
+}
+
+impl<'a> Cloner<'a> {
+    /// `arguments` stand for the entry block's.
+    pub(crate) fn new(source: &'a Body, arguments: &[Value], editor: &mut Editor<'_>) -> Self {
+        let mut values = vec![None; source.value_count()];
+        source[source.entry()].args.iter().zip(arguments).for_each(|(own, &given)| values[own.index()] = Some(given));
+        let first_archetype = editor.archetype_count;
+        editor.body_mut().archetype_count += source.archetype_count;
+        Cloner { source, values, blocks: vec![None; source.block_count()], first_archetype }
+    }
+
+    fn ty(&self, ty: Ty) -> Ty {
+        rename_archetypes(ty, &|id| Archetype(id.0 + self.first_archetype))
+    }
+
+    /// Makes `copy` stand for `block`, and gives it the same arguments.
+    pub(crate) fn map_block(&mut self, block: BlockId, copy: BlockId, editor: &mut Editor<'_>) {
+        self.blocks[block.index()] = Some(copy);
+        for &argument in &self.source[block].args {
+            if let ValueDef::Argument { ty, attrs, .. } = self.source[argument] {
+                self.values[argument.index()] = Some(editor.body_mut().push_argument(copy, self.ty(ty), attrs));
+            }
+        }
+    }
+
+    /// The copy of a value whose definition has been copied. Any other becomes `undef`.
+    pub(crate) fn value(&self, value: Value, editor: &mut Editor<'_>) -> Value {
+        let ty = if let ValueDef::Undef(ty) = self.source[value] { ty.map(|ty| self.ty(ty)) } else { None };
+        self.values[value.index()].unwrap_or_else(|| editor.body_mut().new_value(ValueDef::Undef(ty)))
+    }
+
+    /// Copies one instruction, without the variable that it describes: that belongs to the other function.
+    pub(crate) fn inst(&mut self, id: InstId, place: Place, editor: &mut Editor<'_>) -> InstId {
+        let mut inst = self.source[id].clone();
+        inst.map_types(&mut |ty| self.ty(ty));
+        let mapped = |imm: Imm| match imm {
+            Imm::Variable(_) => None,
+            Imm::Archetype(own) => Some(Imm::Archetype(Archetype(own.0 + self.first_archetype))),
+            Imm::Target(target) => Some(Imm::Target(Target { block: self.blocks[target.block.index()]?, ..target })),
+            other => Some(other),
+        };
+        inst.imms = inst.imms.into_iter().filter_map(mapped).collect();
+        inst.operands.iter_mut().for_each(|operand| operand.value = self.value(operand.value, editor));
+        let copy = editor.insert_with_results(place, inst, self.source.results(id).len());
+        for (own, new) in self.source.results(id).zip(editor.results(copy)) {
+            self.values[own.index()] = Some(new);
+        }
+        copy
+    }
+}

@@ -1,0 +1,132 @@
+//! Which instructions can be merged, and when two are the same.
+//!
+//! The hash and the comparison both go through [`operands`] and [`immediates`], so they cannot disagree.
+
+use std::hash::{Hash, Hasher};
+
+use resil_analysis::is_pure_builtin;
+use resil_ir::opcode::Use;
+use resil_ir::{AttrKind, Body, Convention, Header, Imm, Inst, InstId, List, Opcode, Traits, TyKind, Value};
+use rustc_hash::FxHasher;
+
+use super::{Cse, CseLevel};
+use crate::rewriter::Rewriter;
+
+const ARRAY_SEMANTICS: &[&str] =
+    &["array.get_count", "array.get_capacity", "array.check_index", "array.check_subscript"];
+
+/// What it means that an instruction is identical to a dominating one.
+pub(super) enum Repeat {
+    Same,
+    Differs,
+    /// It finds the property already initialized.
+    LazyGetter,
+}
+
+/// The value that `value` is a copy, borrow or move of.
+fn original(body: &Body, mut value: Value) -> Value {
+    // Unreachable code can define a value in terms of itself.
+    for _ in 0..64 {
+        match body.definition(value) {
+            Some(inst) if matches!(inst.op, Opcode::CopyValue | Opcode::BeginBorrow | Opcode::MoveValue) => {
+                value = inst.operands[0].value;
+            }
+            _ => break,
+        }
+    }
+    value
+}
+
+/// A result that holds an operand's bits is valid only while that very operand is alive.
+fn looks_through(inst: &Inst, index: usize) -> bool {
+    let is_dispatch = matches!(inst.op, Opcode::ClassMethod | Opcode::SuperMethod);
+    let is_exact = matches!(inst.op, Opcode::BuiltinCall | Opcode::MarkDependence) || is_dispatch;
+    !is_exact && !matches!(inst.op.operand_use(index), Use::Bits | Use::Escape | Use::Address)
+}
+
+fn operands<'a>(rewriter: &'a Rewriter<'_, '_>, inst: &'a Inst) -> impl Iterator<Item = Value> + 'a {
+    inst.values().enumerate().map(move |(index, value)| {
+        if rewriter.is_ossa && looks_through(inst, index) { original(&rewriter.editor, value) } else { value }
+    })
+}
+
+fn immediates(inst: &Inst) -> List<Imm> {
+    match inst.op {
+        // Whatever its message, the second of two such traps never fires.
+        Opcode::CondFail => List::EMPTY,
+        // The archetype is new each time, and only the constraint counts.
+        Opcode::OpenExistentialRef => match inst.last_type().map(|ty| *ty.kind()) {
+            Some(TyKind::Opened { existential, .. }) => List::new(&[Imm::Type(existential)]),
+            _ => inst.imms,
+        },
+        _ => inst.imms,
+    }
+}
+
+/// `None` for an instruction that is never merged.
+pub(super) fn hash(rewriter: &Rewriter<'_, '_>, id: InstId) -> Option<u64> {
+    let inst = &rewriter.editor[id];
+    let is_candidate = inst.is(Traits::MERGEABLE)
+        || matches!(inst.op, Opcode::Apply | Opcode::BuiltinCall)
+        || inst.op == Opcode::OpenExistentialRef && !rewriter.is_ossa;
+    is_candidate.then(|| {
+        let mut hasher = FxHasher::default();
+        (inst.op, immediates(inst)).hash(&mut hasher);
+        operands(rewriter, inst).for_each(|value| value.hash(&mut hasher));
+        hasher.finish()
+    })
+}
+
+pub(super) fn is_identical(rewriter: &Rewriter<'_, '_>, first: InstId, second: InstId) -> bool {
+    let (first, second) = (&rewriter.editor[first], &rewriter.editor[second]);
+    first.op == second.op
+        && immediates(first) == immediates(second)
+        && operands(rewriter, first).eq(operands(rewriter, second))
+}
+
+impl Cse<'_, '_> {
+    /// Asked only once a twin is found, so that the result depends on as few other functions as it can.
+    pub(super) fn repeat(&self, id: InstId) -> Repeat {
+        let inst = &self.rewriter.editor[id];
+        let is_same = match inst.op {
+            Opcode::Apply => return self.repeated_call(id),
+            Opcode::BuiltinCall => {
+                inst.string().is_some_and(|name| is_pure_builtin(&name) || name == "once" || name == "onceWithContext")
+            }
+            Opcode::ValueMetatype | Opcode::ExistentialMetatype => {
+                inst.operand(0).and_then(|operand| self.rewriter.ty(operand)).is_some_and(|ty| !ty.is_address())
+            }
+            _ => true,
+        };
+        if is_same { Repeat::Same } else { Repeat::Differs }
+    }
+
+    pub(super) fn callee(&self, call: InstId) -> Option<Header> {
+        let callee = self.rewriter.editor[call].operand(0)?;
+        self.program.header(self.rewriter.defined_by(callee, Opcode::FunctionRef)?.symbol()?)
+    }
+
+    fn repeated_call(&self, call: InstId) -> Repeat {
+        let Some(ty) = self.rewriter.editor[call].callee_type() else { return Repeat::Differs };
+        let header = self.callee(call).filter(|header| !header.attrs.has(AttrKind::DynamicallyReplaceable));
+        let has = |kind| header.is_some_and(|header| header.attrs.has(kind));
+        if has(AttrKind::LazyGetter) {
+            return Repeat::LazyGetter;
+        }
+        // Memory behind an address may differ between the calls. Without OSSA, nothing would rebalance the counts.
+        let is_by_value = |convention: Convention| {
+            !convention.is_indirect() && (self.rewriter.is_ossa || convention != Convention::Owned)
+        };
+        if ty.is_asynchronous()
+            || !ty.params.into_iter().chain(ty.normal_results()).all(|it| is_by_value(it.convention()))
+        {
+            return Repeat::Differs;
+        }
+        let is_array_query = self.level == CseLevel::High
+            && ty.params.last().is_some_and(|array| array.convention() == Convention::Guaranteed)
+            && header.is_some_and(|header| header.semantics().any(|name| ARRAY_SEMANTICS.contains(&name)));
+        let is_same =
+            is_array_query || has(AttrKind::GlobalInit) || self.program.is_pure_call(&self.rewriter.editor, call);
+        if is_same { Repeat::Same } else { Repeat::Differs }
+    }
+}

@@ -1,0 +1,97 @@
+//! A second call of a lazy property's getter on the same object finds the value stored, so it becomes a load.
+
+use resil_ir::ty::Contents;
+use resil_ir::{AttrKind, Body, Editor, Function, Imm, Inst, InstId, Opcode, Ownership, Place, Ty, Value};
+use resil_types::{Substitution, Types, ValueTypes};
+
+use super::Cse;
+use crate::Declined;
+use crate::clone::{map_types, merge_straight_blocks, remove_unreachable_blocks};
+use crate::lower_ownership::lower_ownership;
+
+const UNEXPECTED: Declined = "declined: a lazy getter does not have the expected shape";
+
+impl Cse<'_, '_> {
+    /// Runs after the walk, since it may add blocks.
+    pub(super) fn inline_repeated_getters(&mut self) {
+        for call in std::mem::take(&mut self.repeated_getters) {
+            let outcome = self.initialized_getter(call).map(|body| self.rewriter.inline(call, &body));
+            self.rewriter.counts.add(outcome.err().unwrap_or("lazy getters inlined"));
+        }
+    }
+
+    /// What the getter does when the property has a value, in the caller's types and form.
+    fn initialized_getter(&self, call: InstId) -> Result<Body, Declined> {
+        let getter =
+            self.callee(call).and_then(|header| self.program.function(header.name)).filter(|it| !it.has_errors);
+        let Some(getter @ Function { header, body: Some(body), .. }) = getter else {
+            return Err("declined: a lazy getter has no body");
+        };
+        let (inst, types) = (&self.rewriter.editor[call], self.rewriter.types);
+        let receiver = inst.operand(1).filter(|_| inst.operands.len() == 2).and_then(|it| self.rewriter.ty(it));
+        // A struct can be overwritten between the calls.
+        if receiver.and_then(|ty| types.is_class_bound(ty)) != Some(true) || body[body.entry()].args.len() != 1 {
+            return Err("declined: a lazy getter is not a class's");
+        }
+        let is_exported = |header: &resil_ir::Header| header.attrs.has(AttrKind::Serialized);
+        if self.rewriter.is_ossa && !header.is_ossa() || is_exported(&self.rewriter.header) && !is_exported(header) {
+            return Err("declined: a lazy getter cannot be inlined here");
+        }
+        let mut folded = fold_to_some(body).ok_or(UNEXPECTED)?;
+        let generics = header.function_type().ok_or(UNEXPECTED)?.generics;
+        if !generics.is_empty() {
+            let substitution = types.bind(generics, &inst.substitutions()).ok_or(UNEXPECTED)?;
+            folded = self.substituted(Function { body: Some(folded), ..*getter }, &substitution).ok_or(UNEXPECTED)?;
+        }
+        let mut needs_dynamic_self = false;
+        map_types(&mut folded, &mut |ty: Ty| {
+            needs_dynamic_self |= ty.contains(Contents::DYNAMIC_SELF);
+            ty
+        });
+        match () {
+            () if needs_dynamic_self => Err("declined: a lazy getter needs dynamic Self"),
+            () if header.is_ossa() && !self.rewriter.is_ossa => lower_ownership(*header, folded, types),
+            () => Ok(folded),
+        }
+    }
+
+    /// `None` if a type is unknown, or if a value's ownership would change with its type.
+    fn substituted(&self, getter: Function, substitution: &Substitution) -> Option<Body> {
+        let types = self.rewriter.types;
+        let before = ValueTypes::infer(&getter, &Types::within(self.program.declarations(), &getter.header));
+        let (mut body, mut is_known) = (getter.body?, true);
+        map_types(&mut body, &mut |ty| {
+            types.substitute(ty, substitution).unwrap_or_else(|| {
+                is_known = false;
+                ty
+            })
+        });
+        let after = Function { body: Some(body), ..getter };
+        let facts = ValueTypes::infer(&after, types);
+        let body = after.body?;
+        let keeps_ownership =
+            |value: Value| before.ownership(value).is_some() && before.ownership(value) == facts.ownership(value);
+        (is_known && body.insts().flat_map(|inst| body.results(inst)).all(keeps_ownership)).then_some(body)
+    }
+}
+
+/// The body with its entry's `switch_enum` replaced by a jump to the `.some` case.
+fn fold_to_some(body: &Body) -> Option<Body> {
+    let switch = body.last_inst(body.entry()).filter(|&last| body[last].op == Opcode::SwitchEnum)?;
+    let (case, target) = body[switch].members().zip(body[switch].targets()).find(|(case, _)| case.name() == "some")?;
+    let storage = body[switch].operand(0)?;
+    let mut editor = Editor::new(body);
+    let mut payload = Vec::new();
+    if !body[target.block].args.is_empty() {
+        let forwarding = body[switch].forwarding().filter(|&it| it != Ownership::None).map(Imm::Forwarding);
+        let imms: Vec<Imm> = [Imm::Member(case)].into_iter().chain(forwarding).collect();
+        payload
+            .push(editor.insert_value(Place::Before(switch), Inst::new(Opcode::UncheckedEnumData, &[storage], &imms)));
+    }
+    editor.rewrite(switch, Inst::branch(target.block, &payload));
+    remove_unreachable_blocks(&mut editor);
+    merge_straight_blocks(&mut editor);
+    let is_plain = |inst: InstId| !matches!(editor[inst].op, Opcode::Unknown | Opcode::Throw | Opcode::Borrowed);
+    let can_inline = editor.insts().all(is_plain);
+    can_inline.then(|| editor.into_body())
+}

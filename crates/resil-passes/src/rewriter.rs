@@ -1,0 +1,104 @@
+//! A function under change, with the types of its values.
+
+use resil_analysis::ownership::{UseKind, use_kind};
+use resil_ir::{Body, Editor, Function, Header, Inst, InstId, Opcode, Ownership, Place, Ty, Value};
+use resil_types::{LazyValueTypes, Types, ValueFacts};
+
+use crate::{Counts, Rewrite};
+
+pub(crate) struct Rewriter<'r, 'd> {
+    pub(crate) editor: Editor<'r>,
+    pub(crate) types: &'r Types<'d>,
+    pub(crate) facts: LazyValueTypes<'r, 'd>,
+    pub(crate) header: Header,
+    pub(crate) is_ossa: bool,
+    pub(crate) counts: Counts,
+    /// Instructions from this index on are new.
+    first_new: usize,
+}
+
+impl<'r, 'd> Rewriter<'r, 'd> {
+    pub(crate) fn new(header: Header, editor: Editor<'r>, types: &'r Types<'d>) -> Self {
+        let (is_ossa, first_new) = (header.is_ossa(), editor.inst_count());
+        let facts = LazyValueTypes::new(types, is_ossa);
+        Rewriter { editor, types, facts, header, is_ossa, counts: Counts::default(), first_new }
+    }
+
+    pub(crate) fn ty(&self, value: Value) -> Option<Ty> {
+        self.facts.ty(&self.editor, value)
+    }
+
+    pub(crate) fn ownership(&self, value: Value) -> Option<Ownership> {
+        if self.is_ossa { self.facts.ownership(&self.editor, value) } else { Some(Ownership::None) }
+    }
+
+    pub(crate) fn use_kind(&self, user: InstId, index: usize) -> UseKind {
+        use_kind(&self.editor, self.editor.use_lists(), &self.facts, user, index)
+    }
+
+    /// The definition of `value`, if it is an instruction of this kind.
+    pub(crate) fn defined_by(&self, value: Value, op: Opcode) -> Option<&Inst> {
+        self.editor.definition(value).filter(|inst| inst.op == op)
+    }
+
+    /// Inserts an instruction that has one operand and one result.
+    pub(crate) fn unary(&mut self, place: Place, op: Opcode, operand: Value) -> Value {
+        self.editor.insert_value(place, Inst::new(op, &[operand], &[]))
+    }
+
+    /// Inserts an instruction that has one operand and no result.
+    pub(crate) fn statement(&mut self, place: Place, op: Opcode, operand: Value) {
+        self.editor.insert(place, Inst::new(op, &[operand], &[]));
+    }
+
+    pub(crate) fn finish(mut self) -> Rewrite {
+        if self.editor.is_changed() {
+            self.state_operand_types();
+        }
+        let function =
+            self.editor.finish().map(|body| Function { header: self.header, body: Some(body), has_errors: false });
+        Rewrite { function, counts: self.counts }
+    }
+
+    /// Swift 6.0 needs the type of every operand, and later versions that of a value which is defined further down.
+    fn state_operand_types(&mut self) {
+        let body = &*self.editor;
+        let mut needy = Vec::new();
+        if body.inst_count() > self.first_new && states_all_types(body, self.first_new) {
+            let new = (self.first_new..body.inst_count()).map(InstId::from_index).filter(|&id| body.is_attached(id));
+            needy.extend(new.flat_map(|id| (0..body[id].operands.len()).map(move |index| (id, index))));
+        }
+        if body.layout.len() > 2 {
+            let mut positions = vec![usize::MAX; body.block_count()];
+            for (position, &block) in body.layout.iter().enumerate() {
+                positions[block.index()] = position;
+                for id in body.block_insts(block) {
+                    let is_ahead =
+                        |value| body.defining_block(value).is_some_and(|it| positions[it.index()] > position);
+                    let operands = body[id].operands.iter().enumerate();
+                    needy.extend(
+                        operands
+                            .filter(|(_, it)| it.stated.is_none() && is_ahead(it.value))
+                            .map(|(index, _)| (id, index)),
+                    );
+                }
+            }
+        }
+        for (id, index) in needy {
+            let operand = self.editor[id].operands[index];
+            let stated_elsewhere =
+                || self.editor.uses(operand.value).find_map(|(user, at)| self.editor[user].operands[at].stated);
+            let ty = operand.stated.or_else(|| self.ty(operand.value)).or_else(stated_elsewhere);
+            self.editor.body_mut()[id].operands[index].stated = ty;
+        }
+    }
+}
+
+/// Whether the original instructions are in the dialect that states a type even for the latest value.
+fn states_all_types(body: &Body, first_new: usize) -> bool {
+    (0..first_new).map(InstId::from_index).any(|id| {
+        let is_earlier = |value: Value| body.defining_inst(value).is_some_and(|it| it < id);
+        body[id].op != Opcode::InitExistentialRef
+            && body[id].operands.iter().any(|operand| operand.stated.is_some() && is_earlier(operand.value))
+    })
+}
