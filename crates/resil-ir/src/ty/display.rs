@@ -229,6 +229,7 @@ impl TypeWriter<'_> {
             }
         }
         self.text(" -> ");
+        self.attrs(function.lifetime);
         match *function.results {
             [only] if !function.parenthesized && (!only.attrs.is_empty() || only.ty.as_tuple().is_none()) => {
                 self.param(only);

@@ -19,6 +19,8 @@ pub struct FunctionType {
     pub throws: Throws,
     /// Results, yields and the error, in the order written.
     pub results: List<Param>,
+    /// A `@lifetime` that stands before a whole list of results.
+    pub lifetime: Option<TypeAttr>,
     /// Whether a single result was written in parentheses.
     pub parenthesized: bool,
 }

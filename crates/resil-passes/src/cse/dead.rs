@@ -12,6 +12,9 @@ const HARMLESS: Traits =
 
 impl Cse<'_, '_> {
     pub(super) fn remove_if_dead(&mut self, id: InstId) -> bool {
+        if self.remove_destroyed_cast(id) {
+            return true;
+        }
         let editor = &self.rewriter.editor;
         let inst = &editor[id];
         let is_trailer = |user: InstId| match editor[user].op {
@@ -30,6 +33,23 @@ impl Cse<'_, '_> {
             editor.remove(id);
         }
         is_dead
+    }
+
+    /// A reference that is cast only to be destroyed can be destroyed as it is.
+    fn remove_destroyed_cast(&mut self, id: InstId) -> bool {
+        let editor = &mut self.rewriter.editor;
+        let Some(cast) =
+            editor.result(id).filter(|_| matches!(editor[id].op, Opcode::Upcast | Opcode::UncheckedRefCast))
+        else {
+            return false;
+        };
+        let (reference, users) = (editor[id].operands[0], editor.users(cast));
+        if users.is_empty() || users.iter().any(|&user| editor[user].op != Opcode::DestroyValue) {
+            return false;
+        }
+        editor.replace(id, reference.value);
+        users.into_iter().for_each(|user| editor.body_mut()[user].operands[0] = reference);
+        true
     }
 
     fn has_no_effect(&self, id: InstId, inst: &Inst) -> bool {

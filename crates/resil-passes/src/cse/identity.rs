@@ -117,9 +117,9 @@ impl Cse<'_, '_> {
         let is_by_value = |convention: Convention| {
             !convention.is_indirect() && (self.rewriter.is_ossa || convention != Convention::Owned)
         };
-        if ty.is_asynchronous()
-            || !ty.params.into_iter().chain(ty.normal_results()).all(|it| is_by_value(it.convention()))
-        {
+        // A callee without effects cannot touch an `inout` argument, but `[readnone]` allows reading an `@in` one.
+        let params = ty.params.into_iter().filter(|it| !it.convention().is_inout());
+        if ty.is_asynchronous() || !params.chain(ty.normal_results()).all(|it| is_by_value(it.convention())) {
             return Repeat::Differs;
         }
         let is_array_query = self.level == CseLevel::High

@@ -179,7 +179,7 @@ impl<'a> BodyParser<'_, 'a> {
             loop {
                 let name = self.name()?;
                 self.parser.expect(b':')?;
-                let attrs = List::new(&self.parser.type_attrs(|_| true));
+                let attrs = List::new(&self.parser.type_attrs());
                 let ty = self.parser.sil_type()?;
                 let value = self.body.push_argument(block, ty, attrs);
                 self.define(name, value);

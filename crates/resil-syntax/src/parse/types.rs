@@ -84,7 +84,7 @@ impl Parser<'_> {
 
     pub(super) fn ty(&mut self) -> Parsed<Ty> {
         self.nested(|this| {
-            let attrs = this.type_attrs(|_| true);
+            let attrs = this.type_attrs();
             this.attributed(&attrs)
         })
     }
@@ -105,10 +105,9 @@ impl Parser<'_> {
         Box::new(SyntaxError { code: "limit", ..*error })
     }
 
-    pub(super) fn type_attrs(&mut self, wanted: impl Fn(TypeAttrKind) -> bool) -> SmallVec<[TypeAttr; 4]> {
+    pub(super) fn type_attrs(&mut self) -> SmallVec<[TypeAttr; 4]> {
         let mut attrs = SmallVec::new();
         loop {
-            let mark = self.mark();
             let attr = match self.peek() {
                 b'@' if self.at("@opened") || self.at("@pack_element") || self.at("@substituted") => break,
                 b'@' => self.type_attr(),
@@ -117,10 +116,7 @@ impl Parser<'_> {
                 }
                 _ => break,
             };
-            if !wanted(attr.kind()) {
-                self.reset(mark);
-                break;
-            }
+
             attrs.push(attr);
         }
         attrs
@@ -215,13 +211,24 @@ impl Parser<'_> {
     }
 
     fn param(&mut self) -> Parsed<Param> {
-        let label = self.label();
-        let attrs = List::new(&self.type_attrs(TypeAttrKind::is_about_passing));
-        let mut ty = self.ty()?;
+        let label = self.label().filter(|label| *label != "_");
+        let (attrs, mut ty) = self.passed_type()?;
         if self.eat_token("...") {
             ty = TyKind::Sugar(Sugar::Variadic, List::new(&[ty])).intern();
         }
         Ok(Param { label, attrs, ty })
+    }
+
+    /// A type, and apart from it the attributes that say how it is passed. The two kinds may come in any order.
+    fn passed_type(&mut self) -> Parsed<(List<TypeAttr>, Ty)> {
+        let mut passing = List::EMPTY;
+        let ty = self.nested(|this| {
+            let mut attrs = this.type_attrs();
+            passing = attrs.iter().copied().filter(|attr| attr.kind().is_about_passing()).collect();
+            attrs.retain(|attr| !attr.kind().is_about_passing());
+            this.attributed(&attrs)
+        })?;
+        Ok((passing, ty))
     }
 
     /// `name:` or `_ name:`.
@@ -285,9 +292,14 @@ impl Parser<'_> {
 
     pub(super) fn function_results(&mut self, function: &mut FunctionType) -> Parsed<()> {
         let only = |ty| List::new(&[Param { label: None, attrs: List::EMPTY, ty }]);
+        let mark = self.mark();
+        if self.at("@lifetime") {
+            function.lifetime = Some(self.type_attr());
+        }
         if self.peek() != b'(' {
-            let attrs = List::new(&self.type_attrs(TypeAttrKind::is_about_passing));
-            function.results = List::new(&[Param { label: None, attrs, ty: self.ty()? }]);
+            self.reset(mark);
+            let (attrs, ty) = self.passed_type()?;
+            (function.lifetime, function.results) = (None, List::new(&[Param { label: None, attrs, ty }]));
             return Ok(());
         }
         let list = self.params()?;
@@ -466,7 +478,7 @@ impl Parser<'_> {
         let mut params = SmallVec::<[GenericParam; 4]>::new();
         self.expect(b'<')?;
         while self.peek() != b'>' && !self.at("where") {
-            self.type_attrs(|_| true);
+            self.type_attrs();
             let kind = if self.eat_prefix_word("each") {
                 ParamKind::Pack
             } else if self.eat_prefix_word("let") {
