@@ -92,3 +92,8 @@ pub fn is_pure_builtin(name: &str) -> bool {
     let is_in = |family: &&str| name.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('_'));
     PURE_FAMILIES.iter().any(is_in)
 }
+
+/// Whether the builtin of this name may stop the program, and does nothing else.
+pub(crate) fn is_trapping_builtin(name: &str) -> bool {
+    matches!(name, "int_trap" | "condfail_message" | "unreachable" | "conditionallyUnreachable")
+}

@@ -4,14 +4,16 @@ mod builtins;
 mod callees;
 mod cfg;
 mod dominators;
+mod effects;
 mod finding;
 pub mod liveness;
 pub mod ownership;
 mod verify;
 
 pub use builtins::is_pure_builtin;
-pub use callees::direct_callees;
+pub use callees::{Callees, Implementation, MethodTables, call_sites};
 pub use cfg::Cfg;
 pub use dominators::Dominators;
+pub use effects::{Effects, EffectsSolver, LocalEffects, Summary, call_overhead};
 pub use finding::{Finding, Message, Site};
 pub use verify::{Symbols, VerifyInput, verify};

@@ -75,6 +75,10 @@ impl Database {
                     (_, Key::Type(name)) => Label { kind: Kind::Declaration, name: Some(name) },
                     _ => Label { kind: Kind::Import, name: None },
                 },
+                "implementations" => match Slot::from_id(key.key_index()).subject(self) {
+                    (_, Key::Method(member)) => Label { kind: Kind::Other, name: Some(Symbol::new(member.text())) },
+                    _ => Label { kind: Kind::Other, name: None },
+                },
                 _ => Version::from_id(key.key_index()).item(self).label(self),
             };
             (query, label)

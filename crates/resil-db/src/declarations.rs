@@ -46,6 +46,7 @@ pub(crate) struct ImportList {
 /// What a file imports, directly or through other modules. Asking for this loads them.
 #[salsa::tracked]
 pub(crate) fn imports(db: &dyn Db, slot: Slot) -> ImportList {
+    let _span = tracing::trace_span!("imports", key = ?slot.subject(db).1).entered();
     let mut list = ImportList::default();
     list.add_names(db, slot);
     let mut loaded = 0;
@@ -77,6 +78,7 @@ impl ImportList {
 
 #[salsa::tracked(returns(as_ref))]
 fn family(db: &dyn Db, slot: Slot) -> Option<TypeDecl> {
+    let _span = tracing::trace_span!("family", key = ?slot.subject(db).1).entered();
     let (file, Key::Type(root)) = slot.subject(db) else { return None };
     let mut parts = Parts::default();
     parts.add(db, slot, Provenance::Local);
@@ -85,6 +87,7 @@ fn family(db: &dyn Db, slot: Slot) -> Option<TypeDecl> {
 
 #[salsa::tracked(returns(as_ref))]
 fn imported_family(db: &dyn Db, slot: Slot) -> Option<TypeDecl> {
+    let _span = tracing::trace_span!("imported_family", key = ?slot.subject(db).1).entered();
     let (file, Key::Type(root)) = slot.subject(db) else { return None };
     let mut parts = Parts::default();
     parts.add(db, slot, Provenance::Local);

@@ -5,11 +5,11 @@ use std::ops::Range;
 use resil_analysis::{Finding, Message, Site};
 use resil_ir::Body;
 use resil_ir::tables::Loc;
-use resil_syntax::{SourceMap, TextRange};
+use resil_syntax::{ParsedItem, SourceMap, TextRange};
 
 use crate::module::unique_key;
 use crate::queries::{function, parse, verify};
-use crate::{Aspect, Db, Item, ItemId, Key, Module, Origin, Pass, Version};
+use crate::{Aspect, Db, Item, ItemId, Module, Origin, Pass, Version};
 
 /// How serious a diagnostic is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,8 +49,14 @@ pub enum Place {
 #[salsa::tracked(returns(deref))]
 pub(crate) fn diagnostics<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Diagnostic> {
     let item = version.item(db);
-    let redefinition = unique_key(item.label(db)).and_then(|key| redefinition(db, item, key));
-    let syntax_errors = parse(db, item).errors.iter().map(|error| Diagnostic {
+    let first = |key| Module::seen_from(db, item).definitions(key, Aspect::Header).first().copied();
+    syntax_diagnostics(db, item, parse(db, item), unique_key(item.label(db)).and_then(first))
+}
+
+/// `first` is the first item with the same unique key.
+pub(crate) fn syntax_diagnostics(db: &dyn Db, item: Item, parsed: &ParsedItem, first: Option<Item>) -> Vec<Diagnostic> {
+    let redefinition = first.and_then(|first| redefinition(db, item, first));
+    let syntax_errors = parsed.errors.iter().map(|error| Diagnostic {
         severity: if error.is_warning { Severity::Warning } else { Severity::Error },
         code: error.code,
         message: error.message.clone(),
@@ -61,15 +67,14 @@ pub(crate) fn diagnostics<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Di
 }
 
 /// The compiler takes one `sil` item for a name, whether or not it has a body.
-fn redefinition(db: &dyn Db, item: Item, key: Key) -> Option<Diagnostic> {
-    let first = *Module::seen_from(db, item).definitions(key, Aspect::Header).first()?;
+fn redefinition(db: &dyn Db, item: Item, first: Item) -> Option<Diagnostic> {
     let name_of = |item: Item| Span { item: item.home(db).1, place: Place::Name, source: None };
     (first != item).then(|| Diagnostic {
         severity: Severity::Error,
         code: "redefinition",
-        message: match key {
-            Key::Function(name) => format!("`@{}` is declared more than once", name.as_str()),
-            _ => "`sil_stage` is stated more than once".to_owned(),
+        message: match item.label(db).function_name() {
+            Some(name) => format!("`@{}` is declared more than once", name.as_str()),
+            None => "`sil_stage` is stated more than once".to_owned(),
         },
         span: name_of(item),
         notes: vec![("the first one is here".to_owned(), name_of(first))],

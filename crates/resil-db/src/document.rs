@@ -8,6 +8,8 @@ use resil_syntax::split::{Kind, split};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::fenwick::Fenwick;
+use crate::load::{self, Loaded};
+use crate::methods::{is_table, table_keys};
 use crate::module::{Definitions, keys};
 use crate::roster::{Assignment, Change, Roster};
 use crate::{Aspect, Database, Db, FileId, Index, Item, ItemId, Key, Label, Place, Span, Text};
@@ -27,13 +29,15 @@ impl Document {
         let _span = tracing::debug_span!("load", bytes = text.len()).entered();
         let buffer = Arc::new(text);
         let mut roster = Roster::new(file);
-        let order = split(&buffer)
-            .map(|piece| {
-                let id = roster.create(db, Label::of(&piece), Text::shared(&buffer, piece.range));
-                keys(roster[id].label).for_each(|key| db.index().append(file, key, roster[id].item));
-                id
-            })
-            .collect();
+        let mut order = Vec::new();
+        for Loaded { range, label, keys, newlines } in load::pieces(&buffer).into_iter().flatten() {
+            let id = roster.create(db, label, Text::shared(&buffer, range), newlines);
+            keys.into_iter().for_each(|key| db.index().append(file, key, roster[id].item));
+            if is_table(label) {
+                db.index().append_table(file, roster[id].item, label, roster[id].text.clone());
+            }
+            order.push(id);
+        }
         let (bytes, newlines) = Default::default();
         let mut document = Document { roster, order, positions: Vec::new(), bytes, newlines, functions: 0 };
         document.functions = document.count_functions(&document.order);
@@ -136,7 +140,7 @@ impl Document {
     fn replace(&mut self, db: &mut Database, window: Range<usize>, pieces: &[(Label, &str)]) -> FxHashSet<ItemId> {
         let old = self.order[window.clone()].to_vec();
         let mut touched: FxHashMap<Key, Definitions> =
-            old.iter().flat_map(|&id| keys(self.label(id))).map(|key| (key, Definitions::new())).collect();
+            old.iter().flat_map(|&id| self.keys(id)).map(|key| (key, Definitions::new())).collect();
         self.functions -= self.count_functions(&old);
         let assignments = self.roster.assign(db, &old, pieces);
         let new: Vec<ItemId> = assignments.iter().map(|assignment| assignment.id).collect();
@@ -144,7 +148,7 @@ impl Document {
         self.splice(window, &new);
 
         for &id in &new {
-            keys(self.label(id)).for_each(|key| touched.entry(key).or_default().push(self.input(id)));
+            self.keys(id).for_each(|key| touched.entry(key).or_default().push(self.input(id)));
         }
         let replaced: FxHashSet<ItemId> = old.iter().copied().collect();
         let mut dirty: Vec<ItemId> = old.into_iter().filter(|&id| !self.contains(id)).collect();
@@ -170,17 +174,26 @@ impl Document {
         self.with_body_readers(db, dirty)
     }
 
+    fn keys(&self, id: ItemId) -> impl Iterator<Item = Key> + use<> {
+        keys(self.label(id)).chain(table_keys(self.label(id), self.text(id)).into_keys())
+    }
+
     fn readers(&self, db: &Database, id: ItemId, changed: Aspect) -> Vec<ItemId> {
-        keys(self.label(id)).flat_map(|key| db.index().readers(self.roster.file, key, changed)).collect()
+        self.keys(id).flat_map(|key| db.index().readers(self.roster.file, key, changed)).collect()
     }
 
-    /// Those who read an edited item's header, if that has changed.
+    /// Those who read what has changed of an edited item: its header, or some of a table's entries.
     fn header_readers(&self, db: &Database, id: ItemId, old_text: &str) -> Vec<ItemId> {
-        let is_same = self.label(id).kind == Kind::Function && parse_header(old_text) == parse_header(self.text(id));
-        if is_same { Vec::new() } else { self.readers(db, id, Aspect::Header) }
+        let label = self.label(id);
+        if label.kind == Kind::Function && parse_header(old_text) == parse_header(self.text(id)) {
+            return Vec::new();
+        }
+        let (before, after) = (table_keys(label, old_text), table_keys(label, self.text(id)));
+        let entries = after.keys().copied().filter(|key| before.get(key) != after.get(key));
+        keys(label).chain(entries).flat_map(|key| db.index().readers(self.roster.file, key, Aspect::Header)).collect()
     }
 
-    fn with_body_readers(&self, db: &Database, mut worklist: Vec<ItemId>) -> FxHashSet<ItemId> {
+    pub(crate) fn with_body_readers(&self, db: &Database, mut worklist: Vec<ItemId>) -> FxHashSet<ItemId> {
         let mut dirty = FxHashSet::default();
         while let Some(id) = worklist.pop() {
             if dirty.insert(id) && self.contains(id) {

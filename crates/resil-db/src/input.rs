@@ -96,6 +96,17 @@ impl<'db> Version<'db> {
         Version::new(db, Origin::After(pass, self))
     }
 
+    /// Each pass that led here, in order, with the version that it was given.
+    pub(crate) fn history(mut self, db: &'db dyn Db) -> Vec<(Pass, Version<'db>)> {
+        let mut history = Vec::new();
+        while let Origin::After(pass, previous) = self.origin(db) {
+            history.push((pass, previous));
+            self = previous;
+        }
+        history.reverse();
+        history
+    }
+
     /// The item that this version descends from, whose source map it uses.
     pub fn item(mut self, db: &'db dyn Db) -> Item {
         loop {

@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use dashmap::DashMap;
+use parking_lot::Mutex;
 use resil_analysis::Symbols;
 use resil_ir::tables::Stage;
-use resil_ir::{Function, Header, Symbol};
+use resil_ir::{Function, Header, Member, Symbol};
 use resil_syntax::split::{Kind, subject_path};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use salsa::Setter;
@@ -14,7 +15,9 @@ use smallvec::SmallVec;
 
 use crate::declarations::imports;
 use crate::imports::Imports;
-use crate::{Database, Db, FileId, Item, ItemId, Label, Loader, Version, queries};
+use crate::methods::table_keys;
+use crate::summaries::Inferred;
+use crate::{Database, Db, FileId, Item, ItemId, Label, Loader, Text, Version, queries};
 
 /// Something that items define and other items look up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,11 +27,17 @@ pub enum Key {
     Derivatives(Symbol),
     /// The declarations, extensions and witness tables of a top-level name.
     Type(Symbol),
+    /// The vtables, witness tables and default witness tables that have an entry for a member.
+    Method(Member),
+    /// The witness tables for a protocol that are declared without their entries.
+    UnlistedConformance(Symbol),
+    /// The inferred summary of a function, which no item defines.
+    Effects(Symbol),
     Imports,
     Stage,
 }
 
-/// Every key that an item defines.
+/// The keys that an item's label gives it. A table has more in its text.
 pub(crate) fn keys(label: Label) -> impl Iterator<Item = Key> {
     let keys = match (label.kind, label.name) {
         (Kind::Import, _) => [Some(Key::Imports), None],
@@ -83,6 +92,9 @@ struct Record {
 /// Who defines and who reads each key.
 pub struct Index {
     records: DashMap<(FileId, Key), Record, FxBuildHasher>,
+    /// Tables whose entries are not in `records` yet. Most runs never ask about a method.
+    unread_tables: Mutex<Vec<(FileId, Item, Label, Text)>>,
+    pub(crate) inferred: DashMap<(FileId, Symbol), Inferred, FxBuildHasher>,
     files: AtomicUsize,
     pub(crate) imports: Imports,
     pub(crate) records_readers: bool,
@@ -92,6 +104,8 @@ impl Index {
     pub(crate) fn new(records_readers: bool, loader: Loader) -> Index {
         Index {
             records: DashMap::default(),
+            unread_tables: Mutex::default(),
+            inferred: DashMap::default(),
             files: AtomicUsize::new(0),
             imports: Imports::new(loader),
             records_readers,
@@ -104,6 +118,7 @@ impl Index {
 
     /// Without a `reader`, the file must be an imported one, or whoever uses the result must record this key too.
     pub(crate) fn slot(&self, db: &dyn Db, file: FileId, key: Key, reader: Option<(ItemId, Aspect)>) -> Slot {
+        self.read_tables_for(key);
         let reader = reader.filter(|_| self.records_readers);
         let is_recorded = |record: &Record| reader.is_none_or(|reader| record.readers.contains(&reader));
         if let Some(slot) =
@@ -122,7 +137,21 @@ impl Index {
         self.records.entry((file, key)).or_default().definitions.push(item);
     }
 
-    pub(crate) fn definitions(&self, file: FileId, key: Key) -> Definitions {
+    /// Adds a table to a file that no query has seen yet.
+    pub(crate) fn append_table(&self, file: FileId, item: Item, label: Label, text: Text) {
+        self.unread_tables.lock().push((file, item, label, text));
+    }
+
+    fn read_tables_for(&self, key: Key) {
+        if matches!(key, Key::Method(_) | Key::UnlistedConformance(_)) {
+            for (file, item, label, text) in self.unread_tables.lock().drain(..) {
+                table_keys(label, &text).into_keys().for_each(|key| self.append(file, key, item));
+            }
+        }
+    }
+
+    pub fn definitions(&self, file: FileId, key: Key) -> Definitions {
+        self.read_tables_for(key);
         self.records.get(&(file, key)).map(|record| record.definitions.clone()).unwrap_or_default()
     }
 
@@ -149,7 +178,7 @@ impl Index {
 #[derive(Clone, Copy)]
 pub struct Module<'db> {
     pub(crate) db: &'db dyn Db,
-    file: FileId,
+    pub(crate) file: FileId,
     reader: ItemId,
 }
 
@@ -174,6 +203,14 @@ impl<'db> Module<'db> {
         self.db.index().slot(self.db, self.file, key, Some((self.reader, aspect)))
     }
 
+    /// Notes a read of something that has no slot.
+    pub(crate) fn record(self, key: Key, aspect: Aspect) {
+        let index = self.db.index();
+        if index.records_readers {
+            index.records.entry((self.file, key)).or_default().readers.insert((self.reader, aspect));
+        }
+    }
+
     pub fn header(self, name: Symbol) -> Option<Header> {
         queries::header(self.db, self.version(name, Aspect::Header)?)
     }
@@ -183,7 +220,7 @@ impl<'db> Module<'db> {
         queries::function(self.db, self.version(name, Aspect::Body)?)
     }
 
-    fn version(self, name: Symbol, aspect: Aspect) -> Option<Version<'db>> {
+    pub(crate) fn version(self, name: Symbol, aspect: Aspect) -> Option<Version<'db>> {
         Some(Version::source(self.db, *self.definitions(Key::Function(name), aspect).first()?))
     }
 }
@@ -198,23 +235,5 @@ impl Symbols for Module<'_> {
             Some(&resil_syntax::Item::Stage(stage)) => Some(stage),
             _ => None,
         }
-    }
-}
-
-impl resil_passes::Program for Module<'_> {
-    fn declarations(&self) -> &dyn resil_types::Declarations {
-        self
-    }
-
-    fn header(&self, name: Symbol) -> Option<Header> {
-        Module::header(*self, name)
-    }
-
-    fn function(&self, name: Symbol) -> Option<&Function> {
-        Module::function(*self, name).map(|function| &**function)
-    }
-
-    fn is_pure_call(&self, _: &resil_ir::Body, _: resil_ir::InstId) -> bool {
-        false
     }
 }

@@ -60,10 +60,10 @@ impl Roster {
         self.spare.contains(&id)
     }
 
-    pub(crate) fn create(&mut self, db: &Database, label: Label, text: Text) -> ItemId {
+    pub(crate) fn create(&mut self, db: &Database, label: Label, text: Text, newlines: usize) -> ItemId {
         let id = ItemId(self.entries.len());
         let item = Item::new(db, (self.file, id), label, text.clone());
-        self.entries.push(Entry { item, label, newlines: count_newlines(&text), text });
+        self.entries.push(Entry { item, label, newlines, text });
         id
     }
 
@@ -82,7 +82,9 @@ impl Roster {
             *id = self.spare_by_label.remove(label).filter(|id| self.spare.remove(id));
         }
         let assign = |((id, is_added), &(label, text)): ((Option<ItemId>, bool), &(Label, &str))| {
-            let id = id.or_else(|| self.take_spare()).unwrap_or_else(|| self.create(db, label, Text::owned(text)));
+            let id = id
+                .or_else(|| self.take_spare())
+                .unwrap_or_else(|| self.create(db, label, Text::owned(text), count_newlines(text)));
             let old_text = self.update(db, id, label, text);
             Assignment {
                 id,
@@ -130,6 +132,6 @@ fn pair_up<K: Hash + Eq>(
     left.into_iter().flatten().collect()
 }
 
-fn count_newlines(text: &str) -> usize {
+pub(crate) fn count_newlines(text: &str) -> usize {
     memchr::memchr_iter(b'\n', text.as_bytes()).count()
 }

@@ -2,17 +2,23 @@
 //!
 //! There is no query over a whole file, since salsa would re-validate all of it after every edit.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
+use resil_analysis::Summary;
+use resil_ir::Symbol;
 use resil_syntax::split::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diagnostics::{diagnostics as syntax_diagnostics, verifier_diagnostics};
+use crate::printing::print_directly;
+use crate::summaries::Summaries;
 use crate::{
-    Activity, Database, Db, Diagnostic, Document, FileId, Item, ItemId, Loader, Pass, Severity, Version, queries,
+    Activity, Database, Db, Diagnostic, Document, FileId, Item, ItemId, Label, Loader, Pass, Printed, Severity,
+    Version, queries,
 };
 
 /// How many items a worker takes at a time. No more than this are not worth waking a thread for.
@@ -52,20 +58,33 @@ struct File {
     diagnostics: Results<Vec<Diagnostic>>,
     /// What `diagnostics` is for.
     checks: Checks,
-    printed: Results<Arc<str>>,
+    printed: Results<Arc<Printed>>,
     /// What `printed` is for.
     pipeline: Pipeline,
+    summaries: Summaries,
+}
+
+impl File {
+    /// A workspace that records no readers cannot tell which items are dirty.
+    fn invalidate(&mut self, db: &Database, dirty: &FxHashSet<ItemId>) {
+        if db.index().records_readers {
+            self.diagnostics.invalidate(dirty);
+            self.printed.invalidate(dirty);
+        } else {
+            (self.diagnostics, self.printed) = (Results::new(), Results::new());
+        }
+    }
 }
 
 /// One result per item, kept between edits.
-struct Results<T> {
+pub(crate) struct Results<T> {
     values: FxHashMap<ItemId, T>,
     /// The items to ask about again, or `None` for all of them.
-    pending: Option<FxHashSet<ItemId>>,
+    pub(crate) pending: Option<FxHashSet<ItemId>>,
 }
 
 impl<T> Results<T> {
-    fn new() -> Results<T> {
+    pub(crate) fn new() -> Results<T> {
         Results { values: FxHashMap::default(), pending: None }
     }
 
@@ -78,7 +97,7 @@ impl<T> Results<T> {
         }
     }
 
-    fn pending(&self, document: &Document) -> Vec<ItemId> {
+    pub(crate) fn pending(&self, document: &Document) -> Vec<ItemId> {
         match &self.pending {
             Some(pending) => pending.iter().copied().filter(|&id| document.contains(id)).collect(),
             None => document.items().to_vec(),
@@ -86,7 +105,7 @@ impl<T> Results<T> {
     }
 
     /// Nothing leaves the pending set before this, so a run that is cancelled loses no work to do.
-    fn complete(&mut self, values: Vec<(ItemId, T)>) {
+    pub(crate) fn complete(&mut self, values: Vec<(ItemId, T)>) {
         self.values.extend(values);
         self.pending = Some(FxHashSet::default());
     }
@@ -115,8 +134,17 @@ impl Workspace {
         let file = self.db.index().new_file();
         let document = Document::load(&self.db, file, text);
         let (checks, pipeline) = Default::default();
-        self.files
-            .insert(file, File { document, diagnostics: Results::new(), checks, printed: Results::new(), pipeline });
+        self.files.insert(
+            file,
+            File {
+                document,
+                diagnostics: Results::new(),
+                checks,
+                printed: Results::new(),
+                pipeline,
+                summaries: Summaries::new(),
+            },
+        );
         file
     }
 
@@ -131,16 +159,33 @@ impl Workspace {
         self.db.drain_events(&mut self.activity);
         let file = self.files.get_mut(&file).expect(FOREIGN_FILE);
         let dirty = file.document.edit(&mut self.db, range, replacement);
+        file.invalidate(&self.db, &dirty);
         if self.db.index().records_readers {
-            file.diagnostics.invalidate(&dirty);
-            file.printed.invalidate(&dirty);
+            file.summaries.progress.invalidate(&dirty);
         } else {
-            (file.diagnostics, file.printed) = (Results::new(), Results::new());
+            file.summaries.progress = Results::new();
+        }
+    }
+
+    /// What the function of this name may do, through all that it calls.
+    pub fn summary(&mut self, file: FileId, name: Symbol) -> Summary {
+        self.prepare(file, &[Pass::ComputeSideEffects]);
+        self.files[&file].summaries.solver.summary(name)
+    }
+
+    /// Brings up to date what these passes need to know of the whole file.
+    fn prepare(&mut self, id: FileId, passes: &[Pass]) {
+        let file = self.files.get_mut(&id).expect(FOREIGN_FILE);
+        let is_solved = file.summaries.progress.pending.as_ref().is_some_and(FxHashSet::is_empty);
+        if passes.contains(&Pass::ComputeSideEffects) && !is_solved {
+            let dirty = file.summaries.refresh(&mut self.db, id, &file.document);
+            file.invalidate(&self.db, &dirty);
         }
     }
 
     /// Every diagnostic of the file, item by item in the order of the text.
     pub fn diagnostics(&mut self, file: FileId, checks: &Checks) -> Vec<Diagnostic> {
+        self.prepare(file, &checks.verify_after);
         let file = self.files.get_mut(&file).expect(FOREIGN_FILE);
         if file.checks != *checks {
             (file.checks, file.diagnostics) = (checks.clone(), Results::new());
@@ -148,7 +193,6 @@ impl Workspace {
         let File { document, diagnostics, .. } = file;
         let pending = diagnostics.pending(document);
         let _span = tracing::debug_span!("diagnostics", items = pending.len()).entered();
-        run_to_barriers(&self.db, document, &pending, &checks.verify_after);
         diagnostics.complete(ask(&self.db, document, &pending, |db, item| {
             Some(check(db, item, checks)).filter(|found| !found.is_empty())
         }));
@@ -157,28 +201,46 @@ impl Workspace {
         items.into_iter().flat_map(|(_, found)| found).cloned().collect()
     }
 
-    /// The text of every item after the passes: in the file's order, or else by kind and name.
-    pub fn optimize(&mut self, file: FileId, pipeline: &Pipeline) -> Vec<Arc<str>> {
+    /// Every item after the passes, then those that the passes added; or all of them by kind and name.
+    pub fn optimize(&mut self, file: FileId, pipeline: &Pipeline) -> Vec<Arc<Printed>> {
+        self.prepare(file, &pipeline.passes);
         let file = self.files.get_mut(&file).expect(FOREIGN_FILE);
         if file.pipeline != *pipeline {
             (file.pipeline, file.printed) = (pipeline.clone(), Results::new());
         }
         let Pipeline { ref passes, sorted, print_types } = *pipeline;
-        let File { document, printed, .. } = file;
+        let File { document, printed, diagnostics, checks, .. } = file;
         let pending = printed.pending(document);
         let _span = tracing::debug_span!("optimize", items = pending.len()).entered();
-        run_to_barriers(&self.db, document, &pending, passes);
-        // Between barriers a function goes through every stage at once, while it is in cache.
-        let print = |db: &Database, item| {
-            let version = run_passes(db, item, passes);
-            Some(if print_types { queries::printed_with_types(db, version) } else { queries::printed(db, version) })
-        };
-        printed.complete(ask(&self.db, document, &pending, print));
-        let mut order = document.items().to_vec();
-        if sorted {
-            order.sort_by_cached_key(|&id| sort_key(document, id));
+        // A memo that nothing will read again only costs memory. The verifier and a barrier leave memos to read.
+        let is_single_use = !self.db.index().records_readers
+            && printed.pending.is_none()
+            && *checks == Checks::default()
+            && !passes.iter().any(|pass| pass.needs_barrier());
+        if is_single_use {
+            let done = ask(&self.db, document, &pending, |db, item| Some(print_directly(db, item, pipeline)));
+            let (texts, mut found): (Vec<_>, Vec<_>) =
+                done.into_iter().map(|(id, (text, found))| ((id, text), (id, found))).unzip();
+            found.retain(|(_, found)| !found.is_empty());
+            printed.complete(texts);
+            diagnostics.complete(found);
+        } else {
+            // A function goes through every stage at once, while it is in cache.
+            printed.complete(ask(&self.db, document, &pending, |db, item| {
+                let version = queries::run_passes(db, source(db, item), passes);
+                Some(if print_types { queries::printed_with_types(db, version) } else { queries::printed(db, version) })
+            }));
         }
-        order.iter().map(|id| printed.values[id].clone()).collect()
+
+        let own = document.items().iter().map(|id| (document.label(*id), &printed.values[id]));
+        let mut items: Vec<(Label, &Arc<Printed>)> = own.collect();
+        let added: BTreeMap<Symbol, &Arc<Printed>> =
+            items.iter().flat_map(|(_, item)| &item.added).map(|(name, added)| (*name, added)).collect();
+        items.extend(added.into_iter().map(|(name, added)| (Label { kind: Kind::Function, name: Some(name) }, added)));
+        if sorted {
+            items.sort_by_cached_key(|&(label, _)| sort_key(label));
+        }
+        items.into_iter().map(|(_, item)| item.clone()).collect()
     }
 
     /// What salsa has done since the last call.
@@ -220,29 +282,8 @@ fn check(db: &Database, item: Item, checks: &Checks) -> Vec<Diagnostic> {
     found
 }
 
-fn run_to_barriers(db: &Database, document: &Document, ids: &[ItemId], passes: &[Pass]) {
-    for barrier in (0..passes.len()).filter(|&stage| passes[stage].needs_barrier()) {
-        ask(db, document, ids, |db, item| {
-            run_passes(db, item, &passes[..barrier]);
-            None::<()>
-        });
-    }
-}
-
-/// Asks for each stage in turn, so that the length of a pipeline is not the depth of a recursion.
-fn run_passes<'db>(db: &'db Database, item: Item, passes: &[Pass]) -> Version<'db> {
-    let mut version = source(db, item);
-    for &pass in passes {
-        if queries::function(db, version).is_none_or(|function| function.body.is_none()) {
-            break;
-        }
-        version = version.after(db, pass);
-    }
-    version
-}
-
 /// Puts a question about each item, on every thread of the current rayon pool. The answers come in any order.
-fn ask<T: Send>(
+pub(crate) fn ask<T: Send>(
     db: &Database,
     document: &Document,
     ids: &[ItemId],
@@ -260,8 +301,7 @@ fn ask<T: Send>(
 }
 
 /// Kinds are declared in an order in which nothing is used before the compiler needs to have seen it.
-fn sort_key(document: &Document, id: ItemId) -> (u8, Option<&'static str>) {
-    let label = document.label(id);
+fn sort_key(label: Label) -> (u8, Option<&'static str>) {
     let name = label.name.filter(|_| !matches!(label.kind, Kind::Import | Kind::Declaration));
     (label.kind as u8, name.map(|name| name.as_str()))
 }

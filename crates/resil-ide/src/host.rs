@@ -5,13 +5,13 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use resil_db::{Checks, FileId, Loader, Pipeline, Workspace};
+use resil_db::{Checks, FileId, Loader, Pass, Pipeline, Printed, Workspace};
 
 use crate::diagnostic::{self, Diagnostic};
 
 /// Holds files and everything computed from them. After a change it redoes only what the change affects.
 pub struct Host {
-    workspace: Workspace,
+    pub(crate) workspace: Workspace,
     ids: BTreeMap<String, FileId>,
     paths: BTreeMap<FileId, String>,
 }
@@ -19,13 +19,22 @@ pub struct Host {
 /// The text of an optimized file.
 #[derive(Clone, Debug)]
 pub struct Output {
-    chunks: Vec<Arc<str>>,
+    chunks: Vec<Arc<Printed>>,
 }
 
 impl Output {
     /// The text in consecutive parts, to write without joining them first.
     pub fn chunks(&self) -> impl Iterator<Item = &str> {
-        self.chunks.iter().map(|chunk| &**chunk)
+        self.chunks.iter().map(|chunk| &*chunk.text)
+    }
+
+    /// How often each pass did each thing, or declined to.
+    pub fn statistics(&self) -> BTreeMap<(Pass, &'static str), u64> {
+        let mut totals = BTreeMap::new();
+        for (pass, counts) in self.chunks.iter().flat_map(|chunk| &chunk.counts) {
+            counts.iter().for_each(|(event, count)| *totals.entry((*pass, event)).or_default() += u64::from(count));
+        }
+        totals
     }
 }
 

@@ -27,9 +27,11 @@
 
 #![warn(missing_docs)]
 
+mod analyses;
 mod diagnostic;
 mod host;
 
+pub use analyses::{BlockDominator, CallSite, FunctionEffects, FunctionInfo};
 pub use diagnostic::{Diagnostic, Location, Note, SourceLocation};
 pub use host::{Activity, Host, Output};
 pub use resil_db::{Checks, FileId, Loader, ModuleText, Pass, Pipeline, Severity};

@@ -4,12 +4,14 @@
 
 mod clone;
 mod cse;
+mod devirtualize;
 mod inline;
 mod lifetime;
 mod lower_ownership;
 mod rewriter;
 
 pub use cse::{CseLevel, cse};
+pub use devirtualize::{Witnesses, devirtualize_witnesses};
 use resil_ir::{Body, Function, Header, InstId, Symbol};
 use resil_types::Declarations;
 

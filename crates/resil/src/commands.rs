@@ -2,6 +2,7 @@
 
 mod check;
 mod opt;
+mod show;
 mod watch;
 
 use anyhow::Result;
@@ -12,6 +13,8 @@ pub(crate) enum Command {
     Opt(opt::Args),
     /// Report what is wrong with SIL files
     Check(check::Args),
+    /// Print an analysis of one function, or of all
+    Show(show::Args),
     /// Check files, and optimize one, on every save
     Watch(watch::Args),
 }
@@ -27,6 +30,7 @@ impl Command {
         match self {
             Command::Opt(args) => opt::run(args),
             Command::Check(args) => check::run(args),
+            Command::Show(args) => show::run(args),
             Command::Watch(args) => watch::run(args),
         }
     }

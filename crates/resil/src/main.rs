@@ -2,6 +2,7 @@
 
 mod commands;
 mod flags;
+mod functions;
 mod imports;
 mod input;
 mod output;

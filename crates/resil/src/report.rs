@@ -5,7 +5,7 @@ pub(crate) mod json;
 
 use std::io::{self, Write};
 
-use resil_ide::{Diagnostic, Severity};
+use resil_ide::{Diagnostic, Output, Pass, Severity};
 
 use crate::commands::Outcome;
 
@@ -32,6 +32,11 @@ pub(crate) fn outcome(diagnostics: &[Diagnostic]) -> Outcome {
 /// Says why a command could not do its work.
 pub(crate) fn failure(error: &anyhow::Error) {
     write_stderr(&human::render_failure(error, human::renderer(&io::stderr())));
+}
+
+pub(crate) fn statistics(output: &Output) {
+    let line = |((pass, event), count): ((Pass, &str), u64)| format!("{count:>8} {}: {event}\n", pass.flag());
+    write_stderr(&output.statistics().into_iter().map(line).collect::<String>());
 }
 
 fn write_stderr(text: &str) {

@@ -202,7 +202,7 @@ fn analyses_answer_at_any_stage() {
     let source = Version::source(db, document.input(document.items()[0]));
     for version in [source, source.after(db, Pass::Cse)] {
         assert_eq!(queries::header(db, version).unwrap().name.as_str(), "caller");
-        assert_eq!(queries::callees(db, version).iter().map(|name| name.as_str()).collect::<Vec<_>>(), ["leaf"]);
+        assert_eq!(queries::callees(db, version)[0].1.functions[0].as_str(), "leaf");
         assert!(queries::dominators(db, version).is_some());
     }
 }

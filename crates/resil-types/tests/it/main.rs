@@ -74,7 +74,8 @@ fn canonical_types() {
         C.Iterator.Element: C.Element
         S.Iterator.Element: C.Element
         N: Int
-    "#]].assert_eq(&table(signature, &inputs, |types, ty| shown(types.try_canonical(ty))));
+    "#]]
+    .assert_eq(&table(signature, &inputs, |types, ty| shown(types.try_canonical(ty))));
 }
 
 #[test]
@@ -92,7 +93,8 @@ fn a_field_is_lowered_as_its_declaration_abstracts_it() {
     };
     expect![[r#"
         Library: Optional<Page>; @sil_weak Optional<Shelf<Page>>
-    "#]].assert_eq(&table("", &["Library"], inherited));
+    "#]]
+    .assert_eq(&table("", &["Library"], inherited));
 }
 
 #[test]
@@ -129,7 +131,8 @@ fn layouts() {
         Endless: trivial None, address-only None
         Undeclared: trivial None, address-only None
         (Page, Undeclared): trivial Some(false), address-only None
-    "#]].assert_eq(&table("<T, D where D : Delegate>", &inputs, layout));
+    "#]]
+    .assert_eq(&table("<T, D where D : Delegate>", &inputs, layout));
 }
 
 #[test]

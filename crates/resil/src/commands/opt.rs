@@ -4,7 +4,7 @@ use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use resil_ide::Host;
+use resil_ide::{Checks, Host};
 
 use super::Outcome;
 use crate::flags::{IgnoredFlags, PipelineFlags};
@@ -20,6 +20,10 @@ pub(crate) struct Args {
     /// Replace OUT with the result [default: standard output]
     #[arg(short, long, value_name = "OUT", default_value = "-", hide_default_value = true)]
     output: PathBuf,
+
+    /// Count what each pass did, and why it declined, on standard error
+    #[arg(long)]
+    stats: bool,
 
     #[command(flatten)]
     pipeline: PipelineFlags,
@@ -42,12 +46,17 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
     // The process is about to end, which frees all of this much faster than dropping it would.
     let mut host = ManuallyDrop::new(Host::batch_with_imports(args.imports.loader()));
     let file = host.set_text(&name, text);
-    // Optimizing first lets each function be parsed, optimized and printed while it is in the cache.
+    // Optimizing finds the syntax errors on its way, and reuses whatever the verifier has worked out.
+    let checks = args.pipeline.checks();
+    let verified = (checks != Checks::default()).then(|| host.check(file, &checks));
     let optimized = ManuallyDrop::new(host.optimize(file, &args.pipeline.pipeline()));
 
-    let outcome = report::to_stderr(&host.check(file, &args.pipeline.checks()));
+    let outcome = report::to_stderr(&verified.unwrap_or_else(|| host.check(file, &checks)));
     if let Outcome::Fine = outcome {
         output::write(&args.output, optimized.chunks())?;
+        if args.stats {
+            report::statistics(&optimized);
+        }
     }
     Ok(outcome)
 }

@@ -41,7 +41,7 @@ fn takes_the_spellings_of_sil_opt() {
     for arguments in [
         "opt --cse in.sil",
         "opt in.sil -cse -cse -o -",
-        "opt -O -j1 in.sil",
+        "opt -cse -j1 in.sil",
         "-j 3 opt -cse -- in.sil",
         "opt -module-name main -module-name=main --sil-verify-none -wmo in.sil -cse",
         "opt -enable-experimental-feature A -enable-upcoming-feature B -strict-concurrency=complete -cse in.sil",
@@ -77,7 +77,7 @@ fn an_unknown_pass_lists_the_known_ones() {
         $ resil opt -onone-simplification in.sil
         error: unexpected argument '--onone-simplification' found
 
-          tip: the passes that resil has are -cse
+          tip: the passes that resil has are -differentiability-witness-devirtualizer, -compute-side-effects, -high-level-cse, -cse
 
         Usage: resil opt [OPTIONS] <FILE>
 
@@ -86,7 +86,7 @@ fn an_unknown_pass_lists_the_known_ones() {
         $ resil opt -jumpthread-simplify-cfg in.sil
         error: unexpected argument '--jumpthread-simplify-cfg' found
 
-          tip: the passes that resil has are -cse
+          tip: the passes that resil has are -differentiability-witness-devirtualizer, -compute-side-effects, -high-level-cse, -cse
 
         Usage: resil opt [OPTIONS] <FILE>
 
