@@ -26,7 +26,7 @@ impl Cfg {
         cfg
     }
 
-    pub(crate) fn from_edges(count: usize, entry: BlockId, edges: impl Iterator<Item = (BlockId, BlockId)>) -> Cfg {
+    pub fn from_edges(count: usize, entry: BlockId, edges: impl Iterator<Item = (BlockId, BlockId)>) -> Cfg {
         let mut nodes: SmallVec<[Node; 1]> = smallvec![Node::default(); count];
         for (from, to) in edges {
             nodes[from.index()].successors.push(to);

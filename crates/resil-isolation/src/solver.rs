@@ -1,6 +1,22 @@
 //! The region dataflow problem, which knows nothing of SIL: elements, operations on their regions, and violations.
 
+mod chains;
+mod fixpoint;
+mod partition;
+mod schedule;
+mod shared_array;
+#[cfg(test)]
+mod tests;
+mod versions;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use resil_analysis::Cfg;
 use resil_ir::BlockId;
+
+use chains::Chains;
+use fixpoint::Event;
+use schedule::Schedule;
 
 /// A non-Sendable value. One that no step has mentioned yet is alone in its region.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -60,6 +76,35 @@ pub enum Op {
     RequireDisconnected(Element),
 }
 
+impl Op {
+    /// The first element that the operation names.
+    pub fn subject(self) -> Element {
+        match self {
+            Op::AssignFresh(element)
+            | Op::Assign { dest: element, .. }
+            | Op::Merge(element, _)
+            | Op::Send { element, .. }
+            | Op::UndoSend(element)
+            | Op::Capture(element)
+            | Op::Require(element)
+            | Op::RequireIfCaptured(element)
+            | Op::RequireDisconnected(element) => element,
+        }
+    }
+
+    /// The element whose region the subject joins.
+    fn partner(self) -> Option<Element> {
+        match self {
+            Op::Assign { source: element, .. } | Op::Merge(_, element) => Some(element),
+            _ => None,
+        }
+    }
+
+    fn elements(self) -> impl Iterator<Item = Element> {
+        std::iter::once(self.subject()).chain(self.partner())
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Step {
     pub op: Op,
@@ -80,6 +125,10 @@ pub struct Problem {
 impl Problem {
     pub fn steps(&self, block: BlockId) -> &[Step] {
         self.blocks.get(block.index()).map_or(&[], Vec::as_slice)
+    }
+
+    fn isolation(&self, element: Element) -> Isolation {
+        self.isolations[element.0 as usize]
     }
 }
 
@@ -111,4 +160,72 @@ pub enum Violation {
     NotDisconnected { step: Step, culprit: Element, chain: Vec<Link> },
     /// A `Send` or `RequireDisconnected` of a region with two actors' elements. The chains lead from its element to each.
     ActorsMet { step: Step, culprits: [Element; 2], chains: [Vec<Link>; 2] },
+}
+
+/// The violations in reachable code, in the order of control flow.
+pub fn solve(problem: &Problem, cfg: &Cfg) -> Vec<Violation> {
+    let can_fail = |step: &Step| matches!(step.op, Op::Send { .. } | Op::RequireDisconnected(_));
+    if !problem.blocks.iter().flatten().any(can_fail) {
+        return Vec::new();
+    }
+    let schedule = Schedule::new(problem, cfg);
+    let mut uses_by_send: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+    let mut isolated = BTreeMap::new();
+    fixpoint::run(&schedule, &mut |at, event| match event {
+        Event::Use { send, element } => _ = uses_by_send.entry(send).or_default().insert((at, element)),
+        Event::Isolated(partition) => _ = isolated.insert(at, partition.clone()),
+        Event::Done(_) => {}
+    });
+    if uses_by_send.is_empty() && isolated.is_empty() {
+        return Vec::new();
+    }
+
+    let chains = Chains::new(&schedule);
+    let mut violations = BTreeMap::new();
+    for (send, uses) in uses_by_send {
+        let explain = |(at, element)| Use { step: schedule.step(at), element, chain: chains.to_use(send, at, element) };
+        let uses = uses.into_iter().map(explain).collect();
+        violations.insert(send, Violation::UseAfterSend { send: schedule.step(send), uses });
+    }
+    for (at, partition) in isolated {
+        let step = schedule.step(at);
+        let element = step.op.subject();
+        let nearest = |is_wanted: &dyn Fn(Isolation) -> bool| {
+            chains
+                .to_nearest(at, &|other| is_wanted(problem.isolation(other)) && partition.are_together(element, other))
+        };
+        let violation = match partition.isolation(element) {
+            Isolation::Conflict => {
+                let (first, first_chain) = nearest(&|isolation| isolation > Isolation::Task);
+                let (second, second_chain) =
+                    nearest(&|isolation| isolation.join(problem.isolation(first)) == Isolation::Conflict);
+                Violation::ActorsMet { step, culprits: [first, second], chains: [first_chain, second_chain] }
+            }
+            of_region => match (step.op, nearest(&|isolation| isolation == of_region)) {
+                (Op::Send { .. }, (culprit, chain)) => Violation::SendOfIsolated { send: step, culprit, chain },
+                (_, (culprit, chain)) => Violation::NotDisconnected { step, culprit, chain },
+            },
+        };
+        violations.insert(at, violation);
+    }
+    violations.into_values().collect()
+}
+
+/// By block index, the partition after each step, as `[(0 1){2}{*3 4*}]`. Unreachable blocks have none.
+/// An element is shown from its first mention on.
+pub fn partitions(problem: &Problem, cfg: &Cfg) -> Vec<Vec<String>> {
+    let schedule = Schedule::new(problem, cfg);
+    let mut states = BTreeMap::new();
+    fixpoint::run(&schedule, &mut |at, event| {
+        if let Event::Done(partition) = event {
+            states.insert(at, partition.clone());
+        }
+    });
+    let mut shown: BTreeSet<Element> = problem.entry.iter().flatten().copied().collect();
+    let mut texts = vec![Vec::new(); cfg.block_count()];
+    for (at, partition) in states {
+        shown.extend(schedule.step(at).op.elements());
+        texts[schedule.block(at.position).index()].push(partition.print(&shown));
+    }
+    texts
 }
