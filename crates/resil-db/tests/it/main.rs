@@ -1,3 +1,4 @@
 //! Tests of the database through its workspace.
 
 mod incremental;
+mod passes;

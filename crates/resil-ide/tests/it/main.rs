@@ -1,5 +1,6 @@
 //! Tests of the public API.
 
+mod effects;
 mod host;
 mod random_edits;
 

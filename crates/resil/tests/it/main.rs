@@ -2,6 +2,7 @@
 
 mod check;
 mod opt;
+mod show;
 mod watch;
 
 use std::fs;

@@ -1,0 +1,76 @@
+//! For each edit that other functions may rely on, whose passes run again.
+
+use expect_test::{Expect, expect};
+use resil_db::{Pass, Pipeline, Workspace};
+
+const TEXT: &str = include_str!("../../../../test-data/incremental/effects.sil");
+
+/// Makes an edit and takes it back.
+fn check(from: &str, to: &str, expected: Expect) {
+    assert!(TEXT.contains(from));
+    let passes = vec![Pass::WitnessDevirtualizer, Pass::ComputeSideEffects, Pass::Cse];
+    let pipeline = Pipeline { passes, ..Pipeline::default() };
+    let mut workspace = Workspace::tracking(Box::new(|_| None));
+    let file = workspace.add_file(TEXT.to_owned());
+    let original = workspace.optimize(file, &pipeline);
+    workspace.take_activity();
+
+    workspace.set_text(file, &TEXT.replacen(from, to, 1));
+    workspace.optimize(file, &pipeline);
+    let executed = workspace.take_activity().executed;
+    let line = |wanted: &str| {
+        let ran = executed.iter().filter(|(query, _)| *query == wanted);
+        let mut names: Vec<_> =
+            ran.filter_map(|(_, label)| label.function_name()).map(|name| format!(" {name}")).collect();
+        names.sort();
+        format!("{wanted}:{}\n", names.concat())
+    };
+    expected.assert_eq(&["devirtualize", "local_effects", "cse", "printed"].map(line).concat());
+
+    workspace.set_text(file, TEXT);
+    assert_eq!(workspace.optimize(file, &pipeline), original);
+}
+
+#[test]
+fn a_callee_keeps_its_summary() {
+    check("Int64, 21", "Int64, 22", expect![[""]]);
+}
+
+#[test]
+fn a_callee_becomes_impure() {
+    check(
+        "%1 = integer_literal $Builtin.Int64, 21",
+        "%a = global_addr @counter : $*Builtin.Int64\n  %1 = load %a",
+        expect![[""]],
+    );
+}
+
+#[test]
+fn a_callee_traps_and_stays_pure() {
+    check("Int64, 21", "Int64, 21\n  %t = builtin \"int_trap\"() : $Never", expect![[""]]);
+}
+
+#[test]
+fn a_declaration_states_its_effects() {
+    check("sil @external", "sil [readnone] @external", expect![[""]]);
+}
+
+#[test]
+fn a_lazy_getter() {
+    check("Int64, 33", "Int64, 34", expect![[""]]);
+}
+
+#[test]
+fn a_vtable_entry() {
+    check("@square_sides [override]", "@counted [override]", expect![[""]]);
+}
+
+#[test]
+fn a_witness_table_entry() {
+    check("#Sized.size: @dot_size", "#Sized.size: @external", expect![[""]]);
+}
+
+#[test]
+fn a_differentiability_witness() {
+    check("vjp: @curve_vjp", "vjp: @other_vjp", expect![[""]]);
+}
