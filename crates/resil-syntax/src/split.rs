@@ -202,6 +202,7 @@ fn find_name(text: &str, kind: Kind, first: Line) -> Option<Range<usize>> {
         let rest = &text[at..];
         match (kind, *rest.as_bytes().first()?) {
             (_, b'[') => at = skip_group(text, at, b'[', b']'),
+            (Kind::DifferentiabilityWitness, b'<') => at = skip_group(text, at, b'<', b'>'),
             (Kind::Function | Kind::Global | Kind::DifferentiabilityWitness, b'@') => {
                 return Some(at + 1..at + 1 + word(&rest[1..]).len());
             }

@@ -33,7 +33,16 @@ fn check(from: &str, to: &str, expected: Expect) {
 
 #[test]
 fn a_callee_keeps_its_summary() {
-    check("Int64, 21", "Int64, 22", expect![[""]]);
+    check(
+        "Int64, 21",
+        "Int64, 22",
+        expect![[r#"
+        devirtualize: scale
+        local_effects: scale
+        cse: scale
+        printed: scale
+    "#]],
+    );
 }
 
 #[test]
@@ -41,36 +50,95 @@ fn a_callee_becomes_impure() {
     check(
         "%1 = integer_literal $Builtin.Int64, 21",
         "%a = global_addr @counter : $*Builtin.Int64\n  %1 = load %a",
-        expect![[""]],
+        expect![[r#"
+            devirtualize: scale
+            local_effects: scale
+            cse: scale twice
+            printed: once scale twice
+        "#]],
     );
 }
 
 #[test]
 fn a_callee_traps_and_stays_pure() {
-    check("Int64, 21", "Int64, 21\n  %t = builtin \"int_trap\"() : $Never", expect![[""]]);
+    check(
+        "Int64, 21",
+        "Int64, 21\n  %t = builtin \"int_trap\"() : $Never",
+        expect![[r#"
+        devirtualize: scale
+        local_effects: scale
+        cse: scale
+        printed: once scale twice
+    "#]],
+    );
 }
 
 #[test]
 fn a_declaration_states_its_effects() {
-    check("sil @external", "sil [readnone] @external", expect![[""]]);
+    check(
+        "sil @external",
+        "sil [readnone] @external",
+        expect![[r#"
+        devirtualize:
+        local_effects: external
+        cse: calls_external
+        printed: calls_external external
+    "#]],
+    );
 }
 
 #[test]
 fn a_lazy_getter() {
-    check("Int64, 33", "Int64, 34", expect![[""]]);
+    check(
+        "Int64, 33",
+        "Int64, 34",
+        expect![[r#"
+        devirtualize: cached
+        local_effects: cached
+        cse: asks_cached cached
+        printed: cached
+    "#]],
+    );
 }
 
 #[test]
 fn a_vtable_entry() {
-    check("@square_sides [override]", "@counted [override]", expect![[""]]);
+    check(
+        "@square_sides [override]",
+        "@counted [override]",
+        expect![[r#"
+        devirtualize:
+        local_effects: asks_sides
+        cse: asks_sides
+        printed: asks_sides
+    "#]],
+    );
 }
 
 #[test]
 fn a_witness_table_entry() {
-    check("#Sized.size: @dot_size", "#Sized.size: @external", expect![[""]]);
+    check(
+        "#Sized.size: @dot_size",
+        "#Sized.size: @external",
+        expect![[r#"
+        devirtualize:
+        local_effects: asks_size
+        cse: asks_size
+        printed: asks_size
+    "#]],
+    );
 }
 
 #[test]
 fn a_differentiability_witness() {
-    check("vjp: @curve_vjp", "vjp: @other_vjp", expect![[""]]);
+    check(
+        "vjp: @curve_vjp",
+        "vjp: @other_vjp",
+        expect![[r#"
+        devirtualize: derives
+        local_effects:
+        cse: derives
+        printed: derives
+    "#]],
+    );
 }

@@ -102,7 +102,22 @@ fn an_imported_derivative_is_declared_once() {
     let mut host = Host::with_imports(Box::new(move |_| Some(ModuleText::Sil(library.clone()))));
     let file = host.set_text("a.sil", text);
     let passes = vec![Pass::WitnessDevirtualizer];
-    expect![[""]].assert_eq(&host.optimize(file, &pipeline(&passes)).to_string());
+    expect![[r#"
+        import Library
+
+        sil @id : $@convention(thin) <T> (@in_guaranteed T) -> @out T
+
+        sil @f : $() -> () {
+        bb0:
+          %0 = function_ref @id_vjp : $@convention(thin) <T where T : Differentiable> (@in_guaranteed T) -> @out T
+          %1 = function_ref @id_vjp : $@convention(thin) <T where T : Differentiable> (@in_guaranteed T) -> @out T
+          %2 = differentiability_witness_function [jvp] [reverse] [parameters 0] [results 0] <T where T : Differentiable> @id : $@convention(thin) <T> (@in_guaranteed T) -> @out T
+          %3 = differentiability_witness_function [vjp] [reverse] [parameters 0] [results 0] <T where T : Equatable> @id : $@convention(thin) <T> (@in_guaranteed T) -> @out T
+          unreachable
+        } // end sil function 'f'
+
+        sil @id_vjp : $@convention(thin) <T where T : Differentiable> (@in_guaranteed T) -> @out T
+    "#]].assert_eq(&host.optimize(file, &pipeline(&passes)).to_string());
     assert_eq!(host.check(file, &Checks { verify: true, verify_after: passes }), []);
 }
 

@@ -12,7 +12,50 @@ fn sandbox() -> Sandbox {
 
 #[test]
 fn effects_of_every_function() {
-    expect![[""]].assert_eq(&sandbox().stdout("show effects in.sil"));
+    expect![[r#"
+        @derives
+          global: none
+        @scale // scale(_:)
+          global: none
+        @once // scaleOnce(_:)
+          global: none
+        @twice
+          global: none
+        @ping
+          global: none
+        @pong
+          global: none
+        @calls_external
+          global: reads, writes, retains, releases, allocates, traps, aborts
+        @calls_stated
+          global: traps
+        @copies
+          %0: writes
+          %1: reads
+          global: none
+        @uses_stack
+          %0: reads
+          global: none
+        @shape_sides
+          global: none
+        @square_sides
+          global: none
+        @counted
+          global: reads
+        @asks_sides
+          global: none
+        @asks_area
+          global: none
+        @dot_size
+          global: none
+        @asks_size
+          global: none
+        @cached
+          global: reads, writes
+        @asks_cached
+          global: reads, writes
+    "#]]
+    .assert_eq(&sandbox().stdout("show effects in.sil"));
 }
 
 #[test]
@@ -22,15 +65,49 @@ fn one_function_as_text_and_json() {
         ["dominators in.sil cached", "callees in.sil @asks_sides", "callees in.sil Once", "effects in.sil copies"];
     let both =
         |command| ["human", "json"].map(|format| sandbox.stdout(&format!("show {command} --format {format}"))).concat();
-    expect![[""]].assert_eq(&commands.map(both).concat());
+    expect![[r#"
+        @cached
+          bb0: entry
+          bb1: bb0
+          bb2: bb0
+          bb3: bb0
+        {"blocks":[{"block":"bb0","dead_end":false,"dominator":null,"reachable":true},{"block":"bb1","dead_end":false,"dominator":"bb0","reachable":true},{"block":"bb2","dead_end":false,"dominator":"bb0","reachable":true},{"block":"bb3","dead_end":false,"dominator":"bb0","reachable":true}],"function":"cached","name":null}
+        @asks_sides
+          line 150: @shape_sides, @square_sides
+          line 151: @shape_sides, @square_sides
+        {"calls":[{"callees":["shape_sides","square_sides"],"complete":true,"line":150},{"callees":["shape_sides","square_sides"],"complete":true,"line":151}],"function":"asks_sides","name":null}
+        @once // scaleOnce(_:)
+          line 58: @scale
+        {"calls":[{"callees":["scale"],"complete":true,"line":58}],"function":"once","name":"scaleOnce(_:)"}
+        @copies
+          %0: writes
+          %1: reads
+          global: none
+        {"effects":{"%0":["writes"],"%1":["reads"],"global":[]},"function":"copies","name":null}
+    "#]].assert_eq(&commands.map(both).concat());
 }
 
 #[test]
 fn a_name_must_single_a_function_out() {
-    expect![[""]].assert_eq(&sandbox().failures(&["show effects in.sil scal", "show effects in.sil absent"]));
+    expect![[r#"
+        $ resil show effects in.sil scal
+        error: `scal` could be any of these functions:
+               @scale // scale(_:)
+               @once // scaleOnce(_:)
+        [status 2]
+        $ resil show effects in.sil absent
+        error: no function has the symbol `absent`, or that in its demangled name
+        [status 2]
+    "#]]
+    .assert_eq(&sandbox().failures(&["show effects in.sil scal", "show effects in.sil absent"]));
 }
 
 #[test]
 fn statistics() {
-    expect![[""]].assert_eq(&sandbox().run("opt -O --stats in.sil").stderr);
+    expect![[r#"
+               1 differentiability-witness-devirtualizer: lookups replaced
+               7 high-level-cse: instructions merged
+               1 high-level-cse: lazy getters inlined
+    "#]]
+    .assert_eq(&sandbox().run("opt -O --stats in.sil").stderr);
 }
