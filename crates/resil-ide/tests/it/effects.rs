@@ -182,3 +182,28 @@ fn any_edits_give_what_a_fresh_host_gives() {
         }
     }
 }
+
+#[test]
+fn a_derivative_that_does_not_fit_is_converted_or_left() {
+    let lookup = "@curve : $@convention(thin) (Float) -> Float\n  return";
+    let stating = |ty: &str| lookup.replace('\n', &format!(" as $@convention(thin) {ty}\n"));
+    let outcome = |edits: &[(&str, &str)]| {
+        let mut host = Host::batch();
+        let file =
+            host.set_text("a.sil", edits.iter().fold(TEXT.to_owned(), |text, (from, to)| text.replacen(from, to, 1)));
+        let output = host.optimize(file, &pipeline(&[Pass::WitnessDevirtualizer]));
+        let events: String = output.statistics().into_keys().map(|(_, event)| event).collect();
+        format!("{events}; {} conversions\n", output.to_string().matches("convert_function").count())
+    };
+    let outcomes = [
+        outcome(&[(lookup, &stating("@Sendable (Float) -> (Float, @owned @callee_guaranteed (Float) -> Float)"))]),
+        outcome(&[(lookup, &stating("(@in Float) -> (Float, @owned @callee_guaranteed (Float) -> Float)"))]),
+        outcome(&[("sil @derives", "sil [serialized] @derives"), ("sil @curve_vjp", "sil hidden_external @curve_vjp")]),
+    ];
+    expect![[r#"
+        lookups replaced; 1 conversions
+        left: the derivative has another type; 0 conversions
+        left: the derivative is not visible; 0 conversions
+    "#]]
+    .assert_eq(&outcomes.concat());
+}

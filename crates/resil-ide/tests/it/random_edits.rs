@@ -73,7 +73,7 @@ fn check(seed: u64) {
         assert!(host.has_text(file, &text), "seed {seed}, step {step}");
         if random.u8(..10) == 0 {
             pipeline = Pipeline {
-                passes: vec![Pass::Cse; random.usize(..3)],
+                passes: (0..random.usize(..4)).map(|_| Pass::ALL[random.usize(..Pass::ALL.len())]).collect(),
                 sorted: random.bool(),
                 print_types: random.bool(),
             };

@@ -104,10 +104,11 @@ fn a_name_must_single_a_function_out() {
 
 #[test]
 fn statistics() {
+    let stderr = sandbox().run("opt -O --stats in.sil").stderr;
     expect![[r#"
-               1 differentiability-witness-devirtualizer: lookups replaced
-               7 high-level-cse: instructions merged
-               1 high-level-cse: lazy getters inlined
+        1 differentiability-witness-devirtualizer: lookups replaced
+        7 high-level-cse: instructions merged
+        1 high-level-cse: lazy getters inlined
     "#]]
-    .assert_eq(&sandbox().run("opt -O --stats in.sil").stderr);
+    .assert_eq(&stderr.split_inclusive('\n').map(str::trim_start).collect::<String>());
 }
