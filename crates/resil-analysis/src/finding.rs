@@ -1,6 +1,6 @@
 //! What an analysis reports about a function. It holds no position and no name, so it survives edits to either.
 
-use resil_ir::{BlockId, InstId, Value};
+use resil_ir::{BlockId, InstId, Symbol, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
@@ -19,6 +19,8 @@ pub enum Site {
     Value(Value),
     /// The block's label.
     Block(BlockId),
+    /// An instruction of another function, such as a closure that this one makes.
+    Elsewhere(Symbol, InstId),
 }
 
 /// Text with slots for the names of values and blocks.

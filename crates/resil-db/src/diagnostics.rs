@@ -125,7 +125,7 @@ impl<'db> Sites<'db> {
 
     fn range(&self, site: Site) -> Option<TextRange> {
         match site {
-            Site::Header => None,
+            Site::Header | Site::Elsewhere(..) => None,
             Site::Inst(inst) => self.map.inst(inst),
             Site::Value(value) => self.map.value(value),
             Site::Block(block) => self.map.block(block),
@@ -136,7 +136,7 @@ impl<'db> Sites<'db> {
         let inst = match site {
             Site::Inst(inst) => Some(inst),
             Site::Value(value) => self.body.defining_inst(value),
-            Site::Header | Site::Block(_) => None,
+            Site::Header | Site::Block(_) | Site::Elsewhere(..) => None,
         };
         let range = self.range(site).or_else(|| self.map.inst(inst?));
         Span {

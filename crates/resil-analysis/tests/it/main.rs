@@ -46,7 +46,7 @@ impl Symbols for File<'_> {
 impl Source<'_> {
     fn range(&self, site: Site) -> TextRange {
         let range = match site {
-            Site::Header => None,
+            Site::Header | Site::Elsewhere(..) => None,
             Site::Inst(inst) => self.map.inst(inst),
             Site::Value(value) => self.map.value(value),
             Site::Block(block) => self.map.block(block),
