@@ -5,15 +5,20 @@
 mod clone;
 mod cse;
 mod devirtualize;
+mod forward;
 mod inline;
 mod lifetime;
 mod lower_ownership;
+mod memory;
 mod rewriter;
+mod specialize;
+mod trivial;
 
 pub use cse::{CseLevel, cse};
 pub use devirtualize::{Witnesses, devirtualize_witnesses};
 use resil_ir::{Body, Function, Header, InstId, Symbol};
 use resil_types::Declarations;
+pub use specialize::{Generics, Specialization, redirect_generic_calls, specialize};
 
 /// What a pass may ask about the rest of the module. Each question makes its result depend on the answer.
 pub trait Program {
@@ -51,4 +56,4 @@ impl Counts {
 }
 
 /// Why a rewrite was left undone, as `--stats` words it.
-pub(crate) type Declined = &'static str;
+pub type Declined = &'static str;

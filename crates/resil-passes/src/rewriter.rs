@@ -51,6 +51,26 @@ impl<'r, 'd> Rewriter<'r, 'd> {
         self.editor.insert(place, Inst::new(op, &[operand], &[]));
     }
 
+    pub(crate) fn is_new(&self, inst: InstId) -> bool {
+        inst.index() >= self.first_new
+    }
+
+    /// Removes the definition of `value` if it is an instruction of this kind that nothing uses.
+    pub(crate) fn remove_if_unused(&mut self, value: Value, op: Opcode) {
+        if let Some(inst) = self.editor.defining_inst(value)
+            && self.editor[inst].op == op
+            && self.editor.is_attached(inst)
+            && !self.editor.is_used(value)
+        {
+            self.editor.remove(inst);
+        }
+    }
+
+    pub(crate) fn finish_body(mut self) -> Body {
+        self.state_operand_types();
+        self.editor.into_body()
+    }
+
     pub(crate) fn finish(mut self) -> Rewrite {
         if self.editor.is_changed() {
             self.state_operand_types();

@@ -279,7 +279,6 @@ impl<'a> Types<'a> {
         });
         resolved.parenthesized = false;
         if position == Position::Formal {
-            resolved.attrs = resolved.attrs.without(|kind| kind == TypeAttrKind::Escaping);
             resolved.params = resolved.params.into_iter().map(|param| Param { label: None, ..param }).collect();
             if let [only] = *resolved.results
                 && let Some(elements) = only.ty.as_tuple()

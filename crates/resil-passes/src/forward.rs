@@ -1,0 +1,101 @@
+//! Builds calls that pass their arguments on and return, or throw, what the callee does.
+
+use resil_ir::{
+    BlockId, Body, Convention, Editor, FunctionType, Header, Imm, Inst, List, Opcode, Ownership, Param, Place, Target,
+    Ty, TypeAttr, Value,
+};
+use resil_types::Types;
+
+use crate::Declined;
+
+const UNKNOWN_LAYOUT: Declined = "declined: a type's layout is unknown";
+
+/// The attributes of a block argument that receives `param`.
+pub(crate) fn argument_attrs(param: Param, is_ossa: bool, types: &Types<'_>) -> Result<List<TypeAttr>, Declined> {
+    let ownership = match param.convention() {
+        convention if !is_ossa || convention.is_indirect() => Ownership::None,
+        _ if types.is_trivial(param.ty) == Some(true) => Ownership::None,
+        Convention::Owned => Ownership::Owned,
+        Convention::Guaranteed => Ownership::Guaranteed,
+        _ if types.is_trivial(param.ty).ok_or(UNKNOWN_LAYOUT)? => Ownership::None,
+        _ => Ownership::Unowned,
+    };
+    Ok(ownership.attrs())
+}
+
+/// An empty body whose entry block has the arguments of `ty`.
+pub(crate) fn body_with_arguments(
+    ty: &FunctionType,
+    is_ossa: bool,
+    types: &Types<'_>,
+) -> Result<Editor<'static>, Declined> {
+    let mut body = Body::default();
+    let entry = body.new_block();
+    body.layout.push(entry);
+    for param in ty.arguments() {
+        body.push_argument(entry, param.value_type(), argument_attrs(param, is_ossa, types)?);
+    }
+    Ok(Editor::owning(body))
+}
+
+/// Ends `block` with `call`, an `apply` whose instantiated type is `ty`, and returns or throws its outcome.
+/// The function's exits are left as the last instructions of their blocks, for clean-ups to go before.
+pub(crate) fn tail_call(
+    editor: &mut Editor<'_>,
+    block: BlockId,
+    mut call: Inst,
+    ty: &FunctionType,
+    is_ossa: bool,
+    types: &Types<'_>,
+) -> Result<(), Declined> {
+    if ty.is_coroutine() {
+        return Err("declined: a coroutine would need a thunk");
+    }
+    let Some(error) = ty.error() else {
+        let result = editor.insert_value(Place::End(block), call);
+        editor.insert(Place::End(block), Inst::new(Opcode::Return, &[result], &[]));
+        return Ok(());
+    };
+    let normal = editor.insert_block_after(block);
+    let failure = editor.insert_block_after(normal);
+    let is_owned = ty.direct_results().any(|result| result.convention() == Convention::Owned);
+    let returned = Param::new(if is_owned { Convention::Owned } else { Convention::Unowned }, ty.return_type());
+    let result = editor.body_mut().push_argument(normal, returned.ty, argument_attrs(returned, is_ossa, types)?);
+    editor.insert(Place::End(normal), Inst::new(Opcode::Return, &[result], &[]));
+    let rethrow = if error.convention().is_indirect() {
+        Inst::new(Opcode::ThrowAddr, &[], &[])
+    } else {
+        let thrown = editor.body_mut().push_argument(failure, error.ty, argument_attrs(error, is_ossa, types)?);
+        Inst::new(Opcode::Throw, &[thrown], &[])
+    };
+    editor.insert(Place::End(failure), rethrow);
+    call.op = Opcode::TryApply;
+    call.imms = call
+        .imms
+        .into_iter()
+        .chain([normal, failure].map(|block| Imm::Target(Target { block, arg_count: 0 })))
+        .collect();
+    editor.insert(Place::End(block), call);
+    Ok(())
+}
+
+pub(crate) fn function_ref(callee: &Header) -> Inst {
+    Inst::new(Opcode::FunctionRef, &[], &[Imm::Symbol(callee.name), Imm::Type(callee.ty)])
+}
+
+/// The body of a function of type `ty` that only calls `callee` with `substitutions`.
+pub(crate) fn forwarding_body(
+    header: &Header,
+    ty: &FunctionType,
+    callee: &Header,
+    substitutions: List<Ty>,
+    types: &Types<'_>,
+) -> Result<Body, Declined> {
+    let mut editor = body_with_arguments(ty, header.is_ossa(), types)?;
+    let entry = editor.entry();
+    let reference = editor.insert_value(Place::End(entry), function_ref(callee));
+    let operands: Vec<Value> = [reference].into_iter().chain(editor[entry].args.iter().copied()).collect();
+    let call = Inst::new(Opcode::Apply, &operands, &[Imm::Substitutions(substitutions), Imm::Type(callee.ty)]);
+    tail_call(&mut editor, entry, call, ty, header.is_ossa(), types)?;
+    Ok(editor.into_body())
+}

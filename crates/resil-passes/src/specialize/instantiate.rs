@@ -1,0 +1,97 @@
+//! A generic function's body with its type parameters replaced.
+
+use resil_ir::ty::{Contents, ParamKind};
+use resil_ir::{AttrKind, Body, Editor, Function, Imm, InstId, List, Opcode, Ty, Value, ValueDef};
+use resil_types::{Declarations, Substitution, Types};
+
+use super::UNKNOWN_TYPE;
+use crate::Declined;
+use crate::rewriter::Rewriter;
+
+pub(super) fn check_eligible(generic: &Function, declarations: &dyn Declarations) -> Result<(), Declined> {
+    let (header, types) = (&generic.header, Types::within(declarations, &generic.header));
+    let (ty, body) = header.function_type().zip(generic.body.as_ref()).ok_or(UNKNOWN_TYPE)?;
+    if generic.has_errors || body.insts().any(|inst| body[inst].op == Opcode::Unknown) {
+        return Err("declined: the callee cannot be read in full");
+    }
+    if ty.generics.params().any(|param| param.kind != ParamKind::Type) {
+        return Err("declined: the callee has pack or value parameters");
+    }
+    if header.attrs.has(AttrKind::DynamicallyReplaceable)
+        || header.semantics().any(|it| it == "optimize.sil.specialize.generic.never")
+    {
+        return Err("declined: the callee must not be specialized");
+    }
+    // The compiler sometimes prints a body with other names for the parameters than the signature has.
+    let own = types.own_type(header).ok_or(UNKNOWN_TYPE)?;
+    let agrees = |(&argument, param): (&Value, resil_ir::Param)| match body[argument] {
+        ValueDef::Argument { ty, .. } => {
+            types.mentions_dependent(types.canonical(ty)) == types.mentions_dependent(param.ty)
+        }
+        _ => false,
+    };
+    let arguments = &body[body.entry()].args;
+    let is_consistent = arguments.len() == own.arguments().count() && arguments.iter().zip(own.arguments()).all(agrees);
+    if is_consistent { Ok(()) } else { Err(UNKNOWN_TYPE) }
+}
+
+/// Whether the `$` type at this position among an instruction's `$` types is a Swift type, not a lowered one.
+fn is_formal(op: Opcode, position: usize) -> bool {
+    use Opcode::*;
+    match op {
+        WitnessMethod | InitExistentialAddr | InitExistentialRef | InitExistentialValue | DeallocExistentialBox => {
+            position == 0
+        }
+        AllocExistentialBox => position == 1,
+        _ => false,
+    }
+}
+
+pub(super) fn substituted_body(generic: &Function, arguments: List<Ty>, types: &Types<'_>) -> Result<Body, Declined> {
+    let (header, mut body) = (generic.header, generic.body.clone().ok_or(UNKNOWN_TYPE)?);
+    let substitution =
+        Substitution::new(header.function_type().ok_or(UNKNOWN_TYPE)?.generics, &arguments).ok_or(UNKNOWN_TYPE)?;
+    let is_known = std::cell::Cell::new(true);
+    let known = |resolved: Option<Ty>, ty: Ty| {
+        is_known.set(is_known.get() && resolved.is_some() && !ty.contains(Contents::PACK));
+        resolved.unwrap_or(ty)
+    };
+    let mut cache = rustc_hash::FxHashMap::default();
+    let mut lowered = |ty: Ty| *cache.entry(ty).or_insert_with(|| known(types.substitute(ty, &substitution), ty));
+    let mut formal = |ty: Ty| known(types.substitute_formal(ty, &substitution), ty);
+    let insts: Vec<InstId> = body.insts().collect();
+    for &id in &insts {
+        let (op, mut positions) = (body[id].op, 0..);
+        body[id].map_imms(|imm| match imm {
+            Imm::Type(_) if positions.next().is_some_and(|position| is_formal(op, position)) => {
+                imm.map_types(&mut formal)
+            }
+            Imm::Formal(_) | Imm::Substitutions(_) => imm.map_types(&mut formal),
+            _ => imm.map_types(&mut lowered),
+        });
+        body[id].operands.iter_mut().for_each(|operand| operand.stated = operand.stated.map(&mut lowered));
+    }
+    (0..body.value_count()).for_each(|index| body[Value::from_index(index)].map_type(&mut lowered));
+    if !is_known.get() {
+        return Err(UNKNOWN_TYPE);
+    }
+    let mut rewriter = Rewriter::new(header, Editor::owning(body), types);
+    for id in insts {
+        rewriter.remove_identity_upcast(id)?;
+    }
+    rewriter.drop_trivial_ownership();
+    Ok(rewriter.editor.into_body())
+}
+
+impl Rewriter<'_, '_> {
+    /// A parameter may turn out to be its own superclass bound, and a class cannot be upcast to itself.
+    fn remove_identity_upcast(&mut self, id: InstId) -> Result<(), Declined> {
+        let inst = &self.editor[id];
+        if let (Opcode::Upcast, Some(operand)) = (inst.op, inst.operand(0))
+            && inst.last_type() == Some(self.ty(operand).ok_or(UNKNOWN_TYPE)?)
+        {
+            self.editor.replace(id, operand);
+        }
+        Ok(())
+    }
+}
