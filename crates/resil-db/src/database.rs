@@ -79,7 +79,7 @@ impl Database {
                     (_, Key::Method(member)) => Label { kind: Kind::Other, name: Some(Symbol::new(member.text())) },
                     _ => Label { kind: Kind::Other, name: None },
                 },
-                _ => Version::from_id(key.key_index()).item(self).label(self),
+                _ => Version::from_id(key.key_index()).label(self),
             };
             (query, label)
         }));

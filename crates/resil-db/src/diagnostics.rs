@@ -9,7 +9,7 @@ use resil_syntax::{ParsedItem, SourceMap, TextRange};
 
 use crate::module::unique_key;
 use crate::queries::{function, parse, verify};
-use crate::{Aspect, Db, Item, ItemId, Module, Origin, Pass, Version};
+use crate::{Aspect, Db, Item, ItemId, Module, Origin, Version};
 
 /// How serious a diagnostic is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,7 +93,8 @@ struct Sites<'db> {
     text: &'db str,
     map: &'db SourceMap,
     body: &'db Body,
-    after: Option<Pass>,
+    /// What a message starts with, to say which pass is to blame.
+    stage: String,
 }
 
 impl<'db> Sites<'db> {
@@ -104,20 +105,22 @@ impl<'db> Sites<'db> {
             text: item.text(db),
             map: &parse(db, item).source_map,
             body: function(db, version)?.body.as_ref()?,
-            after: match version.origin(db) {
-                Origin::Source(_) => None,
-                Origin::After(pass, _) => Some(pass),
+            stage: match version.origin(db) {
+                Origin::Source(_) => String::new(),
+                Origin::After(pass, _) => format!("after -{}: ", pass.flag()),
+                Origin::Specialized(request, _) => format!("in the specialization {request}: "),
+                Origin::Added(name, _) => format!("in the new function @{name}: "),
             },
         })
     }
 
     fn diagnostic(&self, finding: &Finding) -> Diagnostic {
         let render = |message: &Message| message.render(&|site| self.name(site));
-        let stage = self.after.map(|pass| format!("after -{}: ", pass.flag())).unwrap_or_default();
+
         Diagnostic {
             severity: if finding.is_warning { Severity::Warning } else { Severity::Error },
             code: finding.code,
-            message: stage + &render(&finding.message),
+            message: self.stage.clone() + &render(&finding.message),
             span: self.span(finding.site),
             notes: finding.notes.iter().map(|(message, site)| (render(message), self.span(*site))).collect(),
         }

@@ -4,6 +4,7 @@ use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use resil_ir::Symbol;
+use resil_passes::Specialization;
 use resil_syntax::split::{Kind, Piece};
 
 use crate::{Db, Pass};
@@ -85,6 +86,10 @@ pub struct Version<'db> {
 pub enum Origin<'db> {
     Source(Item),
     After(Pass, Version<'db>),
+    /// A copy of this generic function, before the specializer has redirected its calls.
+    Specialized(Specialization, Version<'db>),
+    /// The function of this name that the last pass added for this version.
+    Added(Symbol, Version<'db>),
 }
 
 impl<'db> Version<'db> {
@@ -107,12 +112,54 @@ impl<'db> Version<'db> {
         history
     }
 
+    /// The passes that ran before this version, on it or on what it was created from.
+    pub(crate) fn passes(mut self, db: &'db dyn Db) -> Vec<Pass> {
+        let mut passes = Vec::new();
+        loop {
+            match self.origin(db) {
+                Origin::Source(_) => break,
+                Origin::After(pass, from) => {
+                    passes.push(pass);
+                    self = from;
+                }
+                Origin::Specialized(_, from) | Origin::Added(_, from) => self = from,
+            }
+        }
+        passes.reverse();
+        passes
+    }
+
+    /// Where the function came into being: in the source, or in a pass.
+    pub(crate) fn birth(mut self, db: &'db dyn Db) -> Origin<'db> {
+        while let Origin::After(_, previous) = self.origin(db) {
+            self = previous;
+        }
+        self.origin(db)
+    }
+
+    pub(crate) fn specialization(self, db: &'db dyn Db) -> Option<Specialization> {
+        match self.birth(db) {
+            Origin::Specialized(request, _) => Some(request),
+            _ => None,
+        }
+    }
+
+    /// What a report calls the function.
+    pub(crate) fn label(self, db: &'db dyn Db) -> Label {
+        let name = match self.birth(db) {
+            Origin::Specialized(request, _) => Symbol::new(&request.to_string()),
+            Origin::Added(name, _) => name,
+            Origin::Source(_) | Origin::After(..) => return self.item(db).label(db),
+        };
+        Label { kind: Kind::Function, name: Some(name) }
+    }
+
     /// The item that this version descends from, whose source map it uses.
     pub fn item(mut self, db: &'db dyn Db) -> Item {
         loop {
             match self.origin(db) {
                 Origin::Source(item) => return item,
-                Origin::After(_, previous) => self = previous,
+                Origin::After(_, from) | Origin::Specialized(_, from) | Origin::Added(_, from) => self = from,
             }
         }
     }

@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use resil_analysis::{Cfg, Dominators};
 use resil_ir::Function;
-use resil_passes::{Counts, CseLevel, Rewrite};
+use resil_passes::{Counts, CseLevel, Rewrite, Specialization};
 
-use crate::Module;
 use crate::program::Context;
 
 /// An optimization.
@@ -14,6 +13,8 @@ use crate::program::Context;
 pub enum Pass {
     /// Refers to derivatives directly, rather than through their differentiability witnesses.
     WitnessDevirtualizer,
+    /// Calls copies of generic functions that are made for the concrete types of each call.
+    GenericSpecializer,
     /// Infers what each function may do, for later passes and for the output's effects lines.
     ComputeSideEffects,
     /// Like `Cse`, and also merges calls with array semantics.
@@ -28,47 +29,66 @@ pub(crate) struct Step {
     /// An unchanged function is shared, not copied.
     pub(crate) function: Arc<Function>,
     /// Functions that the output needs for this one. It gets each name once.
-    pub(crate) added: Vec<Function>,
+    pub(crate) added: Vec<Arc<Function>>,
+    /// The specializations that it now calls.
+    pub(crate) called: Vec<Specialization>,
     pub(crate) counts: Counts,
 }
 
 impl Pass {
     /// Every pass, in a good order.
-    pub const ALL: &[Pass] = &[Pass::WitnessDevirtualizer, Pass::ComputeSideEffects, Pass::HighLevelCse, Pass::Cse];
+    pub const ALL: &[Pass] = &[
+        Pass::WitnessDevirtualizer,
+        Pass::GenericSpecializer,
+        Pass::ComputeSideEffects,
+        Pass::HighLevelCse,
+        Pass::Cse,
+    ];
 
     /// The pass's flag as `sil-opt` spells it, without the dash.
     pub fn flag(self) -> &'static str {
         match self {
             Pass::WitnessDevirtualizer => "differentiability-witness-devirtualizer",
+            Pass::GenericSpecializer => "generic-specializer",
             Pass::ComputeSideEffects => "compute-side-effects",
             Pass::HighLevelCse => "high-level-cse",
             Pass::Cse => "cse",
         }
     }
 
-    /// Whether the workspace must look at every function before this pass starts on any.
-    pub(crate) fn needs_barrier(self) -> bool {
-        self == Pass::ComputeSideEffects
+    /// Whether it shares results between functions, so that even a single run should memoize them.
+    pub(crate) fn needs_memos(self) -> bool {
+        !matches!(self, Pass::WitnessDevirtualizer | Pass::HighLevelCse | Pass::Cse)
     }
 
-    /// Runs the pass on a function that has been through the `earlier` ones.
+    /// Runs the pass on a function, which may be the specialization `origin`.
     pub(crate) fn run<'f>(
         self,
         before: &Arc<Function>,
-        module: Module<'_>,
-        earlier: &[Pass],
+        origin: Option<Specialization>,
+        context: &Context<'_, '_>,
         flow: impl FnOnce() -> Option<(&'f Cfg, &'f Dominators)>,
     ) -> Step {
-        let context = Context { module, earlier, header: &before.header };
-        let cse = |level| flow().map(|(cfg, dominators)| resil_passes::cse(before, cfg, dominators, &context, level));
+        let mut called = Vec::new();
+        let cse = |level| flow().map(|(cfg, dominators)| resil_passes::cse(before, cfg, dominators, context, level));
         let (Rewrite { function, counts }, added) = match self {
             _ if before.has_errors => Default::default(),
-            Pass::WitnessDevirtualizer => resil_passes::devirtualize_witnesses(before, &module),
+            Pass::WitnessDevirtualizer => resil_passes::devirtualize_witnesses(before, &context.module),
+            Pass::GenericSpecializer => {
+                let rewrite;
+                (rewrite, called) = resil_passes::redirect_generic_calls(before, origin, context);
+                (rewrite, Vec::new())
+            }
             // Its lines are added in printing, so that a new summary alone runs no later pass again.
             Pass::ComputeSideEffects => Default::default(),
             Pass::HighLevelCse => (cse(CseLevel::High).unwrap_or_default(), Vec::new()),
             Pass::Cse => (cse(CseLevel::Plain).unwrap_or_default(), Vec::new()),
         };
-        Step { function: function.map_or_else(|| before.clone(), Arc::new), added, counts }
+        Step {
+            function: function.map_or_else(|| before.clone(), Arc::new),
+            added: added.into_iter().map(Arc::new).collect(),
+            called,
+            counts,
+        }
     }
 }

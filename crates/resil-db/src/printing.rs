@@ -12,14 +12,26 @@ use resil_types::{Types, ValueTypes};
 use crate::diagnostics::syntax_diagnostics;
 use crate::module::unique_key;
 use crate::pass::Step;
+use crate::program::Context;
 use crate::{Db, Diagnostic, Item, Module, Pass, Pipeline};
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Printed {
     pub text: Box<str>,
-    /// The functions that passes added for this item.
-    pub(crate) added: Vec<(Symbol, Arc<Printed>)>,
     pub counts: Vec<(Pass, Counts)>,
+}
+
+impl Printed {
+    fn new(text: &str, steps: &[(Pass, &Step)]) -> Printed {
+        let counted = steps.iter().filter(|(_, step)| step.counts != Counts::default());
+        Printed { text: text.into(), counts: counted.map(|&(pass, step)| (pass, step.counts.clone())).collect() }
+    }
+}
+
+/// An item as it is printed, and the functions that passes created for it.
+pub(crate) struct Outputs {
+    pub(crate) own: Arc<Printed>,
+    pub(crate) created: Vec<(Symbol, Arc<Printed>)>,
 }
 
 /// Prints a parsed item after the `steps` that it went through. `types` are those of the last function.
@@ -35,20 +47,30 @@ pub(crate) fn print(
         let function = steps.last().map_or(source, |(_, step)| &step.function);
         let has_lines = steps.iter().any(|&(pass, _)| pass == Pass::ComputeSideEffects);
         let annotated = if has_lines { with_effects_lines(module, source, function) } else { None };
-        let type_of = |value| types?.ty(value);
-        let type_of = types.is_some().then_some::<syntax::TypeOf<'_>>(&type_of);
+
         syntax::print_leading_comments(&mut out, text);
-        syntax::print_function(&mut out, annotated.as_ref().unwrap_or(function), &parsed.source_map, type_of);
+        print_function(&mut out, annotated.as_ref().unwrap_or(function), &parsed.source_map, types);
     } else {
         syntax::print_verbatim(&mut out, text);
     }
-    let added = steps.iter().flat_map(|(_, step)| &step.added).map(|it| (it.header.name, Arc::new(print_added(it))));
-    let counted = steps.iter().filter(|(_, step)| step.counts != Counts::default());
-    Printed {
-        text: out.as_str().into(),
-        added: added.collect(),
-        counts: counted.map(|&(pass, step)| (pass, step.counts.clone())).collect(),
-    }
+    Printed::new(&out, steps)
+}
+
+/// Prints a function that a pass made. It has the positions, if any, of the one that it was made from.
+pub(crate) fn print_created(
+    function: &Function,
+    map: &SourceMap,
+    steps: &[(Pass, &Step)],
+    types: Option<&ValueTypes>,
+) -> Printed {
+    let mut out = String::from("\n");
+    print_function(&mut out, function, map, types);
+    Printed::new(&out, steps)
+}
+
+fn print_function(out: &mut String, function: &Function, map: &SourceMap, types: Option<&ValueTypes>) {
+    let type_of = |value| types?.ty(value);
+    syntax::print_function(out, function, map, types.is_some().then_some::<syntax::TypeOf<'_>>(&type_of));
 }
 
 /// A summary describes the source, so it does not fit a function whose signature a pass has changed.
@@ -58,14 +80,8 @@ fn with_effects_lines(module: Module<'_>, source: &Function, function: &Function
     Some(Function { header: Header { effects, ..function.header }, ..function.clone() })
 }
 
-fn print_added(function: &Function) -> Printed {
-    let mut out = String::from("\n");
-    syntax::print_function(&mut out, function, &SourceMap::default(), None);
-    Printed { text: out.into(), ..Printed::default() }
-}
-
-/// Parses, optimizes and prints an item, and drops all that lies between. No pass may need a barrier.
-pub(crate) fn print_directly(db: &dyn Db, item: Item, pipeline: &Pipeline) -> (Arc<Printed>, Vec<Diagnostic>) {
+/// Parses, optimizes and prints an item, and drops all that lies between. No pass may need memos.
+pub(crate) fn print_directly(db: &dyn Db, item: Item, pipeline: &Pipeline) -> (Outputs, Vec<Diagnostic>) {
     let (text, module) = (item.text(db), Module::seen_from(db, item));
     let parsed = syntax::parse_item(text);
     let mut steps: Vec<(Pass, Step)> = Vec::new();
@@ -76,7 +92,7 @@ pub(crate) fn print_directly(db: &dyn Db, item: Item, pipeline: &Pipeline) -> (A
         let mut function = source.clone();
         let mut flow = OnceCell::new();
         for (stage, &pass) in pipeline.passes.iter().enumerate() {
-            let step = pass.run(&function, module, &pipeline.passes[..stage], || {
+            let step = pass.run(&function, None, &Context { module, earlier: &pipeline.passes[..stage] }, || {
                 let body = function.body.as_ref()?;
                 let (dominators, cfg) = flow.get_or_init(|| {
                     let cfg = Cfg::new(body);
@@ -92,7 +108,10 @@ pub(crate) fn print_directly(db: &dyn Db, item: Item, pipeline: &Pipeline) -> (A
         types = pipeline.print_types.then(|| ValueTypes::infer(&function, &Types::within(&module, &function.header)));
     }
     let steps: Vec<_> = steps.iter().map(|(pass, step)| (*pass, step)).collect();
-    let printed = Arc::new(print(module, text, &parsed, &steps, types.as_ref()));
+    let added = steps.iter().flat_map(|(_, step)| &step.added);
+    let created =
+        added.map(|it| (it.header.name, Arc::new(print_created(it, &parsed.source_map, &[], None)))).collect();
+    let printed = Outputs { own: Arc::new(print(module, text, &parsed, &steps, types.as_ref())), created };
     let first = unique_key(item.label(db)).and_then(|key| db.index().definitions(module.file, key).first().copied());
     (printed, syntax_diagnostics(db, item, &parsed, first))
 }

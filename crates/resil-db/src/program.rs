@@ -9,13 +9,19 @@ use resil_types::{Declarations, Types};
 use crate::{Aspect, Item, Key, Module, Pass, Version, queries};
 
 /// The file as one function sees it at one stage of a pipeline.
-pub(crate) struct Context<'a> {
-    pub(crate) module: Module<'a>,
-    pub(crate) earlier: &'a [Pass],
-    pub(crate) header: &'a Header,
+pub(crate) struct Context<'db, 'p> {
+    pub(crate) module: Module<'db>,
+    pub(crate) earlier: &'p [Pass],
 }
 
-impl Program for Context<'_> {
+impl<'db> Context<'db, '_> {
+    /// A function of the file at this stage.
+    pub(crate) fn version(&self, name: Symbol) -> Option<Version<'db>> {
+        Some(queries::run_passes(self.module.db, self.module.version(name, Aspect::Body)?, self.earlier))
+    }
+}
+
+impl Program for Context<'_, '_> {
     fn declarations(&self) -> &dyn Declarations {
         &self.module
     }
@@ -25,13 +31,11 @@ impl Program for Context<'_> {
     }
 
     fn function(&self, name: Symbol) -> Option<&Function> {
-        let db = self.module.db;
-        let version = queries::run_passes(db, self.module.version(name, Aspect::Body)?, self.earlier);
-        queries::function(db, version).map(|function| &**function)
+        queries::function(self.module.db, self.version(name)?).map(|function| &**function)
     }
 
-    fn is_pure_call(&self, body: &Body, call: InstId) -> bool {
-        let callees = Callees::of(body, call, &Types::within(&self.module, self.header), &self.module);
+    fn is_pure_call(&self, body: &Body, call: InstId, types: &Types<'_>) -> bool {
+        let callees = Callees::of(body, call, types, &self.module);
         let is_inferred = self.earlier.contains(&Pass::ComputeSideEffects);
         let is_pure = |&name: &Symbol| match is_inferred {
             true => self.module.inferred(name).is_pure(self.module.db),

@@ -8,7 +8,9 @@ use resil_ir::{Body, Function, Header, InstId, Symbol};
 use resil_syntax::{self as syntax, ParsedItem};
 use resil_types::{Types, ValueTypes};
 
+use crate::created::specialization;
 use crate::pass::Step;
+use crate::program::Context;
 use crate::{Aspect, Db, Item, Key, Module, Origin, Pass, Printed, Version, printing};
 
 /// Opens a span that is named after a query, until the end of the block.
@@ -29,6 +31,11 @@ pub fn function<'db>(db: &'db dyn Db, version: Version<'db>) -> Option<&'db Arc<
     match version.origin(db) {
         Origin::Source(_) => body(db, version),
         Origin::After(pass, previous) => step(db, pass, previous).map(|step| &step.function),
+        Origin::Specialized(..) => specialization(db, version).as_ref().ok(),
+        Origin::Added(name, maker) => {
+            let Origin::After(pass, before) = maker.origin(db) else { return None };
+            step(db, pass, before)?.added.iter().find(|added| added.header.name == name)
+        }
     }
 }
 
@@ -58,7 +65,7 @@ pub fn header<'db>(db: &'db dyn Db, version: Version<'db>) -> Option<Header> {
     span!("header", db, version.item(db));
     match version.origin(db) {
         Origin::Source(item) => syntax::parse_header(item.text(db)),
-        Origin::After(..) => function(db, version).map(|function| function.header),
+        _ => function(db, version).map(|function| function.header),
     }
 }
 
@@ -142,7 +149,7 @@ impl Symbols for WithAdded<'_> {
 macro_rules! pass_queries {
     ($($pass:ident $query:ident $name:literal,)+) => {
         /// What a pass makes of a version.
-        fn step<'db>(db: &'db dyn Db, pass: Pass, version: Version<'db>) -> Option<&'db Step> {
+        pub(crate) fn step<'db>(db: &'db dyn Db, pass: Pass, version: Version<'db>) -> Option<&'db Step> {
             match pass {
                 $(Pass::$pass => $query(db, version),)+
             }
@@ -158,15 +165,17 @@ macro_rules! pass_queries {
 
 pass_queries! {
     WitnessDevirtualizer devirtualize "devirtualize",
+    GenericSpecializer specializer "specializer",
     ComputeSideEffects side_effects "side_effects",
     HighLevelCse high_level_cse "high_level_cse",
     Cse cse "cse",
 }
 
 fn run<'db>(db: &'db dyn Db, pass: Pass, version: Version<'db>) -> Option<Step> {
-    let earlier: Vec<Pass> = version.history(db).into_iter().map(|(pass, _)| pass).collect();
-    let module = Module::seen_from(db, version.item(db));
-    Some(pass.run(function(db, version)?, module, &earlier, || cfg(db, version).zip(dominators(db, version))))
+    let context = Context { module: Module::seen_from(db, version.item(db)), earlier: &version.passes(db) };
+    Some(pass.run(function(db, version)?, version.specialization(db), &context, || {
+        cfg(db, version).zip(dominators(db, version))
+    }))
 }
 
 fn steps<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<(Pass, &'db Step)> {
@@ -198,5 +207,11 @@ pub fn printed_with_types<'db>(db: &'db dyn Db, version: Version<'db>) -> Arc<Pr
 
 fn print<'db>(db: &'db dyn Db, version: Version<'db>, types: Option<&ValueTypes>) -> Arc<Printed> {
     let item = version.item(db);
-    Arc::new(printing::print(Module::seen_from(db, item), item.text(db), parse(db, item), &steps(db, version), types))
+    let steps = steps(db, version);
+    Arc::new(match (version.birth(db), function(db, version)) {
+        (Origin::Source(_), _) | (_, None) => {
+            printing::print(Module::seen_from(db, item), item.text(db), parse(db, item), &steps, types)
+        }
+        (_, Some(created)) => printing::print_created(created, &parse(db, item).source_map, &steps, types),
+    })
 }

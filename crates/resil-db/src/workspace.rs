@@ -13,12 +13,13 @@ use resil_ir::Symbol;
 use resil_syntax::split::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::created::created_for;
 use crate::diagnostics::{diagnostics as syntax_diagnostics, verifier_diagnostics};
-use crate::printing::print_directly;
+use crate::printing::{Outputs, print_directly};
 use crate::summaries::Summaries;
 use crate::{
-    Activity, Database, Db, Diagnostic, Document, FileId, Item, ItemId, Label, Loader, Pass, Printed, Severity,
-    Version, queries,
+    Activity, Database, Db, Diagnostic, Document, FileId, Item, ItemId, Key, Label, Loader, Origin, Pass, Printed,
+    Severity, Version, queries,
 };
 
 /// How many items a worker takes at a time. No more than this are not worth waking a thread for.
@@ -58,7 +59,7 @@ struct File {
     diagnostics: Results<Vec<Diagnostic>>,
     /// What `diagnostics` is for.
     checks: Checks,
-    printed: Results<Arc<Printed>>,
+    printed: Results<Outputs>,
     /// What `printed` is for.
     pipeline: Pipeline,
     summaries: Summaries,
@@ -202,9 +203,9 @@ impl Workspace {
     }
 
     /// Every item after the passes, then those that the passes added; or all of them by kind and name.
-    pub fn optimize(&mut self, file: FileId, pipeline: &Pipeline) -> Vec<Arc<Printed>> {
-        self.prepare(file, &pipeline.passes);
-        let file = self.files.get_mut(&file).expect(FOREIGN_FILE);
+    pub fn optimize(&mut self, file_id: FileId, pipeline: &Pipeline) -> Vec<Arc<Printed>> {
+        self.prepare(file_id, &pipeline.passes);
+        let file = self.files.get_mut(&file_id).expect(FOREIGN_FILE);
         if file.pipeline != *pipeline {
             (file.pipeline, file.printed) = (pipeline.clone(), Results::new());
         }
@@ -212,11 +213,11 @@ impl Workspace {
         let File { document, printed, diagnostics, checks, .. } = file;
         let pending = printed.pending(document);
         let _span = tracing::debug_span!("optimize", items = pending.len()).entered();
-        // A memo that nothing will read again only costs memory. The verifier and a barrier leave memos to read.
+        // A memo that nothing will read again only costs memory. The verifier and some passes leave memos to read.
         let is_single_use = !self.db.index().records_readers
             && printed.pending.is_none()
             && *checks == Checks::default()
-            && !passes.iter().any(|pass| pass.needs_barrier());
+            && !passes.iter().any(|pass| pass.needs_memos());
         if is_single_use {
             let done = ask(&self.db, document, &pending, |db, item| Some(print_directly(db, item, pipeline)));
             let (texts, mut found): (Vec<_>, Vec<_>) =
@@ -228,15 +229,27 @@ impl Workspace {
             // A function goes through every stage at once, while it is in cache.
             printed.complete(ask(&self.db, document, &pending, |db, item| {
                 let version = queries::run_passes(db, source(db, item), passes);
-                Some(if print_types { queries::printed_with_types(db, version) } else { queries::printed(db, version) })
+                let print =
+                    |it| if print_types { queries::printed_with_types(db, it) } else { queries::printed(db, it) };
+                let named = |it| Some((queries::function(db, it)?.header.name, print(it)));
+                Some(Outputs {
+                    own: print(version),
+                    created: created_for(db, version, passes).into_iter().filter_map(named).collect(),
+                })
             }));
         }
 
-        let own = document.items().iter().map(|id| (document.label(*id), &printed.values[id]));
-        let mut items: Vec<(Label, &Arc<Printed>)> = own.collect();
-        let added: BTreeMap<Symbol, &Arc<Printed>> =
-            items.iter().flat_map(|(_, item)| &item.added).map(|(name, added)| (*name, added)).collect();
-        items.extend(added.into_iter().map(|(name, added)| (Label { kind: Kind::Function, name: Some(name) }, added)));
+        let (mut items, mut created) = (Vec::with_capacity(document.items().len()), FxHashMap::default());
+        for &id in document.items() {
+            let outputs = &printed.values[&id];
+            items.push((document.label(id), &outputs.own));
+            created.extend(outputs.created.iter().map(|(name, function)| (*name, function)));
+        }
+        // The input may be an earlier output, which has the function already.
+        let is_new = |name: Symbol| self.db.index().definitions(file_id, Key::Function(name)).is_empty();
+        let created: BTreeMap<Symbol, _> = created.into_iter().filter(|&(name, _)| is_new(name)).collect();
+        items
+            .extend(created.into_iter().map(|(name, added)| (Label { kind: Kind::Function, name: Some(name) }, added)));
         if sorted {
             items.sort_by_cached_key(|&(label, _)| sort_key(label));
         }
@@ -258,9 +271,8 @@ fn source(db: &Database, item: Item) -> Version<'_> {
     version
 }
 
-/// Stops at the first stage with an error, since the later ones would only repeat it.
 fn check(db: &Database, item: Item, checks: &Checks) -> Vec<Diagnostic> {
-    let mut version = source(db, item);
+    let version = source(db, item);
     let mut found = syntax_diagnostics(db, version).to_vec();
     if *checks == Checks::default() || queries::function(db, version).is_none_or(|function| function.body.is_none()) {
         return found;
@@ -268,18 +280,25 @@ fn check(db: &Database, item: Item, checks: &Checks) -> Vec<Diagnostic> {
     if checks.verify {
         found.extend_from_slice(verifier_diagnostics(db, version));
     }
-    for &pass in &checks.verify_after {
-        if found.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
-            break;
-        }
-        let before = queries::function(db, version);
-        version = version.after(db, pass);
-        if queries::function(db, version) != before {
-            let errors = verifier_diagnostics(db, version).iter().filter(|found| found.severity == Severity::Error);
-            found.extend(errors.cloned());
-        }
+    if found.iter().all(|diagnostic| diagnostic.severity != Severity::Error) {
+        let last = queries::run_passes(db, version, &checks.verify_after);
+        let versions = [last].into_iter().chain(created_for(db, last, &checks.verify_after));
+        found.extend(versions.flat_map(|version| errors_after_passes(db, version)).cloned());
     }
     found
+}
+
+/// The errors of the first stage that has any, since the later ones would only repeat them.
+fn errors_after_passes<'db>(db: &'db Database, last: Version<'db>) -> Vec<&'db Diagnostic> {
+    let history = last.history(db);
+    let first = history.first().map_or(last, |&(_, first)| first);
+    let created = Some(first).filter(|it| !matches!(it.origin(db), Origin::Source(_)));
+    let changed = history.into_iter().filter_map(|(pass, before)| {
+        Some(before.after(db, pass)).filter(|&after| queries::function(db, after) != queries::function(db, before))
+    });
+    let errors =
+        |version| verifier_diagnostics(db, version).iter().filter(|it| it.severity == Severity::Error).collect();
+    created.into_iter().chain(changed).map(errors).find(|errors: &Vec<_>| !errors.is_empty()).unwrap_or_default()
 }
 
 /// Puts a question about each item, on every thread of the current rayon pool. The answers come in any order.

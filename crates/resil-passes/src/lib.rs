@@ -17,7 +17,7 @@ mod trivial;
 pub use cse::{CseLevel, cse};
 pub use devirtualize::{Witnesses, devirtualize_witnesses};
 use resil_ir::{Body, Function, Header, InstId, Symbol};
-use resil_types::Declarations;
+use resil_types::{Declarations, Types};
 pub use specialize::{Generics, Specialization, redirect_generic_calls, specialize};
 
 /// What a pass may ask about the rest of the module. Each question makes its result depend on the answer.
@@ -27,7 +27,7 @@ pub trait Program {
     /// Another function, as it is before the pass that asks.
     fn function(&self, name: Symbol) -> Option<&Function>;
     /// Whether all callees of the call are known, and none reads, writes, retains, releases or allocates.
-    fn is_pure_call(&self, body: &Body, call: InstId) -> bool;
+    fn is_pure_call(&self, body: &Body, call: InstId, types: &Types<'_>) -> bool;
 }
 
 /// What a pass made of one function.

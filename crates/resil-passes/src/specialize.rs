@@ -46,11 +46,18 @@ const INHERITED: &[AttrKind] = &[
     AttrKind::Ossa,
 ];
 
+impl std::fmt::Display for Specialization {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let arguments: Vec<&str> = self.arguments.iter().map(|ty| ty.spelling()).collect();
+        write!(f, "{}<{}>{}", self.generic, arguments.join(", "), if self.is_thunk { " thunk" } else { "" })
+    }
+}
+
 impl Specialization {
     /// The hash covers the signature, so one name never has two. No mangled name ends as this one does.
     fn name(self, ty: Ty) -> Symbol {
         let kind = if self.is_thunk { "thunk" } else { "specialized" };
-        let hash = stable_hash(&format!("{:?} {ty}", self.arguments));
+        let hash = stable_hash(&format!("{self} {ty}"));
         Symbol::new(&format!("{}${kind}_{hash:016x}", self.generic))
     }
 

@@ -125,8 +125,9 @@ impl Cse<'_, '_> {
         let is_array_query = self.level == CseLevel::High
             && ty.params.last().is_some_and(|array| array.convention() == Convention::Guaranteed)
             && header.is_some_and(|header| header.semantics().any(|name| ARRAY_SEMANTICS.contains(&name)));
-        let is_same =
-            is_array_query || has(AttrKind::GlobalInit) || self.program.is_pure_call(&self.rewriter.editor, call);
+        let is_same = is_array_query
+            || has(AttrKind::GlobalInit)
+            || self.program.is_pure_call(&self.rewriter.editor, call, self.rewriter.types);
         if is_same { Repeat::Same } else { Repeat::Differs }
     }
 }
