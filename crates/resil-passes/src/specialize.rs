@@ -89,5 +89,11 @@ pub fn specialize(request: Specialization, module: &dyn Generics) -> Result<Func
     }
     let body = instantiate::substituted_body(generic, request.arguments, &types)?;
     let (ty, body) = conventions::pass_directly(request.header(&generic.header, plain), &plain, body, &types);
-    Ok(Function { header: request.header(&generic.header, ty), body: Some(body), has_errors: false })
+    // Effects lines go by the arguments' positions and paths, so they hold only while those stay.
+    let effects = if ty == plain { generic.header.effects } else { List::EMPTY };
+    Ok(Function {
+        header: Header { effects, ..request.header(&generic.header, ty) },
+        body: Some(body),
+        has_errors: false,
+    })
 }

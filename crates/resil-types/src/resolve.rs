@@ -2,7 +2,7 @@
 
 use resil_ir::decl::DeclKind;
 use resil_ir::ty::{BoxField, Contents, MAX_DEPTH, Sugar, TupleElement};
-use resil_ir::{FunctionType, Generics, Header, List, Param, Symbol, Ty, TyKind, TypeAttrKind};
+use resil_ir::{FunctionType, Generics, Header, List, Param, Symbol, Ty, TyKind, TypeAttr, TypeAttrKind};
 use smallvec::SmallVec;
 
 use crate::{Provenance, TypeDecl, Types, memoized};
@@ -202,13 +202,7 @@ impl<'a> Types<'a> {
             TyKind::Function(function) => {
                 return Some(self.resolve_function(&function, scope, inner_position)?.intern());
             }
-            TyKind::Metatype { repr, instance } => match *formal(instance)?.kind() {
-                // In hand-written SIL, `P.Type` is short for `any P.Type`.
-                TyKind::Existential(constraint) if self.names_constraint(instance, scope) => {
-                    TyKind::ExistentialMetatype { repr, constraint }
-                }
-                _ => TyKind::Metatype { repr, instance: formal(instance)? },
-            },
+            TyKind::Metatype { repr, instance } => self.metatype(repr, instance, scope)?,
             TyKind::ExistentialMetatype { repr, constraint: inner } => TyKind::ExistentialMetatype {
                 repr,
                 constraint: if inner.path().is_some() { constraint(inner)? } else { inner },
@@ -253,10 +247,23 @@ impl<'a> Types<'a> {
         Some(if kind == *ty.kind() { ty } else { kind.intern() })
     }
 
+    fn metatype(&self, repr: Option<TypeAttr>, written: Ty, scope: &Substitution) -> Option<TyKind> {
+        let instance = self.substitute_formal(written, scope)?;
+        let constraint = match *instance.kind() {
+            TyKind::Existential(constraint) => constraint,
+            TyKind::Named { parent: None, name, .. } if self.is_bare_existential(name) => instance,
+            _ => return Some(TyKind::Metatype { repr, instance }),
+        };
+        // `P.Type` is short for `any P.Type`, so the metatype of the existential itself always says `(any P)`.
+        Some(match self.names_constraint(written, scope) {
+            true => TyKind::ExistentialMetatype { repr, constraint },
+            false => TyKind::Metatype { repr, instance: TyKind::Existential(constraint).intern() },
+        })
+    }
+
     /// Whether `ty` is a bare protocol or composition, as opposed to a parameter that stands for an existential.
     fn names_constraint(&self, ty: Ty, scope: &Substitution) -> bool {
-        let is_builtin = ty.as_plain_name().is_some_and(|name| name == "Any" || name == "AnyObject");
-        !is_builtin && !scope.binds_root_of(ty) && matches!(ty.kind(), TyKind::Named { .. } | TyKind::Composition(_))
+        !scope.binds_root_of(ty) && matches!(ty.kind(), TyKind::Named { .. } | TyKind::Composition(_))
     }
 
     fn resolve_function(
@@ -371,11 +378,12 @@ impl<'a> Types<'a> {
     }
 
     /// `Any` and `AnyObject` are written without `any`.
+    fn is_bare_existential(&self, name: Symbol) -> bool {
+        (name == "Any" || name == "AnyObject") && self.family(name).is_none_or(|decl| decl.kind != DeclKind::Protocol)
+    }
+
     fn existential(&self, constraint: Ty) -> Ty {
-        let is_bare = constraint.as_plain_name().is_some_and(|name| {
-            (name == "Any" || name == "AnyObject")
-                && self.family(name).is_none_or(|decl| decl.kind != DeclKind::Protocol)
-        });
+        let is_bare = constraint.as_plain_name().is_some_and(|name| self.is_bare_existential(name));
         if is_bare { constraint } else { TyKind::Existential(constraint).intern() }
     }
 }
