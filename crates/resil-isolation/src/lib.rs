@@ -1,3 +1,144 @@
 //! Region isolation: which non-Sendable values may alias, and whether sending one is safe. This crate is internal to resil.
 
+mod actors;
+mod captures;
+mod context;
+mod explain;
+mod mangling;
+mod names;
 pub mod solver;
+mod translate;
+
+pub use captures::Summary;
+use resil_analysis::{Cfg, Finding, Message, Symbols, message};
+use resil_ir::tables::Stage;
+use resil_ir::{AttrKind, Body, Function, FunctionType, Inst, InstId, Opcode, Symbol, TypeAttrKind};
+use resil_types::{Method, Types, ValueTypes};
+
+use crate::actors::Domain;
+use crate::context::Context;
+use crate::explain::Explainer;
+use crate::names::Names;
+use crate::solver::{Element, Op};
+use crate::translate::{Cause, Identity, translate};
+
+/// What the analysis of one function reads about the rest of its module.
+pub trait Neighbours: Symbols {
+    /// What [`summarize`] says about the function of this name, if it has a body.
+    fn summary(&self, function: Symbol) -> Option<Summary>;
+    /// The Swift functions and variables of this name that are declared outside any type.
+    fn top_level(&self, name: Symbol) -> Vec<Method>;
+}
+
+#[derive(Clone, Copy)]
+pub struct Input<'a, 'd> {
+    pub function: &'a Function,
+    pub cfg: &'a Cfg,
+    pub values: &'a ValueTypes,
+    pub types: &'a Types<'d>,
+    pub module: &'a dyn Neighbours,
+    /// The `debug_value`, `alloc_box` or `alloc_stack` of each local that is declared `nonisolated(unsafe)`.
+    pub unsafe_variables: &'a [InstId],
+}
+
+/// The regions of a function, for display.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Regions {
+    /// What each number in a partition stands for.
+    pub elements: Vec<Message>,
+    /// The partition after each reachable instruction that acts on one, in the order of the text.
+    pub after: Vec<(InstId, String)>,
+}
+
+/// The data races that sending a value risks in this function.
+pub fn check(input: Input<'_, '_>) -> Vec<Finding> {
+    if !may_send(input.function, input.types, input.module) {
+        return Vec::new();
+    }
+    with_context(input, |cx| {
+        let (translation, results) = translate(cx, &|name| input.module.summary(name));
+        let sends = translation.steps().any(|step| matches!(step.op, Op::Send { .. } | Op::RequireDisconnected(_)));
+        let violations = if sends { solver::solve(&translation.problem, cx.cfg) } else { Vec::new() };
+        if violations.is_empty() && results.is_empty() {
+            return Vec::new();
+        }
+        let explainer = Explainer::new(cx, &translation);
+        let mut findings: Vec<Finding> = violations.iter().filter_map(|it| explainer.violation(it)).collect();
+        findings.extend(results.into_iter().map(|result| explainer.crossing_result(result)));
+        findings.dedup();
+        findings
+    })
+}
+
+/// What a closure does with its captures. It asks for no other summary, and does not read `unsafe_variables`.
+pub fn summarize(input: Input<'_, '_>) -> Summary {
+    with_context(Input { unsafe_variables: &[], ..input }, |cx| {
+        // Only the closure of an `async let` is asked what it sends, and its captures are `sending`.
+        let is_asked = input.function.header.function_type().is_some_and(mentions_sending);
+        let translation = is_asked.then(|| translate(cx, &|_| None).0);
+        let sent = translation.iter().flat_map(|it| it.steps().map(|step| it.origin(step)));
+        let sent = sent.filter(|origin| matches!(origin.cause, Cause::Crossing(Domain::Actor(_))));
+        let sent: Vec<_> = sent.filter_map(|origin| Some(cx.root(origin.subject?))).collect();
+        Summary::new(cx, |value| sent.contains(&value))
+    })
+}
+
+pub fn regions(input: Input<'_, '_>) -> Regions {
+    with_context(input, |cx| {
+        let (translation, _) = translate(cx, &|name| input.module.summary(name));
+        let names = Names::new(cx);
+        let describe = |(identity, index): (&Identity, u32)| {
+            let owner = translation.actor(Element(index)).map(|actor| names.actor(actor));
+            let Identity::Value(value) = *identity else { return message!["the state of ", owner.unwrap_or_default()] };
+            let path = names.path(value).map(|path| format!(" (`{path}`)")).unwrap_or_default();
+            let is_isolated = translation.problem.isolations[index as usize].is_isolated();
+            let owner = owner.or(is_isolated.then(|| "the task".into())).map(|owner| message![", isolated to ", owner]);
+            message![value, path, owner.unwrap_or_default()]
+        };
+        let mut partitions = solver::partitions(&translation.problem, cx.cfg);
+        let mut after: Vec<(InstId, String)> = Vec::new();
+        for &block in &cx.body.layout {
+            let shown = partitions.get_mut(block.index()).map(std::mem::take).unwrap_or_default();
+            for (&step, partition) in translation.problem.steps(block).iter().zip(shown) {
+                let inst = translation.origin(step).inst;
+                after.pop_if(|last| last.0 == inst);
+                after.push((inst, partition));
+            }
+        }
+        Regions { elements: translation.elements.iter().zip(0..).map(describe).collect(), after }
+    })
+}
+
+/// Whether [`check`] could find anything. It is cheap, and needs neither the control flow nor the values' types.
+pub fn may_send(function: &Function, types: &Types<'_>, module: &dyn Symbols) -> bool {
+    let (header, Some(body)) = (&function.header, &function.body) else { return false };
+    // The compiler has checked what is canonical, and its thunks only forward what their callers pass.
+    if [AttrKind::Canonical, AttrKind::Thunk, AttrKind::ReabstractionThunk].iter().any(|&it| header.attrs.has(it)) {
+        return false;
+    }
+    let is_raw = module.stage().is_none_or(|stage| stage == Stage::Raw);
+    let callee = |call: &Inst| body.definition(call.operand(0)?)?.symbol();
+    let may_cross = |inst: &Inst| {
+        let Some(ty) = inst.callee_type() else { return inst.op == Opcode::HopToExecutor };
+        mentions_sending(ty)
+            || if inst.op == Opcode::PartialApply {
+                ty.params.iter().any(|param| param.attrs.has(TypeAttrKind::Isolated))
+                    || callee(inst).and_then(|name| actors::header_domain(module.header(name)?).actor()).is_some()
+            } else {
+                callee(inst).is_some_and(|name| mangling::is_allocator(&name)) && actors::makes_actor(types, ty)
+            }
+    };
+    is_raw && header.function_type().is_some_and(mentions_sending)
+        || body.insts().any(|id| body[id].has(AttrKind::CalleeIsolation) || is_raw && may_cross(&body[id]))
+}
+
+fn mentions_sending(ty: &FunctionType) -> bool {
+    ty.params.iter().chain(ty.results.iter()).any(|param| param.attrs.has(TypeAttrKind::Sending))
+}
+
+fn with_context<T: Default>(input: Input<'_, '_>, analyse: impl FnOnce(&Context<'_, '_>) -> T) -> T {
+    let Some(body) = input.function.body.as_ref().filter(|body| !body.layout.is_empty()) else { return T::default() };
+    let folded: Option<(Cfg, Body)> = context::without_literal_branches(body).map(|body| (Cfg::new(&body), body));
+    let (cfg, body) = folded.as_ref().map_or((input.cfg, body), |(cfg, body)| (cfg, body));
+    analyse(&Context::new(input, body, cfg))
+}

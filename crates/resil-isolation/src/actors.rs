@@ -1,0 +1,315 @@
+//! Where code runs and whom storage belongs to, from isolation comments, `@sil_isolated` and the Swift declarations.
+
+use resil_ir::decl::{DeclKind, Modifiers};
+use resil_ir::{
+    AttrKind, Convention, FunctionType, Header, Inst, InstId, Isolation, Member, Opcode, Symbol, Ty, TyKind,
+    TypeAttrKind, Value,
+};
+use resil_types::{Method, TypeDecl, Types};
+
+use crate::context::{Context, arguments, is_copy};
+use crate::mangling;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Actor {
+    Global(Symbol),
+    Instance(Value),
+    /// The actor that this initializer call makes.
+    New(InstId),
+    /// What hand-written SIL states without saying which.
+    SomeGlobal,
+    SomeInstance,
+}
+
+/// Where a function runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Domain {
+    Actor(Actor),
+    Nonisolated,
+    /// Wherever its caller does, as far as the text tells.
+    Inherited,
+}
+
+/// Whom a property or a global belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Owner {
+    Actor(Actor),
+    /// It is `nonisolated(unsafe)`.
+    Unchecked,
+    Nobody,
+}
+
+impl Domain {
+    pub(crate) fn actor(self) -> Option<Actor> {
+        match self {
+            Domain::Actor(actor) => Some(actor),
+            Domain::Nonisolated | Domain::Inherited => None,
+        }
+    }
+}
+
+pub(crate) fn is_actor_type(types: &Types<'_>, ty: Ty) -> bool {
+    let ty = types.canonical(ty.optional_payload().unwrap_or(ty));
+    types.declaration(ty).is_some_and(|decl| decl.kind == DeclKind::Actor)
+}
+
+/// Whether it is the type of an actor's initializer, as callers see it.
+pub(crate) fn makes_actor(types: &Types<'_>, callee: &FunctionType) -> bool {
+    let made = callee.params.last().map(|last| *last.ty.kind());
+    matches!(made, Some(TyKind::Metatype { instance, .. }) if is_actor_type(types, instance))
+}
+
+fn is_unchecked(modifiers: Modifiers) -> bool {
+    modifiers.iter().any(|modifier| *modifier == "nonisolated(unsafe)")
+}
+
+impl<'a, 'd> Context<'a, 'd> {
+    pub(crate) fn own_domain(&self) -> Domain {
+        let header = &self.input.function.header;
+        if let Some((actor, param)) = self.parameters().find(|(_, param)| param.attrs.has(TypeAttrKind::Isolated)) {
+            let inherits = param.attrs.has(TypeAttrKind::ImplicitLeading);
+            return if inherits { Domain::Inherited } else { Domain::Actor(Actor::Instance(actor)) };
+        }
+        match header.isolation {
+            Some(Isolation::GlobalActor(name)) => Domain::Actor(Actor::Global(name)),
+            _ if header.name == "async_Main" => Domain::Actor(Actor::Global(Symbol::new("MainActor"))),
+            _ => Domain::Nonisolated,
+        }
+    }
+
+    /// The actor that this function initializes.
+    pub(crate) fn initialized_actor(&self) -> Option<Actor> {
+        let header = &self.input.function.header;
+        let (last, param) = self.parameters().last()?;
+        let is_one = mangling::is_initializer(&header.name) && is_actor_type(self.input.types, param.ty)
+            || mangling::is_allocator(&header.name) && makes_actor(self.input.types, header.function_type()?);
+        is_one.then_some(Actor::Instance(last))
+    }
+
+    /// Where a function runs that is given `value` for its isolated parameter.
+    pub(crate) fn domain_of(&self, value: Value) -> Domain {
+        use Opcode::*;
+        let step = |inst: &Inst| {
+            let wraps = matches!(
+                inst.op,
+                Enum | InitExistentialRef | OpenExistentialRef | Upcast | UncheckedRefCast | UncheckedEnumData
+            );
+            let casts = matches!(inst.op, UncheckedValueCast | ImplicitActorToOpaqueIsolationCast);
+            inst.operand(0).filter(|_| is_copy(inst) || wraps || casts)
+        };
+        let source = self.trace(value, step).last().unwrap_or(value);
+        let is_erased = self.ty(value) != self.ty(source);
+        match self.body.definition(source) {
+            Some(inst) if inst.op == Enum => Domain::Nonisolated,
+            Some(inst) if is_erased && let Some(name) = self.shared_instance_of(inst) => {
+                Domain::Actor(Actor::Global(name))
+            }
+            _ if self.parameters().any(|(arg, it)| arg == source && it.attrs.has(TypeAttrKind::ImplicitLeading)) => {
+                Domain::Inherited
+            }
+            _ => Domain::Actor(Actor::Instance(source)),
+        }
+    }
+
+    /// The global actor whose `shared` getter this calls.
+    fn shared_instance_of(&self, call: &Inst) -> Option<Symbol> {
+        self.callee_name(call).filter(|name| call.op == Opcode::Apply && name.contains("6shared"))?;
+        let TyKind::Metatype { instance, .. } = *self.ty(call.operand(1)?)?.kind() else { return None };
+        self.input.types.as_global_actor(&format!("@{instance}"))
+    }
+
+    /// Where the callee of a full call runs.
+    pub(crate) fn callee_domain(&self, id: InstId) -> Domain {
+        let call = &self.body[id];
+        if let Some((actor, param)) = arguments(call).find(|(_, param)| param.attrs.has(TypeAttrKind::Isolated)) {
+            let inherits = param.attrs.has(TypeAttrKind::ImplicitLeading);
+            return if inherits { Domain::Inherited } else { self.domain_of(actor) };
+        }
+        let Some(callee) = call.operand(0).map(|callee| self.function_source(callee)) else { return Domain::Inherited };
+        let is_async = call.callee_type().is_some_and(FunctionType::is_asynchronous);
+        let domain = match self.body.definition(callee) {
+            Some(inst) if is_method_lookup(inst) => self.method_domain(inst, is_async),
+            Some(inst) if inst.op == Opcode::PartialApply => self.closure_actor(inst).map(Domain::Actor),
+            Some(_) if let Some(name) = self.callee_name(call) => self.input.module.header(name).map(header_domain),
+            _ => self.declared_function_type(callee).map(|formal| {
+                let actor = formal.attrs.iter().find_map(|attr| self.input.types.as_global_actor(attr.text()));
+                actor.map_or(Domain::Nonisolated, |name| Domain::Actor(Actor::Global(name)))
+            }),
+        };
+        let is_value = self.body.definition(callee).is_none_or(|inst| !is_method_lookup(inst));
+        let hop = || self.hop_before(id).filter(|_| !is_async && is_value);
+        domain.or_else(hop).unwrap_or(Domain::Inherited)
+    }
+
+    /// The global actor that the caller switches to for just this call.
+    fn hop_before(&self, call: InstId) -> Option<Domain> {
+        let is_bookkeeping =
+            |inst: &&Inst| is_copy(inst) || matches!(inst.op, Opcode::EndBorrow | Opcode::DestroyValue);
+        let before = std::iter::successors(self.body.previous_inst(call), |&id| self.body.previous_inst(id));
+        let hop = before.map(|id| &self.body[id]).find(|inst| !is_bookkeeping(inst))?;
+        let actor = self.root(hop.operand(0).filter(|_| hop.op == Opcode::HopToExecutor)?);
+        Some(Domain::Actor(Actor::Global(self.shared_instance_of(self.body.definition(actor)?)?)))
+    }
+
+    /// The actor that the closure made by a `partial_apply` runs on.
+    pub(crate) fn closure_actor(&self, closure: &Inst) -> Option<Actor> {
+        match arguments(closure).find(|(_, param)| param.attrs.has(TypeAttrKind::Isolated)) {
+            Some((actor, _)) => self.domain_of(actor).actor(),
+            None => header_domain(self.input.module.header(self.callee_name(closure)?)?).actor(),
+        }
+    }
+
+    fn type_named(&self, path: impl IntoIterator<Item = impl AsRef<str>>) -> Option<&'d TypeDecl> {
+        let mut names = path.into_iter();
+        let outermost = self.input.types.declarations().family(Symbol::new(names.next()?.as_ref()))?;
+        names.try_fold(outermost, |outer, name| outer.nested.iter().find(|nested| nested.name == name.as_ref()))
+    }
+
+    fn method_domain(&self, lookup: &Inst, is_async: bool) -> Option<Domain> {
+        let member = lookup.member()?;
+        let owner = self.type_named(member.owner()?.split('.'))?;
+        // The member's Swift type is curried: it takes `self`, then the arguments.
+        let arity =
+            lookup.member_type().and_then(|ty| Some(ty.as_function()?.results.first()?.ty.as_function()?.params));
+        let fits = |method: &&Method| {
+            let Some(formal) = method.ty.and_then(Ty::as_function) else { return true };
+            formal.is_asynchronous() == is_async && arity.is_none_or(|params| params.len() == formal.params.len())
+        };
+        let methods = owner.methods.iter().filter(|it| it.name == member.name()).filter(fits).map(|it| it.modifiers);
+        let properties = owner.properties.iter().filter(|it| it.name == member.name()).map(|it| it.modifiers);
+        let mut domains = methods.chain(properties).map(|modifiers| match self.member_actor(owner, modifiers) {
+            Some(actor) => Domain::Actor(actor),
+            None => Domain::Nonisolated,
+        });
+        let first = domains.next()?;
+        domains.all(|other| other == first).then_some(first)
+    }
+
+    fn member_actor(&self, owner: &TypeDecl, member: Modifiers) -> Option<Actor> {
+        let types = self.input.types;
+        let inherited = || types.global_actor(owner.modifiers).filter(|_| !member.has("nonisolated"));
+        types.global_actor(member).or_else(inherited).map(Actor::Global)
+    }
+
+    /// The Swift type of a function value that comes from a parameter or a property.
+    fn declared_function_type(&self, value: Value) -> Option<&'static FunctionType> {
+        let step = |inst: &Inst| inst.operand(0).filter(|_| is_copy(inst) || matches!(inst.op, Opcode::Load));
+        let source = self.trace(value, step).last()?;
+        let mut ty = match self.body.definition(source) {
+            Some(inst) => {
+                let lookup = if inst.op == Opcode::Apply { self.body.definition(inst.operand(0)?)? } else { inst };
+                let member = lookup.member()?;
+                let owner = self.type_named(member.owner()?.split('.'))?;
+                owner.properties.iter().find(|property| property.name == member.name())?.ty?
+            }
+            None => {
+                let &(_, declaration) = self.variables.get(&source)?;
+                let index = (self.body[declaration].variable()?.argument_number? as usize).checked_sub(1)?;
+                let name = self.input.function.header.name;
+                let overloads = self.declarations_of(name.strip_suffix('Z').unwrap_or(&name).strip_suffix('F')?);
+                let [(_, only)] = overloads[..] else { return None };
+                only.ty?.as_function()?.params.get(index)?.ty
+            }
+        };
+        while let TyKind::Attributed(_, inner) = *ty.kind() {
+            ty = inner;
+        }
+        ty.as_function().or_else(|| self.type_named(ty.path()?.split('.'))?.aliased?.as_function())
+    }
+
+    /// The functions and variables that a mangled name may stand for, each with the type that declares it.
+    fn declarations_of(&self, symbol: &str) -> Vec<(Option<&'d TypeDecl>, Method)> {
+        let Some(declared) = mangling::declared(symbol) else { return Vec::new() };
+        let name = Symbol::new(&declared.name);
+        if declared.owners.is_empty() {
+            return self.input.module.top_level(name).into_iter().map(|it| (None, it)).collect();
+        }
+        let Some(owner) = self.type_named(&declared.owners) else { return Vec::new() };
+        let properties = owner.properties.iter().map(|it| Method { name: it.name, ty: it.ty, modifiers: it.modifiers });
+        let members = properties.chain(owner.methods.iter().copied());
+        members.filter(|it| it.name == name).map(|it| (Some(owner), it)).collect()
+    }
+
+    /// The owner of the global or static variable that a symbol is, or gives access to.
+    pub(crate) fn global_owner(&self, symbol: Symbol) -> Owner {
+        let Some(&(owner, variable)) = self.declarations_of(&symbol).first() else { return Owner::Nobody };
+        let actor = match owner {
+            _ if is_unchecked(variable.modifiers) => return Owner::Unchecked,
+            Some(owner) => self.member_actor(owner, variable.modifiers),
+            None => self.input.types.global_actor(variable.modifiers).map(Actor::Global),
+        };
+        actor.map_or(Owner::Nobody, Owner::Actor)
+    }
+
+    /// The owner of a property or a case's payload in `base`.
+    pub(crate) fn member_owner(&self, base: Value, member: Option<Member>) -> Owner {
+        let declared = member.and_then(|member| self.type_named(member.owner()?.split('.')));
+        let Some(decl) = declared.or_else(|| self.input.types.declaration(self.ty(base)?.object())) else {
+            return Owner::Nobody;
+        };
+        let property = member.and_then(|member| decl.properties.iter().find(|it| it.name == member.name()));
+        let modifiers = property.map(|it| it.modifiers).unwrap_or_default();
+        match self.member_actor(decl, modifiers) {
+            _ if is_unchecked(modifiers) => Owner::Unchecked,
+            Some(actor) => Owner::Actor(actor),
+            None if decl.kind == DeclKind::Actor && !modifiers.has("nonisolated") => {
+                self.domain_of(base).actor().map_or(Owner::Nobody, Owner::Actor)
+            }
+            None => Owner::Nobody,
+        }
+    }
+
+    /// Whether the call reads or writes a property or a subscript.
+    pub(crate) fn calls_accessor(&self, call: &Inst) -> bool {
+        match self.looked_up(call).and_then(Member::accessor) {
+            Some(kind) => ["getter", "setter", "modify", "read"].iter().any(|it| kind.starts_with(it)),
+            None => self.callee_name(call).is_some_and(|name| mangling::is_accessor(&name)),
+        }
+    }
+
+    /// The method that a call finds by dynamic dispatch.
+    pub(crate) fn looked_up(&self, call: &Inst) -> Option<Member> {
+        self.body.definition(call.operand(0)?).filter(|inst| is_method_lookup(inst))?.member()
+    }
+
+    /// Whether the call is to an accessor of something `nonisolated(unsafe)`.
+    pub(crate) fn calls_unchecked(&self, call: &Inst) -> bool {
+        let header = self.callee_name(call).and_then(|name| self.input.module.header(name));
+        let base = call.values().next_back();
+        header.is_some_and(|header| header.isolation == Some(Isolation::NonisolatedUnsafe))
+            || self
+                .looked_up(call)
+                .zip(base)
+                .is_some_and(|(it, base)| self.member_owner(base, Some(it)) == Owner::Unchecked)
+    }
+
+    /// The callee's side of a crossing that hand-written SIL states.
+    pub(crate) fn stated_domain(&self, id: InstId) -> Option<Domain> {
+        let inferred = || self.callee_domain(id).actor();
+        Some(match self.body[id].attr(AttrKind::CalleeIsolation)?.argument() {
+            "actor_instance" => Domain::Actor(inferred().unwrap_or(Actor::SomeInstance)),
+            "global_actor" | "global_actor_unsafe" => Domain::Actor(inferred().unwrap_or(Actor::SomeGlobal)),
+            _ => Domain::Nonisolated,
+        })
+    }
+}
+
+pub(crate) fn header_domain(header: Header) -> Domain {
+    match header.isolation {
+        Some(Isolation::GlobalActor(name)) => Domain::Actor(Actor::Global(name)),
+        None | Some(Isolation::Unspecified | Isolation::Nonisolated | Isolation::NonisolatedUnsafe) => {
+            Domain::Nonisolated
+        }
+        Some(_) => Domain::Inherited,
+    }
+}
+
+fn is_method_lookup(inst: &Inst) -> bool {
+    use Opcode::*;
+    matches!(inst.op, ClassMethod | SuperMethod | WitnessMethod | ObjcMethod | ObjcSuperMethod)
+}
+
+/// Whether the callee fills this argument in.
+pub(crate) fn is_result(param: resil_ir::Param) -> bool {
+    param.convention() == Convention::Out
+}

@@ -1,0 +1,159 @@
+//! What every part of the analysis asks about the function's values.
+
+use resil_analysis::Cfg;
+use resil_ir::opcode::Region;
+use resil_ir::{AttrKind, Body, FunctionType, Inst, InstId, Opcode, Param, Symbol, Ty, TyKind, Value};
+use resil_types::Sendability;
+use rustc_hash::FxHashMap;
+
+use crate::Input;
+
+pub(crate) struct Context<'a, 'd> {
+    pub(crate) input: Input<'a, 'd>,
+    pub(crate) body: &'a Body,
+    pub(crate) cfg: &'a Cfg,
+    /// The reachable instructions, each after those that define its operands.
+    pub(crate) order: Vec<InstId>,
+    /// For each value, the one that it is a copy, a load or a part of.
+    roots: Vec<Value>,
+    /// The Swift variables, each with the instruction that declares it.
+    pub(crate) variables: FxHashMap<Value, (Symbol, InstId)>,
+}
+
+impl<'a, 'd> Context<'a, 'd> {
+    pub(crate) fn new(input: Input<'a, 'd>, body: &'a Body, cfg: &'a Cfg) -> Context<'a, 'd> {
+        let order = cfg.reverse_postorder().into_iter().flat_map(|block| body.block_insts(block)).collect();
+        let roots = (0..body.value_count()).map(Value::from_index).collect();
+        let mut cx = Context { input, body, cfg, order, roots, variables: FxHashMap::default() };
+        for &id in &cx.order {
+            let inst = &body[id];
+            if let Some(source) = cx.aliased(inst) {
+                let root = cx.root(source);
+                body.results(id).for_each(|result| cx.roots[result.index()] = root);
+            }
+            if let Some(name) = inst.variable().and_then(|variable| variable.name)
+                && let Some(value) = body.result(id).or(inst.operand(0))
+                && !(name.starts_with('$') && name.contains(char::is_alphabetic))
+            {
+                let is_storage = cx.ty(value).is_some_and(Ty::is_address) && cx.is_box(cx.root(value));
+                cx.variables.entry(if is_storage { cx.root(value) } else { value }).or_insert((name, id));
+            }
+        }
+        cx
+    }
+
+    /// The operand that the instruction's results are other names for, or parts of.
+    pub(crate) fn aliased(&self, inst: &Inst) -> Option<Value> {
+        match inst.op {
+            Opcode::StoreBorrow => inst.operand(1),
+            // A `let` is a value of its own: it keeps its region when the `var` that it was read from changes.
+            _ if inst.has(AttrKind::VarDecl) => inst.operand(0).filter(|&source| self.is_box(source)),
+            op => inst.operand(0).filter(|_| op.info().region == Region::Alias),
+        }
+    }
+
+    pub(crate) fn root(&self, value: Value) -> Value {
+        self.roots[value.index()]
+    }
+
+    pub(crate) fn ty(&self, value: Value) -> Option<Ty> {
+        self.input.values.ty(value)
+    }
+
+    pub(crate) fn is_address(&self, value: Value) -> bool {
+        self.ty(value).is_some_and(Ty::is_address)
+    }
+
+    pub(crate) fn is_box(&self, value: Value) -> bool {
+        self.ty(value).is_some_and(|ty| matches!(ty.kind(), TyKind::Box { .. }))
+    }
+
+    /// A type that may or may not be Sendable counts as Sendable, so that it never causes an error.
+    pub(crate) fn is_non_sendable(&self, ty: Option<Ty>) -> bool {
+        ty.is_some_and(|ty| matches!(self.input.types.sendability(ty), Sendability::NotSendable(_)))
+    }
+
+    /// The value, the one that `step` finds behind its instruction, and so on.
+    pub(crate) fn trace(&self, value: Value, step: impl Fn(&Inst) -> Option<Value>) -> impl Iterator<Item = Value> {
+        // The bound ends the cycles that a function with errors can have.
+        std::iter::successors(Some(value), move |&value| step(self.body.definition(value)?)).take(MAX_TRACE)
+    }
+
+    /// What a function value was made from, through copies and conversions.
+    pub(crate) fn function_source(&self, value: Value) -> Value {
+        let step = |inst: &Inst| inst.operand(0).filter(|_| is_copy(inst) || is_function_conversion(inst));
+        self.trace(value, step).last().unwrap_or(value)
+    }
+
+    /// The function that a call names directly.
+    pub(crate) fn callee_name(&self, call: &Inst) -> Option<Symbol> {
+        let callee = self.body.definition(self.function_source(call.operand(0)?))?;
+        callee.symbol().filter(|_| callee.op != Opcode::GlobalAddr)
+    }
+
+    /// The entry block's arguments, each with its parameter or indirect result.
+    pub(crate) fn parameters(&self) -> impl Iterator<Item = (Value, Param)> + use<'a, 'd> {
+        let declared = self.input.function.header.function_type().into_iter().flat_map(FunctionType::arguments);
+        self.body[self.body.entry()].args.iter().copied().zip(declared)
+    }
+}
+
+const MAX_TRACE: usize = 64;
+
+/// A call's arguments, each with its parameter or indirect result. Those of a `partial_apply` are the last ones.
+pub(crate) fn arguments(call: &Inst) -> impl Iterator<Item = (Value, Param)> {
+    let declared = || call.callee_type().into_iter().flat_map(FunctionType::arguments);
+    let unbound = declared().count().saturating_sub(call.operands.len().saturating_sub(1));
+    call.values().skip(1).zip(declared().skip(unbound))
+}
+
+/// Whether the result is the whole of the first operand again.
+pub(crate) fn is_copy(inst: &Inst) -> bool {
+    use Opcode::*;
+    matches!(
+        inst.op,
+        CopyValue
+            | ExplicitCopyValue
+            | BeginBorrow
+            | MoveValue
+            | Borrowed
+            | BeginAccess
+            | ProjectBox
+            | MarkUninitialized
+            | MarkDependence
+            | EndInitLetRef
+            | MarkUnresolvedNonCopyableValue
+            | MarkUnresolvedReferenceBinding
+            | CopyableToMoveOnlyWrapper
+            | CopyableToMoveOnlyWrapperAddr
+            | MoveOnlyWrapperToCopyable
+            | MoveOnlyWrapperToCopyableAddr
+            | MoveOnlyWrapperToCopyableBox
+    )
+}
+
+pub(crate) fn is_function_conversion(inst: &Inst) -> bool {
+    matches!(inst.op, Opcode::ConvertFunction | Opcode::ConvertEscapeToNoescape | Opcode::ThinToThickFunction)
+}
+
+/// The body with each branch on `true` or `false` made a jump, if it has such a branch.
+pub(crate) fn without_literal_branches(body: &Body) -> Option<Body> {
+    let literal = |condition: Value| {
+        let extract = body.definition(condition).filter(|inst| inst.op == Opcode::StructExtract)?;
+        let call = body.definition(extract.operand(0)?).filter(|inst| inst.op == Opcode::Apply)?;
+        body.definition(call.operand(0)?)?.symbol().filter(|name| name.starts_with("$sSb22_builtinBooleanLiteral"))?;
+        body.definition(call.operand(1)?).filter(|inst| inst.op == Opcode::IntegerLiteral)?.int()
+    };
+    let mut folded = None;
+    for id in body.layout.iter().filter_map(|&block| body.last_inst(block)) {
+        let branch = &body[id];
+        if branch.op == Opcode::CondBr
+            && let Some(bit) = branch.operand(0).and_then(literal)
+            && let Some((block, passed)) = branch.edges().nth(usize::from(bit == 0))
+        {
+            let passed: Vec<Value> = branch.operands[passed].iter().map(|operand| operand.value).collect();
+            folded.get_or_insert_with(|| body.clone())[id] = Inst::branch(block, &passed);
+        }
+    }
+    folded
+}

@@ -1,0 +1,155 @@
+//! What to call values, callees and actors, in the words of the Swift source.
+
+use resil_analysis::{Message, message};
+use resil_ir::opcode::Region;
+use resil_ir::{Inst, Opcode, Ty, TyKind, Value};
+use rustc_hash::FxHashMap;
+
+use crate::actors::Actor;
+use crate::context::{Context, is_function_conversion};
+use crate::mangling;
+
+pub(crate) struct Names<'a, 'd> {
+    cx: &'a Context<'a, 'd>,
+    /// What each temporary holds: the value stored in a stack slot, or the enum that a payload came from.
+    contents: FxHashMap<Value, Value>,
+}
+
+/// A path with more steps than this is no help to the reader.
+const MAX_STEPS: usize = 48;
+
+impl<'a, 'd> Names<'a, 'd> {
+    pub(crate) fn new(cx: &'a Context<'a, 'd>) -> Names<'a, 'd> {
+        let mut contents = FxHashMap::default();
+        for inst in cx.order.iter().map(|&id| &cx.body[id]) {
+            let Some(source) = inst.operand(0) else { continue };
+            if inst.op.info().region == Region::Store
+                && let Some(slot) = inst.operand(1).map(|dest| cx.root(dest))
+                && cx.body.definition(slot).is_some_and(|it| it.op == Opcode::AllocStack)
+                && cx.ty(slot).and_then(Ty::as_tuple).is_none()
+            {
+                contents.entry(slot).or_insert(source);
+            } else if inst.op == Opcode::SwitchEnum && cx.ty(source).and_then(Ty::optional_payload).is_some() {
+                contents.extend(inst.targets().flat_map(|it| &cx.body[it.block].args).map(|&arg| (arg, source)));
+            }
+        }
+        Names { cx, contents }
+    }
+
+    /// The Swift expression for a value, such as `self.guest`, if it is a variable or is reached from one.
+    pub(crate) fn path(&self, mut value: Value) -> Option<String> {
+        let (cx, mut suffix) = (self.cx, String::new());
+        for _ in 0..MAX_STEPS {
+            if let Some((name, _)) = cx.variables.get(&value) {
+                return Some(format!("{name}{suffix}"));
+            }
+            if let Some(&content) = self.contents.get(&value) {
+                value = content;
+                continue;
+            }
+            let inst = cx.body.definition(value)?;
+            if let Some(global) = self.global(inst) {
+                return Some(global + &suffix);
+            }
+            let (base, step) = self.step(inst, value)?;
+            suffix.insert_str(0, &step);
+            value = base;
+        }
+        None
+    }
+
+    fn global(&self, inst: &Inst) -> Option<String> {
+        let symbol = match inst.op {
+            Opcode::GlobalAddr => inst.symbol()?,
+            Opcode::Apply => self.cx.callee_name(inst).filter(|name| mangling::is_addressor(name))?,
+            _ => return None,
+        };
+        let declared = mangling::declared(&symbol)?;
+        Some([declared.owners, vec![declared.name]].concat().join("."))
+    }
+
+    /// The value that `result` is reached from, and what the source adds to its name.
+    fn step(&self, inst: &Inst, result: Value) -> Option<(Value, String)> {
+        use Opcode::*;
+        let cx = self.cx;
+        let element = |index: usize| {
+            let label = inst.operand(0).and_then(|tuple| cx.ty(tuple)?.object().as_tuple()?.get(index)?.label);
+            label.map_or(format!(".{index}"), |label| format!(".{label}"))
+        };
+        let step = match inst.op {
+            StructExtract | StructElementAddr | RefElementAddr => format!(".{}", inst.member()?.name()),
+            TupleExtract | TupleElementAddr => element(usize::try_from(inst.int()?).ok()?),
+            DestructureTuple => element(cx.body.position(result)?),
+            Apply | BeginApply if cx.calls_accessor(inst) => {
+                let name = self.callee(inst).filter(|name| name != "subscript" && inst.operands.len() == 2)?;
+                return Some((inst.operand(1)?, format!(".{name}")));
+            }
+            Enum if cx.ty(result).and_then(Ty::optional_payload).is_some() => String::new(),
+            StoreBorrow | PointerToAddress | InitExistentialRef | OpenExistentialRef | LoadWeak => String::new(),
+            _ if inst.op.info().region == Region::Alias || is_function_conversion(inst) => String::new(),
+            _ => return None,
+        };
+        Some((inst.operand(0)?, step))
+    }
+
+    pub(crate) fn is_closure(&self, value: Value) -> bool {
+        self.cx.ty(value).and_then(|ty| ty.object().as_function()).is_some()
+    }
+
+    /// A name that the reader can find in the source: a Swift path or, in SIL without variables, the value's own.
+    pub(crate) fn name(&self, value: Value) -> Option<Message> {
+        let is_hand_written = self.cx.variables.is_empty() && !self.cx.input.function.header.name.starts_with("$s");
+        match self.path(value) {
+            Some(path) => Some(format!("`{path}`").into()),
+            None if is_hand_written => Some(self.cx.root(value).into()),
+            None => None,
+        }
+    }
+
+    /// Its name, or else what kind of value it is.
+    pub(crate) fn describe(&self, value: Value) -> Message {
+        self.name(value).unwrap_or_else(|| match self.swift_type(value) {
+            _ if self.is_closure(value) => "the closure".into(),
+            Some(ty) => format!("the `{ty}` value").into(),
+            None => "the value".into(),
+        })
+    }
+
+    pub(crate) fn swift_type(&self, value: Value) -> Option<Ty> {
+        let ty = self.cx.ty(value)?.object();
+        if matches!(ty.kind(), TyKind::Box { .. }) { self.cx.input.types.box_field(ty, 0) } else { Some(ty) }
+    }
+
+    /// The base name of the function that a call runs.
+    pub(crate) fn callee(&self, call: &Inst) -> Option<String> {
+        if let Some(member) = self.cx.looked_up(call) {
+            return Some(member.name().to_string());
+        }
+        let Some(symbol) = self.cx.callee_name(call) else { return self.path(call.operand(0)?) };
+        if !symbol.starts_with("$s") {
+            return Some(symbol.to_string());
+        }
+        if mangling::is_allocator(&symbol) {
+            let TyKind::Metatype { instance, .. } = *call.callee_type()?.params.last()?.ty.kind() else { return None };
+            return Some(format!("{}.init", instance.path()?));
+        }
+        // A local function's name begins with that of the function around it.
+        let is_local = symbol.contains("L_") || symbol.ends_with('_');
+        mangling::declared(&symbol).filter(|_| !is_local).map(|declared| declared.name)
+    }
+
+    pub(crate) fn describe_callee(&self, call: &Inst) -> String {
+        self.callee(call).map_or("this call".into(), |name| format!("`{name}`"))
+    }
+
+    pub(crate) fn actor(&self, actor: Actor) -> Message {
+        match actor {
+            Actor::Global(name) if name == "MainActor" => "the main actor".into(),
+            Actor::Global(name) => format!("global actor `{name}`").into(),
+            Actor::Instance(value) => self.name(value).map_or("an actor".into(), |name| message!["actor ", name]),
+            Actor::New(_) => "the new actor".into(),
+            Actor::SomeGlobal => "a global actor".into(),
+            Actor::SomeInstance => "an actor".into(),
+        }
+    }
+}
