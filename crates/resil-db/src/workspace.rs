@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// How many items a worker takes at a time. No more than this are not worth waking a thread for.
-const BATCH: usize = 16;
+const BATCH: usize = 48;
 
 const FOREIGN_FILE: &str = "the file belongs to another workspace";
 

@@ -12,10 +12,11 @@ use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 
 const SHARDS: usize = 32;
-pub(crate) const RECENT_SLOTS: usize = 2048;
+pub(crate) const RECENT_SLOTS: usize = 512;
 
 /// One slot of a thread's cache of recent lookups, which keeps most of them off the locks.
-pub(crate) type RecentSlot<N> = Cell<Option<&'static N>>;
+/// It holds the hash too, so that a miss does not have to fetch the node.
+pub(crate) type RecentSlot<N> = Cell<Option<(u64, &'static N)>>;
 
 /// Aligned so that threads in different shards do not share a cache line.
 #[repr(align(64))]
@@ -65,7 +66,9 @@ pub(crate) fn intern<K: Hash, N: Pooled>(
 ) -> &'static N {
     let hash = FxBuildHasher.hash_one(&key);
     let slot = hash as usize % RECENT_SLOTS;
-    if let Some(node) = N::with_recent(slot, Cell::get).filter(|node| matches(node, &key)) {
+    if let Some((_, node)) =
+        N::with_recent(slot, Cell::get).filter(|&(known, node)| known == hash && matches(node, &key))
+    {
         return node;
     }
     let mut shard = N::pool().0[(hash >> 32) as usize % SHARDS].0.lock();
@@ -77,7 +80,7 @@ pub(crate) fn intern<K: Hash, N: Pooled>(
             node
         }
     };
-    N::with_recent(slot, |recent| recent.set(Some(node)));
+    N::with_recent(slot, |recent| recent.set(Some((hash, node))));
     node
 }
 

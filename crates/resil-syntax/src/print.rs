@@ -107,9 +107,15 @@ impl Printer<'_> {
         self.types.out.push_str(text);
     }
 
+    /// For a few ASCII characters, which are not worth a call of `memcpy`.
+    #[inline]
+    fn short(&mut self, text: &str) {
+        text.bytes().for_each(|byte| self.types.out.push(char::from(byte & 0x7f)));
+    }
+
     #[inline]
     fn number(&mut self, number: impl itoa::Integer) {
-        self.text(itoa::Buffer::new().format(number));
+        self.short(itoa::Buffer::new().format(number));
     }
 
     #[inline]

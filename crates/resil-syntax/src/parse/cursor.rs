@@ -7,11 +7,15 @@ use text_size::{TextRange, TextSize};
 use super::{Parsed, Parser};
 use crate::{SourceMap, SyntaxError};
 
+/// The first byte of a no-break space, and of some letters.
+const SPACE_LEAD: u8 = 0xc2;
+
 static IS_WORD_BYTE: [bool; 256] = {
     let mut table = [false; 256];
     let mut byte = 0;
     while byte < 256 {
-        table[byte] = (byte as u8).is_ascii_alphanumeric() || matches!(byte as u8, b'_' | b'$' | 0x80..);
+        table[byte] = (byte as u8).is_ascii_alphanumeric()
+            || matches!(byte as u8, b'_' | b'$' | 0x80..) && byte as u8 != SPACE_LEAD;
         byte += 1;
     }
     table
@@ -19,7 +23,7 @@ static IS_WORD_BYTE: [bool; 256] = {
 
 #[inline]
 pub(super) fn is_word_byte(byte: u8) -> bool {
-    IS_WORD_BYTE[byte as usize]
+    IS_WORD_BYTE[byte as usize] || byte == SPACE_LEAD
 }
 
 #[inline]
@@ -99,7 +103,7 @@ impl<'a> Parser<'a> {
         self.previous_end = end;
         self.on_new_line = false;
         self.position = end + usize::from(self.byte_at(end) == b' ');
-        if matches!(self.peek(), b'\t'..=b' ' | b'/' | 0xc2) {
+        if matches!(self.peek(), b'\t'..=b' ' | b'/' | SPACE_LEAD) {
             self.skip_trivia();
         }
     }
@@ -113,7 +117,7 @@ impl<'a> Parser<'a> {
                 b'/' if self.byte_at(at + 1) == b'/' => at = self.line_end(at),
                 b'/' if self.byte_at(at + 1) == b'*' => at = self.block_comment_end(at),
                 // A no-break space, as in text copied from a web page.
-                0xc2 if self.byte_at(at + 1) == 0xa0 => at += 2,
+                SPACE_LEAD if self.byte_at(at + 1) == 0xa0 => at += 2,
                 _ => break,
             }
         }
@@ -187,8 +191,9 @@ impl<'a> Parser<'a> {
     #[inline]
     pub(super) fn word_end(&self, mut at: usize) -> usize {
         loop {
-            let byte = self.byte_at(at);
-            if !is_word_byte(byte) || byte == 0xc2 && self.byte_at(at + 1) == 0xa0 {
+            let rest = self.text.as_bytes().get(at..).unwrap_or_default();
+            at += rest.iter().position(|&byte| !IS_WORD_BYTE[byte as usize]).unwrap_or(rest.len());
+            if self.byte_at(at) != SPACE_LEAD || self.byte_at(at + 1) == 0xa0 {
                 return at;
             }
             at += 1;

@@ -235,10 +235,10 @@ impl Parser<'_> {
     pub(super) fn label(&mut self) -> Option<Symbol> {
         let mark = self.mark();
         for _ in 0..2 {
-            if self.name_end(self.position) == self.position {
+            let end = self.name_end(self.position);
+            if end == self.position {
                 break;
             }
-            let end = self.name_end(self.position);
             self.move_to(end);
             if self.eat(b':') {
                 return Some(Symbol::new(&self.text[mark.0..end]));

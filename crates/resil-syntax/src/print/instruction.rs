@@ -67,12 +67,12 @@ impl Printer<'_> {
     pub(super) fn instruction(&mut self, body: &Body, id: InstId) {
         let (inst, results) = (&body[id], body.results(id));
         let count = results.len();
-        self.text(if count > 1 { "  (" } else { "  " });
+        self.short(if count > 1 { "  (" } else { "  " });
         for (position, result) in results.enumerate() {
-            self.text(if position == 0 { "" } else { ", " });
+            self.short(if position == 0 { "" } else { ", " });
             self.value(result);
         }
-        self.text(["", " = ", ") = "][count.min(2)]);
+        self.short(["", " = ", ") = "][count.min(2)]);
         let origin = body.origin(id);
         let variable_declaration = origin.and_then(|origin| self.source_map.variable_declaration(origin));
         let mut remaining = Remaining { operands: &inst.operands, imms: &inst.imms, variable_declaration };
@@ -109,7 +109,7 @@ impl Printer<'_> {
     fn elements(&mut self, elements: &[Element], remaining: &mut Remaining<'_>) {
         for element in elements {
             match element {
-                Element::Literal(text, _) => self.text(text),
+                Element::Literal(text, _) => self.short(text),
                 &Element::Operand(style) => self.operands(remaining.take_operands(1), style),
                 &Element::Operands(style) => self.operands(remaining.take_operands(usize::MAX), style),
                 &Element::Slot(slot) => self.slot(slot, remaining),
