@@ -66,6 +66,7 @@ fn from_attributes(header: &Header, ty: &FunctionType) -> Summary {
     for (position, argument) in ty.arguments().enumerate() {
         match argument.convention() {
             Convention::Unowned | Convention::Guaranteed => {}
+            Convention::Inout | Convention::InoutAliasable if header.attrs.has(AttrKind::ReadNone) => {}
             Convention::Owned => summary.global |= Effects::RELEASES,
             Convention::InGuaranteed => summary.add_to_argument(position, Effects::READS),
             Convention::Out => summary.add_to_argument(position, Effects::WRITES),

@@ -2,3 +2,4 @@
 
 mod incremental;
 mod passes;
+mod specializations;

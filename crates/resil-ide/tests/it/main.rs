@@ -1,6 +1,7 @@
 //! Tests of the public API.
 
 mod effects;
+mod goldens;
 mod host;
 mod random_edits;
 

@@ -8,6 +8,7 @@ use resil_ide::{Checks, Host, Loader, ModuleText, Pass, Pipeline};
 use crate::TEXT;
 
 const TYPES: &str = include_str!("../../../../test-data/incremental/types.sil");
+const GENERICS: &str = include_str!("../../../../test-data/specialize/calls.sil");
 
 #[rustfmt::skip]
 const FRAGMENTS: &[&str] = &[
@@ -43,11 +44,15 @@ fn check(seed: u64) {
     let mut random = Rng::with_seed(seed);
     let functions = &TEXT[TEXT.find("\n// leaf").unwrap()..];
     let copies = (0..6).map(|copy| functions.replace("sil @", &format!("sil @copy{copy}_")));
-    let original = TEXT.to_owned() + TYPES + &copies.collect::<String>();
+    let original =
+        TEXT.to_owned() + TYPES + &GENERICS[GENERICS.find("\nclass").unwrap()..] + &copies.collect::<String>();
     let mut text = original.clone();
     let mut host = if seed % 8 == 7 { Host::batch_with_imports(loader()) } else { Host::with_imports(loader()) };
     let file = host.set_text("a.sil", text.clone());
     let mut pipeline = Pipeline { print_types: seed.is_multiple_of(2), ..crate::cse() };
+    if seed.is_multiple_of(3) {
+        pipeline.passes = Pass::ALL.to_vec();
+    }
     for step in 0..40 {
         let (range, inserted) = match random.u8(..18) {
             0 => (0..text.len(), original.as_str()),

@@ -1,0 +1,74 @@
+//! Which specializations an edit makes again.
+
+use expect_test::{Expect, expect};
+use resil_db::{Pass, Pipeline, Workspace};
+
+const TEXT: &str = include_str!("../../../../test-data/specialize/calls.sil");
+
+fn check(from: &str, to: &str, expected: Expect) {
+    assert!(TEXT.contains(from));
+    let pipeline = Pipeline { passes: vec![Pass::GenericSpecializer, Pass::Cse], ..Pipeline::default() };
+    let mut workspace = Workspace::tracking(Box::new(|_| None));
+    let file = workspace.add_file(TEXT.to_owned());
+    let before = workspace.optimize(file, &pipeline).len();
+    workspace.take_activity();
+
+    let edited = TEXT.replacen(from, to, 1);
+    workspace.set_text(file, &edited);
+    let output = workspace.optimize(file, &pipeline);
+    let executed = workspace.take_activity().executed;
+    let line = |wanted: &str| {
+        let ran = executed.iter().filter(|(query, _)| *query == wanted);
+        let mut names: Vec<_> = ran.filter_map(|(_, label)| Some(label.function_name()?.as_str())).collect();
+        names.sort();
+        format!("{wanted}: {names:?}\n")
+    };
+    let report = ["specialization", "specializer", "cse"].map(line).concat();
+    expected.assert_eq(&format!("{report}{before} items, then {}\n", output.len()));
+
+    let mut fresh = Workspace::batch(Box::new(|_| None));
+    let file = fresh.add_file(edited);
+    assert_eq!(fresh.optimize(file, &pipeline), output);
+}
+
+#[test]
+fn editing_a_caller_reuses_its_specializations() {
+    check(
+        "  dealloc_stack %slot",
+        "  fix_lifetime %slot\n  dealloc_stack %slot",
+        expect![[r#"
+        specialization: []
+        specializer: ["every_kind_of_call"]
+        cse: ["every_kind_of_call"]
+        15 items, then 15
+    "#]],
+    );
+}
+
+#[test]
+fn editing_a_generic_body_redoes_only_its_own() {
+    check(
+        "  copy_addr %1 to [init] %0",
+        "  fix_lifetime %1\n  copy_addr %1 to [init] %0",
+        expect![[r#"
+        specialization: ["identity<Cat>", "identity<Cat> thunk", "identity<Int>"]
+        specializer: ["identity", "identity<Cat>", "identity<Int>"]
+        cse: ["identity", "identity<Cat>", "identity<Int>"]
+        15 items, then 15
+    "#]],
+    );
+}
+
+#[test]
+fn a_specialization_that_nobody_calls_leaves_the_output() {
+    check(
+        "  apply %first_of<Array<Int>>",
+        "  // ",
+        expect![[r#"
+        specialization: []
+        specializer: ["every_kind_of_call"]
+        cse: ["every_kind_of_call"]
+        15 items, then 13
+    "#]],
+    );
+}

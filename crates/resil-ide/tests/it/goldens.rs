@@ -1,0 +1,50 @@
+//! Each pass over its folder in `test-data/`. Every output is verified, and so is what reading it back gives.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use expect_test::expect_file;
+use resil_ide::{Checks, Host, Pass, Pipeline};
+
+fn test_data(name: &str) -> PathBuf {
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../test-data").join(name)
+}
+
+/// The output, with its statistics as comments at the end.
+fn optimized(name: &str, passes: &[Pass]) -> String {
+    let mut host = Host::batch();
+    let file = host.set_text(name, std::fs::read_to_string(test_data(name)).unwrap());
+    assert_eq!(host.check(file, &Checks { verify: true, verify_after: passes.to_vec() }), [], "{name}");
+    let output = host.optimize(file, &Pipeline { passes: passes.to_vec(), ..Pipeline::default() });
+    let mut text = output.to_string();
+    let again = host.set_text("output.sil", text.clone());
+    assert_eq!(host.check(again, &Checks { verify: true, ..Checks::default() }), [], "{name}");
+    for ((_, event), count) in output.statistics() {
+        writeln!(text, "// {count} {event}").unwrap();
+    }
+    text
+}
+
+fn check(names: &[&str], passes: &[Pass]) {
+    for name in names {
+        expect_file![test_data(&format!("{name}.out"))].assert_eq(&optimized(&format!("{name}.sil"), passes));
+    }
+}
+
+#[test]
+fn cse() {
+    check(&["cse/values", "cse/lifetimes", "cse/existentials", "cse/lazy"], &[Pass::HighLevelCse]);
+}
+
+#[test]
+fn specializer() {
+    check(&["specialize/calls", "specialize/traps"], &[Pass::GenericSpecializer]);
+}
+
+#[test]
+fn every_pass_keeps_compiler_output_valid() {
+    let twice = [Pass::ALL, Pass::ALL].concat();
+    for name in ["ledger.ossa", "shapes.ossa", "shapes.raw-6-0", "storage.ossa", "mailroom.raw"] {
+        assert!(optimized(&format!("programs/{name}.sil"), &twice).contains("instructions merged"), "{name}");
+    }
+}
