@@ -24,7 +24,8 @@ type Params = SmallVec<[Param; 6]>;
 /// Most types in a file repeat, and this spares parsing them again.
 type TypeCache = FxHashMap<Box<[u8]>, (Ty, u32)>;
 
-const CACHE_LIMIT: usize = 1 << 15;
+/// Small enough to stay in the processor's cache. Types recur mostly within neighbouring functions.
+const CACHE_LIMIT: usize = 1792;
 
 thread_local! {
     static CACHE: RefCell<TypeCache> = RefCell::default();
