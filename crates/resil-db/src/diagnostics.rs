@@ -7,6 +7,7 @@ use resil_ir::Body;
 use resil_ir::tables::Loc;
 use resil_syntax::{ParsedItem, SourceMap, TextRange};
 
+use crate::isolation::isolation;
 use crate::module::unique_key;
 use crate::queries::{function, parse, verify};
 use crate::{Aspect, Db, Item, ItemId, Module, Origin, Version};
@@ -27,6 +28,8 @@ pub struct Diagnostic {
     pub message: String,
     pub span: Span,
     pub notes: Vec<(String, Span)>,
+    /// Whether the fault is in the Swift program rather than in its SIL.
+    pub is_about_swift: bool,
 }
 
 /// A place in an item. Only the document knows where that is in the file.
@@ -62,6 +65,7 @@ pub(crate) fn syntax_diagnostics(db: &dyn Db, item: Item, parsed: &ParsedItem, f
         message: error.message.clone(),
         span: Span { item: item.home(db).1, place: Place::Bytes(error.range.into()), source: None },
         notes: Vec::new(),
+        is_about_swift: false,
     });
     redefinition.into_iter().chain(syntax_errors).collect()
 }
@@ -78,6 +82,7 @@ fn redefinition(db: &dyn Db, item: Item, first: Item) -> Option<Diagnostic> {
         },
         span: name_of(item),
         notes: vec![("the first one is here".to_owned(), name_of(first))],
+        is_about_swift: false,
     })
 }
 
@@ -87,8 +92,16 @@ pub(crate) fn verifier_diagnostics<'db>(db: &'db dyn Db, version: Version<'db>) 
     verify(db, version).iter().filter_map(|finding| Some(Sites::new(db, version)?.diagnostic(finding))).collect()
 }
 
+/// The races in a function, placed in the source.
+#[salsa::tracked(returns(deref))]
+pub(crate) fn isolation_diagnostics<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Diagnostic> {
+    let place = |finding| Some(Diagnostic { is_about_swift: true, ..Sites::new(db, version)?.diagnostic(finding) });
+    isolation(db, version).iter().filter_map(place).collect()
+}
+
 /// Gives a function's sites their places and names. What a pass has made has neither of its own.
 struct Sites<'db> {
+    module: Module<'db>,
     item: ItemId,
     text: &'db str,
     map: &'db SourceMap,
@@ -101,6 +114,7 @@ impl<'db> Sites<'db> {
     fn new(db: &'db dyn Db, version: Version<'db>) -> Option<Sites<'db>> {
         let item = version.item(db);
         Some(Sites {
+            module: Module::seen_from(db, item),
             item: item.home(db).1,
             text: item.text(db),
             map: &parse(db, item).source_map,
@@ -123,6 +137,7 @@ impl<'db> Sites<'db> {
             message: self.stage.clone() + &render(&finding.message),
             span: self.span(finding.site),
             notes: finding.notes.iter().map(|(message, site)| (render(message), self.span(*site))).collect(),
+            is_about_swift: false,
         }
     }
 
@@ -136,6 +151,11 @@ impl<'db> Sites<'db> {
     }
 
     fn span(&self, site: Site) -> Span {
+        if let Site::Elsewhere(name, inst) = site
+            && let Some(other) = self.module.version(name, Aspect::Body).and_then(|it| Sites::new(self.module.db, it))
+        {
+            return other.span(Site::Inst(inst));
+        }
         let inst = match site {
             Site::Inst(inst) => Some(inst),
             Site::Value(value) => self.body.defining_inst(value),

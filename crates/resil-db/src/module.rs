@@ -17,6 +17,7 @@ use crate::declarations::imports;
 use crate::imports::Imports;
 use crate::methods::table_keys;
 use crate::summaries::Inferred;
+use crate::swift_sources::SwiftSources;
 use crate::{Database, Db, FileId, Item, ItemId, Label, Loader, Text, Version, queries};
 
 /// Something that items define and other items look up.
@@ -97,6 +98,7 @@ pub struct Index {
     pub(crate) inferred: DashMap<(FileId, Symbol), Inferred, FxBuildHasher>,
     files: AtomicUsize,
     pub(crate) imports: Imports,
+    pub(crate) swift_sources: SwiftSources,
     pub(crate) records_readers: bool,
 }
 
@@ -108,6 +110,7 @@ impl Index {
             inferred: DashMap::default(),
             files: AtomicUsize::new(0),
             imports: Imports::new(loader),
+            swift_sources: SwiftSources::default(),
             records_readers,
         }
     }

@@ -20,6 +20,8 @@ macro_rules! span {
     };
 }
 
+pub(crate) use span;
+
 #[salsa::tracked]
 pub fn parse(db: &dyn Db, item: Item) -> ParsedItem {
     span!("parse", db, item);

@@ -8,18 +8,20 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
-use resil_analysis::Summary;
+use resil_analysis::{Summary, Symbols};
 use resil_ir::Symbol;
+use resil_ir::tables::Stage;
 use resil_syntax::split::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::created::created_for;
-use crate::diagnostics::{diagnostics as syntax_diagnostics, verifier_diagnostics};
+use crate::diagnostics::{diagnostics as syntax_diagnostics, isolation_diagnostics, verifier_diagnostics};
 use crate::printing::{Outputs, print_directly};
 use crate::summaries::Summaries;
+use crate::swift_sources::SwiftSources;
 use crate::{
-    Activity, Database, Db, Diagnostic, Document, FileId, Item, ItemId, Key, Label, Loader, Origin, Pass, Printed,
-    Severity, Version, queries,
+    Activity, Database, Db, Diagnostic, Document, FileId, Item, ItemId, Key, Label, Loader, Module, Origin, Pass,
+    Printed, Severity, SourceLoader, Version, queries,
 };
 
 /// How many items a worker takes at a time. No more than this are not worth waking a thread for.
@@ -45,6 +47,27 @@ pub struct Checks {
     pub verify: bool,
     /// Passes to run over each function that has no errors, verifying it after each.
     pub verify_after: Vec<Pass>,
+    /// When to check the region isolation of each function that has no other errors.
+    pub isolation: IsolationCheck,
+}
+
+/// Which files to check for data races.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum IsolationCheck {
+    /// None.
+    #[default]
+    Never,
+    /// Those that state `sil_stage raw`. Later stages have been checked by the compiler, and changed since.
+    IfRaw,
+    /// All.
+    Always,
+}
+
+impl Checks {
+    /// Everything that can be said of the input itself.
+    pub fn usual() -> Checks {
+        Checks { verify: true, verify_after: Vec::new(), isolation: IsolationCheck::IfRaw }
+    }
 }
 
 pub struct Workspace {
@@ -168,6 +191,13 @@ impl Workspace {
         }
     }
 
+    /// Has `loader` give the Swift files that a file's `loc`s name, those that were read before included.
+    pub fn reload_sources(&mut self, file: FileId, loader: SourceLoader) {
+        if SwiftSources::reload(&mut self.db, file, loader) {
+            self.files.get_mut(&file).expect(FOREIGN_FILE).diagnostics = Results::new();
+        }
+    }
+
     /// What the function of this name may do, through all that it calls.
     pub fn summary(&mut self, file: FileId, name: Symbol) -> Summary {
         self.prepare(file, &[Pass::ComputeSideEffects]);
@@ -281,6 +311,14 @@ fn check(db: &Database, item: Item, checks: &Checks) -> Vec<Diagnostic> {
         found.extend_from_slice(verifier_diagnostics(db, version));
     }
     if found.iter().all(|diagnostic| diagnostic.severity != Severity::Error) {
+        let checks_isolation = match checks.isolation {
+            IsolationCheck::Never => false,
+            IsolationCheck::IfRaw => Module::seen_from(db, item).stage() == Some(Stage::Raw),
+            IsolationCheck::Always => true,
+        };
+        if checks_isolation {
+            found.extend_from_slice(isolation_diagnostics(db, version));
+        }
         let last = queries::run_passes(db, version, &checks.verify_after);
         let versions = [last].into_iter().chain(created_for(db, last, &checks.verify_after));
         found.extend(versions.flat_map(|version| errors_after_passes(db, version)).cloned());

@@ -2,7 +2,7 @@
 
 use resil_analysis::Effects;
 use resil_db::{Db, FileId, Item, Key, Version, queries};
-use resil_ir::{BlockId, Symbol};
+use resil_ir::{BlockId, InstId, Symbol};
 
 use crate::Host;
 
@@ -63,7 +63,19 @@ impl Host {
         document.items().iter().filter_map(info).collect()
     }
 
-    fn definition(&self, file: FileId, symbol: &str) -> Option<Item> {
+    /// Gives the line of the file on which each of a function's instructions starts.
+    pub(crate) fn instruction_lines(&self, item: Item) -> impl Fn(InstId) -> u32 {
+        let db = self.workspace.db();
+        let (file, id) = item.home(db);
+        let first_line = self.workspace.document(file).lines_before(id) + 1;
+        let newlines: Vec<usize> = memchr::memchr_iter(b'\n', item.text(db).as_bytes()).collect();
+        move |inst| {
+            let start = queries::parse(db, item).source_map.inst(inst).map_or(0, |range| range.start().into());
+            (first_line + newlines.partition_point(|&newline| newline < start)) as u32
+        }
+    }
+
+    pub(crate) fn definition(&self, file: FileId, symbol: &str) -> Option<Item> {
         self.workspace.db().index().definitions(file, Key::Function(Symbol::new(symbol))).first().copied()
     }
 
@@ -86,15 +98,11 @@ impl Host {
     /// A function's calls in the order of the text, or `None` if the file does not have the symbol.
     pub fn callees(&self, file: FileId, symbol: &str) -> Option<Vec<CallSite>> {
         let (db, item) = (self.workspace.db(), self.definition(file, symbol)?);
-        let first_line = self.workspace.document(file).lines_before(item.home(db).1) + 1;
-        let newlines: Vec<usize> = memchr::memchr_iter(b'\n', item.text(db).as_bytes()).collect();
-        let sites = queries::callees(db, Version::source(db, item)).iter().map(|(call, callees)| {
-            let start = queries::parse(db, item).source_map.inst(*call).map_or(0, |range| range.start().into());
-            CallSite {
-                line: (first_line + newlines.partition_point(|&newline| newline < start)) as u32,
-                callees: callees.functions.iter().map(Symbol::to_string).collect(),
-                is_complete: callees.is_complete,
-            }
+        let line_of = self.instruction_lines(item);
+        let sites = queries::callees(db, Version::source(db, item)).iter().map(|(call, callees)| CallSite {
+            line: line_of(*call),
+            callees: callees.functions.iter().map(Symbol::to_string).collect(),
+            is_complete: callees.is_complete,
         });
         Some(sites.collect())
     }

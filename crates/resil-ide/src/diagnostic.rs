@@ -19,6 +19,8 @@ pub struct Diagnostic {
     pub location: Location,
     /// Other places that explain it.
     pub notes: Vec<Note>,
+    /// Whether the fault is in the Swift program, so that it can be understood without the SIL.
+    pub is_about_swift: bool,
 }
 
 /// A second place that a diagnostic points at.
@@ -59,7 +61,7 @@ pub struct SourceLocation {
 }
 
 pub(crate) fn resolve(diagnostic: resil_db::Diagnostic, path: &str, document: &Document) -> Diagnostic {
-    let resil_db::Diagnostic { severity, code, message, span, notes } = diagnostic;
+    let resil_db::Diagnostic { severity, code, message, span, notes, is_about_swift } = diagnostic;
     let note = |(message, span)| Note { message, location: locate(&span, path, document) };
     Diagnostic {
         severity,
@@ -68,6 +70,7 @@ pub(crate) fn resolve(diagnostic: resil_db::Diagnostic, path: &str, document: &D
         function: document.label(span.item).function_name().map(|name| name.as_str().to_owned()),
         location: locate(&span, path, document),
         notes: notes.into_iter().map(note).collect(),
+        is_about_swift,
     }
 }
 
@@ -94,6 +97,6 @@ fn locate(span: &Span, path: &str, document: &Document) -> Location {
     }
 }
 
-fn unescaped(path: &str) -> String {
+pub(crate) fn unescaped(path: &str) -> String {
     path.split(r"\\").map(|part| part.replace("\\\"", "\"")).collect::<Vec<_>>().join("\\")
 }

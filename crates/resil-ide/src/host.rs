@@ -14,7 +14,10 @@ pub struct Host {
     pub(crate) workspace: Workspace,
     ids: BTreeMap<String, FileId>,
     paths: BTreeMap<FileId, String>,
+    source_loader: Arc<SourceLoader>,
 }
+
+type SourceLoader = dyn Fn(&str, &str) -> Option<String> + Send + Sync;
 
 /// The text of an optimized file.
 #[derive(Clone, Debug)]
@@ -68,7 +71,7 @@ impl Host {
 
     /// A host for files that change, which asks `loader` for an imported module when it first needs it.
     pub fn with_imports(loader: Loader) -> Host {
-        Host { workspace: Workspace::tracking(loader), ids: BTreeMap::new(), paths: BTreeMap::new() }
+        Host::around(Workspace::tracking(loader))
     }
 
     /// A host for a single run, which starts faster. Edits work but cost the size of the file, and it reports
@@ -79,7 +82,25 @@ impl Host {
 
     /// Both [`Host::batch`] and [`Host::with_imports`].
     pub fn batch_with_imports(loader: Loader) -> Host {
-        Host { workspace: Workspace::batch(loader), ids: BTreeMap::new(), paths: BTreeMap::new() }
+        Host::around(Workspace::batch(loader))
+    }
+
+    fn around(workspace: Workspace) -> Host {
+        Host { workspace, ids: BTreeMap::new(), paths: BTreeMap::new(), source_loader: Arc::new(|_, _| None) }
+    }
+
+    /// Lets region isolation see which local variables are `nonisolated(unsafe)`, which only the Swift source tells.
+    /// `loader` takes the path of a SIL file and the path in one of its `loc`s, and gives that Swift file's text.
+    pub fn set_source_loader(&mut self, loader: impl Fn(&str, &str) -> Option<String> + Send + Sync + 'static) {
+        self.source_loader = Arc::new(loader);
+        self.paths.clone().into_keys().for_each(|file| self.reload_sources(file));
+    }
+
+    /// Asks the source loader again for the Swift files behind a SIL file. [`Host::set_text`] does this too.
+    pub fn reload_sources(&mut self, file: FileId) {
+        let Some(path) = self.paths.get(&file).cloned() else { return };
+        let loader = self.source_loader.clone();
+        self.workspace.reload_sources(file, Arc::new(move |source| loader(&path, &diagnostic::unescaped(source))));
     }
 
     /// Adds a file, or changes a known one. Items whose text is the same keep their results.
@@ -93,6 +114,7 @@ impl Host {
         };
         self.ids.insert(path.to_owned(), file);
         self.paths.insert(file, path.to_owned());
+        self.reload_sources(file);
         file
     }
 
@@ -115,9 +137,9 @@ impl Host {
         self.paths.contains_key(&file) && self.workspace.document(file).has_text(text)
     }
 
-    /// The syntax errors in a file and what the verifier finds, in the order of its text.
+    /// A file's syntax errors, what the verifier finds and, in raw SIL, data races; in the order of its text.
     pub fn diagnostics(&mut self, file: FileId) -> Vec<Diagnostic> {
-        self.check(file, &Checks { verify: true, ..Checks::default() })
+        self.check(file, &Checks::usual())
     }
 
     /// Like [`Host::diagnostics`], for a choice of checks.
@@ -143,6 +165,7 @@ impl Host {
                 // These follow the text and its positions, so they run for a comment too.
                 "parse" | "body" | "header" | "diagnostics" | "printed" => continue,
                 "verifier_diagnostics" | "printed_with_types" => continue,
+                "isolation_diagnostics" | "unsafe_variables" => continue,
                 _ if label.function_name().is_none() => continue,
                 "meaning" => "body",
                 query => query,

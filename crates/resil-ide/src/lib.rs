@@ -30,8 +30,10 @@
 mod analyses;
 mod diagnostic;
 mod host;
+mod regions;
 
 pub use analyses::{BlockDominator, CallSite, FunctionEffects, FunctionInfo};
 pub use diagnostic::{Diagnostic, Location, Note, SourceLocation};
 pub use host::{Activity, Host, Output};
-pub use resil_db::{Checks, FileId, Loader, ModuleText, Pass, Pipeline, Severity};
+pub use regions::{FunctionRegions, RegionStep};
+pub use resil_db::{Checks, FileId, IsolationCheck, Loader, ModuleText, Pass, Pipeline, Severity};

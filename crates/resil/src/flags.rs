@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, Parser};
-use resil_ide::{Checks, Pass, Pipeline};
+use resil_ide::{Checks, IsolationCheck, Pass, Pipeline};
 
 /// Parses the command line, or says what is wrong with it and exits.
 pub(crate) fn parse<Cli: Parser>(arguments: impl Iterator<Item = OsString>) -> Cli {
@@ -17,7 +17,7 @@ pub(crate) fn parse<Cli: Parser>(arguments: impl Iterator<Item = OsString>) -> C
     Cli::try_parse_from(&arguments).unwrap_or_else(|mut error| {
         if error.kind() == ErrorKind::UnknownArgument && names_command_with_passes(&Cli::command(), &arguments) {
             let passes: Vec<String> = Pass::ALL.iter().map(|pass| format!("-{}", pass.flag())).collect();
-            let tip = format!("the passes that resil has are {}", passes.join(", "));
+            let tip = format!("the passes that resil has are {}, -send-non-sendable", passes.join(", "));
             error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
         }
         error.exit()
@@ -50,6 +50,10 @@ pub(crate) struct PipelineFlags {
     #[arg(default_missing_value = "true", hide_possible_values = true)]
     enable_sil_verify_all: Vec<bool>,
 
+    /// Check region isolation, before any pass runs
+    #[arg(long, alias = "transfer-non-sendable", overrides_with = "send_non_sendable")]
+    send_non_sendable: bool,
+
     #[command(flatten)]
     passes: Passes,
 }
@@ -59,11 +63,14 @@ impl PipelineFlags {
         Pipeline { passes: self.passes.0.clone(), sorted: self.emit_sorted_sil, print_types: self.sil_print_types }
     }
 
-    pub(crate) fn checks(&self) -> Checks {
-        match self.enable_sil_verify_all.last() {
-            Some(true) => Checks { verify: true, verify_after: self.passes.0.clone() },
-            _ => Checks::default(),
+    pub(crate) fn checks_at_least(&self, mut checks: Checks) -> Checks {
+        if self.enable_sil_verify_all.last() == Some(&true) {
+            (checks.verify, checks.verify_after) = (true, self.passes.0.clone());
         }
+        if self.send_non_sendable {
+            checks.isolation = IsolationCheck::Always;
+        }
+        checks
     }
 }
 

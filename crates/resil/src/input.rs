@@ -78,5 +78,13 @@ fn error_at(path: &Path, bytes: &[u8], offset: usize, code: &'static str, messag
         line_text: String::from_utf8_lossy(line).trim_end_matches('\r').to_owned(),
         source: None,
     };
-    Diagnostic { severity: Severity::Error, code, message, function: None, location, notes: Vec::new() }
+    Diagnostic {
+        severity: Severity::Error,
+        code,
+        message,
+        function: None,
+        location,
+        notes: Vec::new(),
+        is_about_swift: false,
+    }
 }

@@ -1,6 +1,7 @@
 //! The `resil` command line: everything that touches files, terminals and clocks.
 
 mod commands;
+mod expectations;
 mod flags;
 mod functions;
 mod imports;
@@ -8,6 +9,7 @@ mod input;
 mod output;
 mod paths;
 mod report;
+mod swift;
 
 use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;

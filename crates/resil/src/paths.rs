@@ -36,3 +36,13 @@ pub(crate) fn walk(folder: &Path) -> impl Iterator<Item = walkdir::Result<DirEnt
 pub(crate) fn is_sil(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "sil")
 }
+
+pub(crate) fn is_swift(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "swift")
+}
+
+/// Whether a folder stands for this file. A package's manifest is no part of its code.
+pub(crate) fn is_input(path: &Path) -> bool {
+    let stem = path.file_stem().unwrap_or_default().as_encoded_bytes();
+    is_sil(path) || is_swift(path) && stem != b"Package" && !stem.starts_with(b"Package@")
+}

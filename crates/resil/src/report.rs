@@ -39,7 +39,7 @@ pub(crate) fn statistics(output: &Output) {
     write_stderr(&output.statistics().into_iter().map(line).collect::<String>());
 }
 
-fn write_stderr(text: &str) {
+pub(crate) fn write_stderr(text: &str) {
     // There is nowhere left to report a failure of this write.
     let _ = io::stderr().write_all(text.as_bytes());
 }

@@ -294,3 +294,39 @@ fn finding_moved_and_its_value_renamed() {
         "#]],
     );
 }
+
+#[test]
+fn isolation_follows_meaning_and_closure_summaries() {
+    let shop = include_str!("../../../../test-data/swift/Shop.sil");
+    let mut workspace = Workspace::tracking(Box::new(|_| None));
+    let file = workspace.add_file(String::new());
+    let mut save = |text: &str| {
+        workspace.set_text(file, text);
+        let found = workspace.diagnostics(file, &Checks::usual());
+        let lines: Vec<_> = found.iter().filter_map(|it| Some(it.span.source?.line)).collect();
+        let executed = workspace.take_activity().executed.into_iter();
+        let analyses = executed.filter(|(query, _)| ["isolation", "captures"].contains(query));
+        let mut analyses: Vec<_> = analyses.map(|(query, label)| format!("{query} {}", label.name.unwrap())).collect();
+        analyses.sort();
+        format!("errors on {lines:?} after {analyses:?}\n")
+    };
+    save(shop);
+    let renumbered = shop.replace(".swift\":", ".swift\":10").replace("scope ", "scope 10");
+    let edit_closure = |replacement| {
+        let use_in_closure = renumbered.find(".swift\":1021:5").unwrap();
+        let line = renumbered[..use_in_closure].rfind('\n').unwrap();
+        format!("{}\n  {replacement}{}", &renumbered[..line], &renumbered[line..])
+    };
+    let saves = [
+        renumbered.clone(),
+        edit_closure("%new = integer_literal $Builtin.Int8, 1"),
+        edit_closure("%new = integer_literal $Builtin.Int8, 2"),
+        renumbered.replace("final class Item {", "final class Item : @unchecked Sendable {"),
+    ];
+    expect![[r#"
+        errors on [109, 1015, 1021] after []
+        errors on [109, 1015, 1021] after ["captures $s4main5spawn4itemyAA4ItemC_tFyyYaYbScMYccfU_", "isolation $s4main5spawn4itemyAA4ItemC_tF", "isolation $s4main5spawn4itemyAA4ItemC_tFyyYaYbScMYccfU_"]
+        errors on [109, 1015, 1021] after ["captures $s4main5spawn4itemyAA4ItemC_tFyyYaYbScMYccfU_", "isolation $s4main5spawn4itemyAA4ItemC_tFyyYaYbScMYccfU_"]
+        errors on [] after ["isolation $s4main4raceyyYaF", "isolation $s4main4showyyAA4ItemCYaF", "isolation $s4main5spawn4itemyAA4ItemC_tF", "isolation $s4main5spawn4itemyAA4ItemC_tFyyYaYbScMYccfU_", "isolation $s4main7vouchedyyYaF"]
+    "#]].assert_eq(&saves.map(|text| save(&text)).concat());
+}

@@ -118,7 +118,7 @@ fn an_imported_derivative_is_declared_once() {
 
         sil @id_vjp : $@convention(thin) <T where T : Differentiable> (@in_guaranteed T) -> @out T
     "#]].assert_eq(&host.optimize(file, &pipeline(&passes)).to_string());
-    assert_eq!(host.check(file, &Checks { verify: true, verify_after: passes }), []);
+    assert_eq!(host.check(file, &Checks { verify_after: passes, ..Checks::usual() }), []);
 }
 
 /// Each edit swaps one side for the other, and changes what some other function may assume.
@@ -171,7 +171,7 @@ fn any_edits_give_what_a_fresh_host_gives() {
             }
             if random.bool() {
                 let checks = match random.bool() {
-                    true => Checks { verify: true, verify_after: pipeline.passes.clone() },
+                    true => Checks { verify_after: pipeline.passes.clone(), ..Checks::usual() },
                     false => Checks::default(),
                 };
                 assert_eq!(host.check(file, &checks), fresh.check(fresh_file, &checks), "seed {seed}, step {step}");

@@ -14,7 +14,11 @@ fn test_data(name: &str) -> PathBuf {
 fn optimized(name: &str, passes: &[Pass]) -> String {
     let mut host = Host::batch();
     let file = host.set_text(name, std::fs::read_to_string(test_data(name)).unwrap());
-    assert_eq!(host.check(file, &Checks { verify: true, verify_after: passes.to_vec() }), [], "{name}");
+    assert_eq!(
+        host.check(file, &Checks { verify: true, verify_after: passes.to_vec(), ..Checks::default() }),
+        [],
+        "{name}"
+    );
     let output = host.optimize(file, &Pipeline { passes: passes.to_vec(), ..Pipeline::default() });
     let mut text = output.to_string();
     let again = host.set_text("output.sil", text.clone());

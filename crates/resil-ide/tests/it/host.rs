@@ -41,6 +41,7 @@ fn a_redefinition_points_at_both_names_wherever_they_move() {
                         },
                     },
                 ],
+                is_about_swift: false,
             },
         ]
     "#]]

@@ -88,7 +88,7 @@ fn check(seed: u64) {
         let mut fresh = Host::batch_with_imports(loader());
         let fresh_file = fresh.set_text("a.sil", text.clone());
         if random.bool() {
-            let checks = Checks { verify: true, verify_after: pipeline.passes.clone() };
+            let checks = Checks { verify_after: pipeline.passes.clone(), ..Checks::usual() };
             assert_eq!(host.check(file, &checks), fresh.check(fresh_file, &checks), "seed {seed}, step {step}");
         }
         if random.bool() {

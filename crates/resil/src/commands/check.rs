@@ -12,11 +12,12 @@ use super::Outcome;
 use crate::imports::ImportFlags;
 use crate::input::{self, ReadError};
 use crate::report::{self, Format, counted, human, json};
+use crate::swift::{self, Compiler};
 use crate::{output, paths};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// SIL files, folders to search for *.sil, or - for standard input
+    /// SIL and Swift files, folders to search for them, or - for SIL on standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
 
@@ -26,21 +27,33 @@ pub(crate) struct Args {
 
     #[command(flatten)]
     imports: ImportFlags,
+
+    #[command(flatten)]
+    compiler: Compiler,
 }
 
 pub(crate) fn run(args: Args) -> Result<Outcome> {
     let files = files(args.paths)?;
     // The process is about to end, which frees all of this much faster than dropping it would.
     let mut host = ManuallyDrop::new(Host::batch_with_imports(args.imports.loader()));
-    let mut diagnostics = Vec::new();
+    host.set_source_loader(swift::read_source);
+    let mut check = |name: &str, text| {
+        let file = host.set_text(name, text);
+        host.diagnostics(file)
+    };
+    let (mut diagnostics, mut swift_files) = (Vec::new(), Vec::new());
     for path in &files {
         match input::read(path) {
-            Ok(text) => {
-                let file = host.set_text(&input::name(path), text);
-                diagnostics.extend(host.diagnostics(file));
-            }
+            Ok(_) if paths::is_swift(path) => swift_files.push(path),
+            Ok(text) => diagnostics.extend(check(&input::name(path), text)),
             Err(ReadError::NotUtf8(diagnostic)) => diagnostics.push(*diagnostic),
             Err(ReadError::Unreadable(error)) => return Err(error),
+        }
+    }
+    if !swift_files.is_empty() {
+        match args.compiler.compile(&swift_files)? {
+            Ok(sil) => diagnostics.extend(check(swift::SIL_NAME, sil)),
+            Err(diagnostic) => diagnostics.push(*diagnostic),
         }
     }
     output::print(&render(&diagnostics, files.len(), args.format)?)?;
@@ -58,8 +71,8 @@ fn files(named: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
         let entries = paths::walk(&path).collect::<Result<Vec<_>, _>>();
         let entries = entries.with_context(|| format!("cannot list {}", path.display()))?.into_iter();
         let before = files.len();
-        files.extend(entries.map(walkdir::DirEntry::into_path).filter(|file| paths::is_sil(file) && file.is_file()));
-        ensure!(files.len() > before, "there is no .sil file in {}", path.display());
+        files.extend(entries.map(walkdir::DirEntry::into_path).filter(|file| paths::is_input(file) && file.is_file()));
+        ensure!(files.len() > before, "there is no .sil or .swift file in {}", path.display());
     }
     let mut seen = FxHashSet::default();
     files.retain(|path| seen.insert(paths::resolve(path)));

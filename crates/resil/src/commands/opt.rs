@@ -10,7 +10,7 @@ use super::Outcome;
 use crate::flags::{IgnoredFlags, PipelineFlags};
 use crate::imports::ImportFlags;
 use crate::input::{self, ReadError};
-use crate::{output, report};
+use crate::{expectations, output, report, swift};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -24,6 +24,10 @@ pub(crate) struct Args {
     /// Count what each pass did, and why it declined, on standard error
     #[arg(long)]
     stats: bool,
+
+    /// Match diagnostics against expected-error, expected-warning and expected-note comments
+    #[arg(long, overrides_with = "verify")]
+    verify: bool,
 
     #[command(flatten)]
     pipeline: PipelineFlags,
@@ -45,13 +49,19 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
 
     // The process is about to end, which frees all of this much faster than dropping it would.
     let mut host = ManuallyDrop::new(Host::batch_with_imports(args.imports.loader()));
+    host.set_source_loader(swift::read_source);
+    let text_to_verify = args.verify.then(|| text.clone());
     let file = host.set_text(&name, text);
     // Optimizing finds the syntax errors on its way, and reuses whatever the verifier has worked out.
-    let checks = args.pipeline.checks();
+    let checks = args.pipeline.checks_at_least(Checks::default());
     let verified = (checks != Checks::default()).then(|| host.check(file, &checks));
     let optimized = ManuallyDrop::new(host.optimize(file, &args.pipeline.pipeline()));
 
-    let outcome = report::to_stderr(&verified.unwrap_or_else(|| host.check(file, &checks)));
+    let mut diagnostics = verified.unwrap_or_else(|| host.check(file, &checks));
+    if let Some(text) = text_to_verify {
+        diagnostics = expectations::mismatches(&name, &text, diagnostics);
+    }
+    let outcome = report::to_stderr(&diagnostics);
     if let Outcome::Fine = outcome {
         output::write(&args.output, optimized.chunks())?;
         if args.stats {

@@ -4,14 +4,14 @@ use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use resil_ide::{BlockDominator, CallSite, Checks, FunctionEffects, Host};
+use resil_ide::{BlockDominator, CallSite, Checks, FunctionEffects, FunctionRegions, Host, RegionStep};
 use serde_json::{Value, json};
 
 use super::Outcome;
 use crate::imports::ImportFlags;
 use crate::input::{self, ReadError};
 use crate::report::{self, Format};
-use crate::{functions, output};
+use crate::{functions, output, swift};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -39,6 +39,8 @@ enum Analysis {
     Callees,
     /// What a function may do, through all that it calls
     Effects,
+    /// Which non-Sendable values share a region, after each instruction
+    Regions,
 }
 
 /// One function's analysis, as lines of text and as a JSON field.
@@ -56,6 +58,7 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
     };
     // The process is about to end, which frees all of this much faster than dropping it would.
     let mut host = ManuallyDrop::new(Host::batch_with_imports(args.imports.loader()));
+    host.set_source_loader(swift::read_source);
     let file = host.set_text(&input::name(&args.file), text);
     let outcome = report::to_stderr(&host.check(file, &Checks::default()));
 
@@ -70,6 +73,7 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
             Analysis::Dominators => dominators(&host.dominators(file, &function.symbol).unwrap_or_default()),
             Analysis::Callees => callees(&host.callees(file, &function.symbol).unwrap_or_default()),
             Analysis::Effects => effects(&host.effects(file, &function.symbol)),
+            Analysis::Regions => regions(&host.regions(file, &function.symbol).unwrap_or_default()),
         };
         out += &match args.format {
             Format::Human => [functions::title(function)].into_iter().chain(lines).collect::<Vec<_>>().join("\n  "),
@@ -111,4 +115,13 @@ fn effects(FunctionEffects { global, arguments }: &FunctionEffects) -> Shown {
     };
     let value = subjects().map(|(subject, names)| (subject, json!(names))).collect();
     Shown { lines: subjects().map(line).collect(), field: "effects", value }
+}
+
+fn regions(FunctionRegions { elements, steps }: &FunctionRegions) -> Shown {
+    let legend = elements.iter().enumerate().map(|(number, element)| format!("{number}: {element}"));
+    let line = |step: &RegionStep| format!("line {}: {}  {}", step.line, step.instruction, step.partition);
+    let object = |it: &RegionStep| json!({"line": it.line, "instruction": it.instruction, "partition": it.partition});
+    let value = json!({"elements": elements, "steps": steps.iter().map(object).collect::<Value>()});
+    let lines = legend.chain(steps.iter().map(line)).map(|line| line.replace(char::is_control, "\u{fffd}"));
+    Shown { lines: lines.collect(), field: "regions", value }
 }

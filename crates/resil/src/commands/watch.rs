@@ -17,13 +17,13 @@ use self::saves::Saves;
 use super::Outcome;
 use crate::flags::{IgnoredFlags, PipelineFlags};
 use crate::imports::ImportFlags;
-use crate::input::{self, ReadError};
 use crate::report::{self, Format};
-use crate::{output, paths};
+use crate::swift::{self, Compiler};
+use crate::{input, output, paths};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// SIL files, and folders to search for *.sil
+    /// SIL and Swift files, and folders to search for them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
 
@@ -43,6 +43,9 @@ pub(crate) struct Args {
 
     #[command(flatten)]
     _ignored: IgnoredFlags,
+
+    #[command(flatten)]
+    compiler: Compiler,
 }
 
 pub(crate) fn run(args: Args) -> Result<Outcome> {
@@ -52,10 +55,14 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
         saves: Saves::new()?,
         host: Host::with_imports(args.imports.loader()),
         files: BTreeMap::new(),
+        swift_files: BTreeMap::new(),
+        compiled: File::default(),
+        compiler: args.compiler,
         pipeline: args.pipeline.pipeline(),
-        checks: Checks { verify: true, ..args.pipeline.checks() },
+        checks: args.pipeline.checks_at_least(Checks::usual()),
         output: args.output,
     };
+    watch.host.set_source_loader(swift::read_source);
 
     let mut started = Instant::now();
     watch.load(&[])?;
@@ -89,6 +96,11 @@ struct Watch {
     saves: Saves,
     host: Host,
     files: BTreeMap<PathBuf, File>,
+    /// The text of each, to tell whether a save changed it.
+    swift_files: BTreeMap<PathBuf, Result<String, Diagnostic>>,
+    /// The SIL of all the Swift files.
+    compiled: File,
+    compiler: Compiler,
     pipeline: Pipeline,
     checks: Checks,
     output: Option<PathBuf>,
@@ -125,25 +137,54 @@ impl Watch {
                 self.host.remove(id);
             }
         }
+        let is_gone = |path: &PathBuf, _: &mut _| !self.inputs.files().contains_key(path);
+        let mut swift_changed = self.swift_files.extract_if(.., is_gone).count() > 0;
         for (path, links) in self.inputs.files() {
             let was_saved = links.iter().any(|link| saved.iter().any(|saved| link.starts_with(saved)));
-            if self.files.contains_key(path) && !was_saved {
+            if (self.files.contains_key(path) || self.swift_files.contains_key(path)) && !was_saved {
                 continue;
             }
-            let text = input::read(path);
+            let text = input::read(path).map_err(|error| error.into_diagnostic(path));
             // If another save has begun, this may be half of it. The end of that save brings the file back here.
-            if !self.saves.is_under_way(links, |path| self.inputs.is_affected_by(path)) {
-                changed |= self.files.entry(path.clone()).or_default().update(&mut self.host, path, text);
+            if self.saves.is_under_way(links, |path| self.inputs.is_affected_by(path)) {
+                continue;
+            }
+            if paths::is_swift(path) {
+                swift_changed |= self.swift_files.insert(path.clone(), text.clone()) != Some(text);
+            } else {
+                changed |= self.files.entry(path.clone()).or_default().update(&mut self.host, &input::name(path), text);
             }
         }
-        Ok(changed)
+        if swift_changed {
+            self.compile()?;
+        }
+        Ok(changed || swift_changed)
+    }
+
+    fn compile(&mut self) -> Result<()> {
+        if self.swift_files.is_empty() {
+            if let Some(id) = std::mem::take(&mut self.compiled).id {
+                self.host.remove(id);
+            }
+            return Ok(());
+        }
+        let sil = match self.swift_files.values().find_map(|text| text.as_ref().err()) {
+            Some(unreadable) => Err(unreadable.clone()),
+            None => self.compiler.compile(&self.swift_files.keys().collect::<Vec<_>>())?.map_err(|failure| *failure),
+        };
+        self.compiled.update(&mut self.host, swift::SIL_NAME, sil);
+        // The source has changed even if its SIL has not.
+        if let Some(id) = self.compiled.id.filter(|_| self.compiled.read_error.is_none()) {
+            self.host.reload_sources(id);
+        }
+        Ok(())
     }
 
     /// The diagnostics of all files, and how writing the output went. Errors leave the output alone.
     fn evaluate(&mut self) -> (Vec<Diagnostic>, Result<()>) {
         let optimizes = self.output.is_some() || !self.pipeline.passes.is_empty();
         let (mut diagnostics, mut optimized) = (Vec::new(), None);
-        for file in self.files.values() {
+        for file in self.files.values().chain([&self.compiled]) {
             if let Some(error) = &file.read_error {
                 diagnostics.push(error.clone());
             } else if let Some(id) = file.id {
@@ -159,9 +200,10 @@ impl Watch {
     }
 
     fn single_output(&self) -> Result<Option<&Path>> {
+        let modules = self.files.len() + usize::from(!self.swift_files.is_empty());
         match &self.output {
-            Some(path) if self.files.len() > 1 => {
-                bail!("cannot write {}: -o takes one input file, and there are {}", path.display(), self.files.len())
+            Some(path) if modules > 1 => {
+                bail!("cannot write {}: -o takes one input file, and there are {modules}", path.display())
             }
             path => Ok(path.as_deref()),
         }
@@ -170,15 +212,15 @@ impl Watch {
 
 impl File {
     /// Says whether `text` differs from what was read last.
-    fn update(&mut self, host: &mut Host, path: &Path, text: Result<String, ReadError>) -> bool {
+    fn update(&mut self, host: &mut Host, name: &str, text: Result<String, Diagnostic>) -> bool {
         let old_error = self.read_error.take();
         match text {
             Ok(text) if self.id.is_some_and(|id| host.has_text(id, &text)) => {}
             Ok(text) => {
-                self.id = Some(host.set_text(&input::name(path), text));
+                self.id = Some(host.set_text(name, text));
                 return true;
             }
-            Err(error) => self.read_error = Some(error.into_diagnostic(path)),
+            Err(error) => self.read_error = Some(error),
         }
         self.read_error != old_error
     }

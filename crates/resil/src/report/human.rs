@@ -1,13 +1,11 @@
 //! Diagnostics as annotated snippets of the SIL and of the Swift that it came from.
 
-use std::path::Path;
-
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet, Title};
 use anstream::{AutoStream, ColorChoice, stream::RawStream};
 use resil_ide::{Diagnostic, Location, Severity};
 use rustc_hash::FxHashMap;
 
-use crate::input;
+use crate::swift;
 
 /// A renderer that uses colour if `stream` wants it.
 pub(crate) fn renderer(stream: &impl RawStream) -> Renderer {
@@ -26,9 +24,11 @@ pub(crate) fn render(diagnostics: &[Diagnostic], renderer: Renderer) -> String {
             Severity::Warning => Level::WARNING,
         };
         let title = level.primary_title(&diagnostic.message).id(diagnostic.code);
-        let mut groups = vec![group(title, &diagnostic.location, &mut sources)];
+        let is_plain_in_swift = diagnostic.is_about_swift && sources.line(&diagnostic.location).is_some();
+        let sil = if is_plain_in_swift { Sil::Hidden } else { Sil::Shown };
+        let mut groups = vec![group(title, &diagnostic.location, sil, &mut sources)];
         for note in &diagnostic.notes {
-            groups.push(group(Level::NOTE.primary_title(&note.message), &note.location, &mut sources));
+            groups.push(group(Level::NOTE.primary_title(&note.message), &note.location, sil, &mut sources));
         }
         text += &renderer.render(&groups);
         text += "\n\n";
@@ -40,14 +40,28 @@ pub(super) fn render_failure(error: &anyhow::Error, renderer: Renderer) -> Strin
     renderer.render(&[Group::with_title(Level::ERROR.primary_title(format!("{error:#}")))]) + "\n"
 }
 
-fn group<'a>(title: Title<'a>, location: &'a Location, sources: &mut SwiftSources) -> Group<'a> {
+#[derive(Clone, Copy)]
+enum Sil {
+    Shown,
+    Hidden,
+}
+
+fn group<'a>(title: Title<'a>, location: &'a Location, sil: Sil, sources: &mut SwiftSources) -> Group<'a> {
     let mut group = Group::with_title(title);
     if let Some(source) = &location.source {
-        group = match sources.line(&source.file, source.line, &location.file) {
-            // Swift counts columns in bytes.
-            Some(text) => group.element(snippet(&source.file, source.line, text, source.column.max(1) as usize - 1, 1)),
+        group = match sources.line(location) {
+            Some(text) => {
+                // Swift counts columns in bytes.
+                let start = text.floor_char_boundary(source.column.saturating_sub(1) as usize);
+                let word =
+                    text[start..].split(|it: char| !it.is_alphanumeric() && it != '_').next().unwrap_or_default();
+                group.element(snippet(&source.file, source.line, text, start, word.len().max(1)))
+            }
             None => group.element(origin(&source.file, source.line, source.column)),
         };
+    }
+    if let Sil::Hidden = sil {
+        return group;
     }
     let Location { file, line, column, line_text, range, .. } = location;
     if line_text.is_empty() {
@@ -72,15 +86,12 @@ fn snippet<'a>(file: &'a str, line: u32, text: &str, start: usize, length: usize
 struct SwiftSources(FxHashMap<(String, String), Vec<String>>);
 
 impl SwiftSources {
-    /// A relative `file` is looked for beside `sil_file`, then in the working directory.
-    fn line(&mut self, file: &str, line: u32, sil_file: &str) -> Option<&str> {
-        let lines = self.0.entry((sil_file.to_owned(), file.to_owned())).or_insert_with(|| {
-            let beside = Path::new(sil_file).parent().unwrap_or(Path::new("")).join(file);
-            let path = [beside, Path::new(".").join(file)].into_iter().find(|path| path != "-" && path.is_file());
-            let text = path.and_then(|path| input::read(&path).ok()).unwrap_or_default();
-            text.lines().map(str::to_owned).collect()
+    fn line(&mut self, location: &Location) -> Option<&str> {
+        let source = location.source.as_ref()?;
+        let lines = self.0.entry((location.file.clone(), source.file.clone())).or_insert_with(|| {
+            swift::read_source(&location.file, &source.file).unwrap_or_default().lines().map(str::to_owned).collect()
         });
-        lines.get(line.checked_sub(1)? as usize).map(String::as_str)
+        lines.get(source.line.checked_sub(1)? as usize).map(String::as_str)
     }
 }
 
@@ -101,7 +112,15 @@ mod tests {
     fn diagnostic(location: Location) -> Diagnostic {
         let notes = vec![Note { message: "used here".into(), location: located("Gone.swift") }];
         let function = Some("f".into());
-        Diagnostic { severity: Severity::Warning, code: "some-code", message: "sent".into(), function, location, notes }
+        Diagnostic {
+            severity: Severity::Warning,
+            code: "some-code",
+            message: "sent".into(),
+            function,
+            location,
+            notes,
+            is_about_swift: false,
+        }
     }
 
     #[test]

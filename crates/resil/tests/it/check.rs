@@ -10,7 +10,7 @@ fn with_wrong_field() -> Sandbox {
     let sandbox = Sandbox::new();
     let wrong = TYPES.replace("id: Builtin.Int32", "id: Builtin.Int8");
     sandbox.write("more/wrong.sil", wrong.replace("return %id", "return %id, loc \"a.swift\":1:3"));
-    sandbox.write("more/a.swift", "  return token.id\n");
+    sandbox.write("a.swift", "  return token.id\n");
     sandbox
 }
 
@@ -24,7 +24,7 @@ fn a_folder_is_checked_in_both_formats() {
           --> a.swift:1:3
            |
          1 |   return token.id
-           |   ^
+           |   ^^^^^^
            |
           ::: more/wrong.sil:26:3
            |
@@ -59,7 +59,7 @@ fn nothing_to_check_is_a_failure() {
         error: cannot read missing.sil: No such file or directory (os error 2)
         [status 2]
         $ resil check empty
-        error: there is no .sil file in empty
+        error: there is no .sil or .swift file in empty
         [status 2]
     "#]]
     .assert_eq(&sandbox.failures(&["check missing.sil", "check empty"]));

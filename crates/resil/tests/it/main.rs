@@ -1,6 +1,7 @@
 //! Tests that run the real binary in a folder of their own.
 
 mod check;
+mod isolation;
 mod opt;
 mod show;
 mod watch;

@@ -107,6 +107,7 @@ fn statistics() {
     let stderr = sandbox().run("opt -O --stats in.sil").stderr;
     expect![[r#"
         1 differentiability-witness-devirtualizer: lookups replaced
+        2 generic-specializer: declined: the callee is not known
         7 high-level-cse: instructions merged
         1 high-level-cse: lazy getters inlined
     "#]]

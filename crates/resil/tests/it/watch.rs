@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::io::{BufRead, BufReader};
-use std::process::Child;
+use std::process::{Child, Command};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use crate::{Sandbox, broken_module, function, module};
 
-struct Watch {
+pub(crate) struct Watch {
     child: Child,
     lines: Receiver<String>,
     revision: u64,
@@ -20,7 +20,11 @@ struct Watch {
 
 impl Watch {
     fn start(sandbox: &Sandbox, arguments: &str) -> Watch {
-        let mut child = sandbox.command(&format!("watch {arguments}")).spawn().unwrap();
+        Watch::of(&mut sandbox.command(&format!("watch {arguments}")))
+    }
+
+    pub(crate) fn of(command: &mut Command) -> Watch {
+        let mut child = command.spawn().unwrap();
         let stdout = BufReader::new(child.stdout.take().unwrap());
         let (sender, lines) = mpsc::channel();
         std::thread::spawn(move || stdout.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
@@ -34,7 +38,7 @@ impl Watch {
 
     /// The next JSON report: the functions that it recomputed, and its diagnostics as `file: code`.
     #[track_caller]
-    fn report(&mut self) -> (Vec<String>, Vec<String>) {
+    pub(crate) fn report(&mut self) -> (Vec<String>, Vec<String>) {
         let report: Value = serde_json::from_str(&self.line()).unwrap();
         self.revision += 1;
         assert_eq!(report["revision"], self.revision);

@@ -33,7 +33,7 @@ impl Inputs {
         for entry in self.named_folders.iter().flat_map(|folder| paths::walk(folder)) {
             match entry {
                 Ok(entry) if entry.file_type().is_dir() => _ = self.folders.insert(paths::resolve(entry.path())),
-                Ok(entry) if paths::is_sil(entry.path()) && entry.path().is_file() => found.push(entry.into_path()),
+                Ok(entry) if paths::is_input(entry.path()) && entry.path().is_file() => found.push(entry.into_path()),
                 Ok(_) => {}
                 Err(error) => tracing::warn!(%error, "cannot list a folder"),
             }
@@ -54,7 +54,7 @@ impl Inputs {
     /// Whether a change at the absolute `path` could change the files or their text.
     pub(super) fn is_affected_by(&self, path: &Path) -> bool {
         let in_folder = path.parent().is_some_and(|parent| self.folders.contains(parent));
-        in_folder && (paths::is_sil(path) || path.is_dir())
+        in_folder && (paths::is_input(path) || path.is_dir())
             || self.files.values().flatten().chain(&self.folders).any(|known| known.starts_with(path))
     }
 }
