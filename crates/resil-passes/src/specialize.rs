@@ -54,11 +54,12 @@ impl std::fmt::Display for Specialization {
 }
 
 impl Specialization {
-    /// The hash covers the signature, so one name never has two. No mangled name ends as this one does.
+    /// The hash covers the signature, so one name never has two. The prefix keeps it from being a mangled name,
+    /// which the compiler could give to something else, and would try to demangle.
     fn name(self, ty: Ty) -> Symbol {
         let kind = if self.is_thunk { "thunk" } else { "specialized" };
         let hash = stable_hash(&format!("{self} {ty}"));
-        Symbol::new(&format!("{}${kind}_{hash:016x}", self.generic))
+        Symbol::new(&format!("{kind}_{hash:016x}_{}", self.generic))
     }
 
     fn header(self, generic: &Header, ty: FunctionType) -> Header {

@@ -1,8 +1,10 @@
 //! A generic function's body with its type parameters replaced.
 
 use resil_ir::ty::{Contents, ParamKind};
-use resil_ir::{AttrKind, Body, Editor, Function, Imm, InstId, List, Opcode, Ty, Value, ValueDef};
+use resil_ir::{AttrKind, Body, Editor, Function, Imm, InstId, List, Opcode, Symbol, Ty, Value, ValueDef};
 use resil_types::{Declarations, Substitution, Types};
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::UNKNOWN_TYPE;
 use crate::Declined;
@@ -56,7 +58,7 @@ pub(super) fn substituted_body(generic: &Function, arguments: List<Ty>, types: &
         is_known.set(is_known.get() && resolved.is_some() && !ty.contains(Contents::PACK));
         resolved.unwrap_or(ty)
     };
-    let mut cache = rustc_hash::FxHashMap::default();
+    let mut cache = FxHashMap::default();
     let mut lowered = |ty: Ty| *cache.entry(ty).or_insert_with(|| known(types.substitute(ty, &substitution), ty));
     let mut formal = |ty: Ty| known(types.substitute_formal(ty, &substitution), ty);
     let insts: Vec<InstId> = body.insts().collect();
@@ -76,14 +78,38 @@ pub(super) fn substituted_body(generic: &Function, arguments: List<Ty>, types: &
         return Err(UNKNOWN_TYPE);
     }
     let mut rewriter = Rewriter::new(header, Editor::owning(body), types);
+    let mut variables = FxHashSet::default();
     for id in insts {
+        rewriter.check_tuple_leaves(id)?;
         rewriter.remove_identity_upcast(id)?;
+        rewriter.forget_clashing_variable(id, &mut variables);
     }
     rewriter.drop_trivial_ownership();
     Ok(rewriter.editor.into_body())
 }
 
 impl Rewriter<'_, '_> {
+    /// `tuple_addr_constructor` takes a tuple's leaves, and a parameter that was one may have become a tuple.
+    fn check_tuple_leaves(&self, id: InstId) -> Result<(), Declined> {
+        let inst = &self.editor[id];
+        let is_leaf = |value| self.ty(value).is_some_and(|ty| ty.object().as_tuple().is_none());
+        let is_valid = inst.op != Opcode::TupleAddrConstructor || inst.values().skip(1).all(is_leaf);
+        if is_valid { Ok(()) } else { Err("declined: a tuple would have to be taken apart") }
+    }
+
+    /// A copy has one scope, in which the compiler allows each name and argument number once.
+    fn forget_clashing_variable(&mut self, id: InstId, taken: &mut FxHashSet<Result<Symbol, u32>>) {
+        let Some(variable) = self.editor[id].variable() else { return };
+        if variable.name.map(Ok).into_iter().chain(variable.argument_number.map(Err)).all(|key| taken.insert(key)) {
+            return;
+        }
+        let inst = &mut self.editor.body_mut()[id];
+        inst.imms = inst.imms.into_iter().filter(|imm| !matches!(imm, Imm::Variable(_))).collect();
+        if inst.op == Opcode::DebugValue {
+            self.editor.remove(id);
+        }
+    }
+
     /// A parameter may turn out to be its own superclass bound, and a class cannot be upcast to itself.
     fn remove_identity_upcast(&mut self, id: InstId) -> Result<(), Declined> {
         let inst = &self.editor[id];
