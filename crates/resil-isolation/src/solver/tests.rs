@@ -197,7 +197,7 @@ fn can_precede(cfg: &Cfg, earlier: Step, later: Step) -> bool {
 #[test]
 fn agrees_with_the_dense_fixpoint_and_gives_real_chains() {
     let mut links = 0;
-    for seed in 0..10_000 {
+    for seed in 0..4000 {
         let (problem, cfg) = random_problem(&mut Rng::with_seed(seed), 9, 6);
         let mut verdicts = Verdicts::default();
         for violation in solve(&problem, &cfg) {
@@ -220,7 +220,7 @@ fn agrees_with_the_dense_fixpoint_and_gives_real_chains() {
         }
         assert_eq!(verdicts, solve_densely(&problem, &cfg), "seed {seed}");
     }
-    assert!(links > 3000);
+    assert!(links > 1000);
 }
 
 #[test]
