@@ -2,7 +2,7 @@
 
 use resil_ir::decl::{DeclKind, Modifiers};
 use resil_ir::{
-    AttrKind, Convention, FunctionType, Header, Inst, InstId, Isolation, Member, Opcode, Symbol, Ty, TyKind,
+    AttrKind, Convention, FunctionType, Header, Inst, InstId, Isolation, Member, Opcode, Param, Symbol, Ty, TyKind,
     TypeAttrKind, Value,
 };
 use resil_types::{Method, TypeDecl, Types};
@@ -16,7 +16,7 @@ pub(crate) enum Actor {
     Instance(Value),
     /// The actor that this initializer call makes.
     New(InstId),
-    /// What hand-written SIL states without saying which.
+    /// The text does not say which.
     SomeGlobal,
     SomeInstance,
 }
@@ -64,11 +64,18 @@ fn is_unchecked(modifiers: Modifiers) -> bool {
 }
 
 impl<'a, 'd> Context<'a, 'd> {
+    /// The actor that is passed as the `isolated` parameter, or captured from one.
+    pub(crate) fn isolated_parameter(&self) -> Option<Actor> {
+        let (actor, _) = self.parameters().find(|(_, param)| param.attrs.has(TypeAttrKind::Isolated))?;
+        self.domain_of(actor).actor()
+    }
+
     pub(crate) fn own_domain(&self) -> Domain {
         let header = &self.input.function.header;
-        if let Some((actor, param)) = self.parameters().find(|(_, param)| param.attrs.has(TypeAttrKind::Isolated)) {
-            let inherits = param.attrs.has(TypeAttrKind::ImplicitLeading);
-            return if inherits { Domain::Inherited } else { Domain::Actor(Actor::Instance(actor)) };
+        if let Some((actor, _)) = self.parameters().find(|(_, param)| param.attrs.has(TypeAttrKind::Isolated))
+            && !ignores_isolated_capture(header)
+        {
+            return self.domain_of(actor);
         }
         match header.isolation {
             Some(Isolation::GlobalActor(name)) => Domain::Actor(Actor::Global(name)),
@@ -95,15 +102,12 @@ impl<'a, 'd> Context<'a, 'd> {
                 Enum | InitExistentialRef | OpenExistentialRef | Upcast | UncheckedRefCast | UncheckedEnumData
             );
             let casts = matches!(inst.op, UncheckedValueCast | ImplicitActorToOpaqueIsolationCast);
-            inst.operand(0).filter(|_| is_copy(inst) || wraps || casts)
+            inst.operand(0).filter(|_| is_copy(inst) && !inst.has(AttrKind::VarDecl) || wraps || casts)
         };
         let source = self.trace(value, step).last().unwrap_or(value);
-        let is_erased = self.ty(value) != self.ty(source);
         match self.body.definition(source) {
             Some(inst) if inst.op == Enum => Domain::Nonisolated,
-            Some(inst) if is_erased && let Some(name) = self.shared_instance_of(inst) => {
-                Domain::Actor(Actor::Global(name))
-            }
+            Some(_) if let Some(name) = self.shared_instance(source) => Domain::Actor(Actor::Global(name)),
             _ if self.parameters().any(|(arg, it)| arg == source && it.attrs.has(TypeAttrKind::ImplicitLeading)) => {
                 Domain::Inherited
             }
@@ -111,19 +115,29 @@ impl<'a, 'd> Context<'a, 'd> {
         }
     }
 
-    /// The global actor whose `shared` getter this calls.
-    fn shared_instance_of(&self, call: &Inst) -> Option<Symbol> {
-        self.callee_name(call).filter(|name| call.op == Opcode::Apply && name.contains("6shared"))?;
-        let TyKind::Metatype { instance, .. } = *self.ty(call.operand(1)?)?.kind() else { return None };
-        self.input.types.as_global_actor(&format!("@{instance}"))
+    /// The global actor whose `shared` instance this is, read through a getter or from the variable.
+    fn shared_instance(&self, value: Value) -> Option<Symbol> {
+        let mut source = self.body.definition(self.root(value))?;
+        if source.op == Opcode::PointerToAddress {
+            source = self.body.definition(source.operand(0)?)?;
+        }
+        let symbol = self.callee_name(source).filter(|name| source.op == Opcode::Apply && name.contains("6shared"))?;
+        let owner = match *source.operand(1).and_then(|it| self.ty(it)).unwrap_or_else(Ty::unit).kind() {
+            TyKind::Metatype { instance, .. } => instance.to_string(),
+            _ => mangling::declared(&symbol)?.owners.join("."),
+        };
+        self.input.types.as_global_actor(&format!("@{owner}"))
     }
 
     /// Where the callee of a full call runs.
     pub(crate) fn callee_domain(&self, id: InstId) -> Domain {
         let call = &self.body[id];
-        if let Some((actor, param)) = arguments(call).find(|(_, param)| param.attrs.has(TypeAttrKind::Isolated)) {
+        if let Some((actor, param)) = self.isolated_argument(call) {
             let inherits = param.attrs.has(TypeAttrKind::ImplicitLeading);
             return if inherits { Domain::Inherited } else { self.domain_of(actor) };
+        }
+        if call.callee_type().is_some_and(|ty| ty.attrs.has(TypeAttrKind::IsolatedAny)) {
+            return Domain::Actor(Actor::SomeInstance);
         }
         let Some(callee) = call.operand(0).map(|callee| self.function_source(callee)) else { return Domain::Inherited };
         let is_async = call.callee_type().is_some_and(FunctionType::is_asynchronous);
@@ -147,16 +161,27 @@ impl<'a, 'd> Context<'a, 'd> {
             |inst: &&Inst| is_copy(inst) || matches!(inst.op, Opcode::EndBorrow | Opcode::DestroyValue);
         let before = std::iter::successors(self.body.previous_inst(call), |&id| self.body.previous_inst(id));
         let hop = before.map(|id| &self.body[id]).find(|inst| !is_bookkeeping(inst))?;
-        let actor = self.root(hop.operand(0).filter(|_| hop.op == Opcode::HopToExecutor)?);
-        Some(Domain::Actor(Actor::Global(self.shared_instance_of(self.body.definition(actor)?)?)))
+        let actor = hop.operand(0).filter(|_| hop.op == Opcode::HopToExecutor)?;
+        Some(Domain::Actor(Actor::Global(self.shared_instance(actor)?)))
     }
 
     /// The actor that the closure made by a `partial_apply` runs on.
     pub(crate) fn closure_actor(&self, closure: &Inst) -> Option<Actor> {
-        match arguments(closure).find(|(_, param)| param.attrs.has(TypeAttrKind::Isolated)) {
+        match self.isolated_argument(closure) {
             Some((actor, _)) => self.domain_of(actor).actor(),
-            None => header_domain(self.input.module.header(self.callee_name(closure)?)?).actor(),
+            None => {
+                let header = self.input.module.header(self.callee_name(closure)?)?;
+                // A closure with an `isolated` parameter runs on whichever actor it is called with.
+                let takes_actor = matches!(header.isolation, Some(Isolation::ActorInstance(_)));
+                header_domain(header).actor().or(takes_actor.then_some(Actor::SomeInstance))
+            }
         }
+    }
+
+    fn isolated_argument(&self, call: &Inst) -> Option<(Value, Param)> {
+        let argument = arguments(call).find(|(_, param)| param.attrs.has(TypeAttrKind::Isolated))?;
+        let header = self.callee_name(call).and_then(|name| self.input.module.header(name));
+        header.is_none_or(|header| !ignores_isolated_capture(&header)).then_some(argument)
     }
 
     fn type_named(&self, path: impl IntoIterator<Item = impl AsRef<str>>) -> Option<&'d TypeDecl> {
@@ -304,12 +329,17 @@ pub(crate) fn header_domain(header: Header) -> Domain {
     }
 }
 
+/// A closure that captures an `isolated` value has `@sil_isolated` on that capture even if it runs elsewhere.
+fn ignores_isolated_capture(header: &Header) -> bool {
+    matches!(header.isolation, Some(Isolation::Nonisolated | Isolation::GlobalActor(_)))
+}
+
 fn is_method_lookup(inst: &Inst) -> bool {
     use Opcode::*;
     matches!(inst.op, ClassMethod | SuperMethod | WitnessMethod | ObjcMethod | ObjcSuperMethod)
 }
 
 /// Whether the callee fills this argument in.
-pub(crate) fn is_result(param: resil_ir::Param) -> bool {
+pub(crate) fn is_result(param: Param) -> bool {
     param.convention() == Convention::Out
 }

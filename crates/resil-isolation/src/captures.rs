@@ -41,7 +41,8 @@ impl Summary {
                 let is_closure = inst.op == Opcode::PartialApply;
                 capture.needs_reference |=
                     writes(cx, inst, index) || is_closure && (cx.is_box(value) || cx.is_address(value));
-                if capture.first_use.is_none() && !only_passes_on && inst.op.info().region != Region::Ignore {
+                let is_use = inst.op.info().region != Region::Ignore || inst.op == Opcode::IgnoredUse;
+                if capture.first_use.is_none() && is_use && !only_passes_on {
                     capture.first_use = Some(id);
                     let later = inst.operands.len() - 1 - index;
                     capture.nested = cx.callee_name(inst).filter(|_| is_closure).map(|name| (name, later));

@@ -3,7 +3,7 @@
 use resil_analysis::Cfg;
 use resil_ir::opcode::Region;
 use resil_ir::{AttrKind, Body, FunctionType, Inst, InstId, Opcode, Param, Symbol, Ty, TyKind, Value};
-use resil_types::Sendability;
+use resil_types::{Sendability, ValueTypes};
 use rustc_hash::FxHashMap;
 
 use crate::Input;
@@ -136,16 +136,29 @@ pub(crate) fn is_function_conversion(inst: &Inst) -> bool {
     matches!(inst.op, Opcode::ConvertFunction | Opcode::ConvertEscapeToNoescape | Opcode::ThinToThickFunction)
 }
 
-/// The body with each branch on `true` or `false` made a jump, if it has such a branch.
-pub(crate) fn without_literal_branches(body: &Body) -> Option<Body> {
+/// The body without the paths that cannot run, if it has any: those behind a branch on `true` or `false`, and those
+/// after a call that never returns.
+pub(crate) fn without_dead_paths(body: &Body, values: &ValueTypes) -> Option<Body> {
     let literal = |condition: Value| {
         let extract = body.definition(condition).filter(|inst| inst.op == Opcode::StructExtract)?;
         let call = body.definition(extract.operand(0)?).filter(|inst| inst.op == Opcode::Apply)?;
         body.definition(call.operand(0)?)?.symbol().filter(|name| name.starts_with("$sSb22_builtinBooleanLiteral"))?;
         body.definition(call.operand(1)?).filter(|inst| inst.op == Opcode::IntegerLiteral)?.int()
     };
-    let mut folded = None;
-    for id in body.layout.iter().filter_map(|&block| body.last_inst(block)) {
+    let never = Ty::named("Never", &[]);
+    let never_returns =
+        |&id: &InstId| body[id].op == Opcode::Apply && body.result(id).and_then(|it| values.ty(it)) == Some(never);
+    let mut folded: Option<Body> = None;
+    for &block in &body.layout {
+        let Some(id) = body.last_inst(block) else { continue };
+        if let Some(call) = body.block_insts(block).find(never_returns) {
+            let folded = folded.get_or_insert_with(|| body.clone());
+            while let Some(next) = folded.next_inst(call).filter(|&next| next != id) {
+                folded.detach(next);
+            }
+            folded[id] = Inst::new(Opcode::Unreachable, &[], &[]);
+            continue;
+        }
         let branch = &body[id];
         if branch.op == Opcode::CondBr
             && let Some(bit) = branch.operand(0).and_then(literal)

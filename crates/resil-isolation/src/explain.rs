@@ -1,19 +1,18 @@
 //! Words each violation for a Swift developer: what goes where, why the values are connected, and what would help.
 
+mod chain;
+
 use resil_analysis::{Finding, Message, Site, message};
+use resil_ir::opcode::Region;
 use resil_ir::{InstId, Opcode, TypeAttrKind, Value, ValueDef};
 use resil_types::Sendability;
 
 use crate::actors::Domain;
 use crate::context::Context;
 use crate::names::Names;
-use crate::solver::{Element, Link, Op, Step, Use, Violation};
+use crate::solver::{Element, Link, Op, Use, Violation};
 use crate::translate::{Cause, CrossingResult, Identity, Origin, Translation};
 
-type Notes = Vec<(Message, Site)>;
-
-/// A longer chain shows only its two ends.
-const MAX_LINKS: usize = 12;
 const MAX_USES: usize = 3;
 const MAX_NESTING: usize = 8;
 
@@ -54,10 +53,10 @@ impl<'a, 'd> Explainer<'a, 'd> {
             Violation::ActorsMet { chains, .. } => &chains[0],
         };
         // That a closure is not Sendable says little: what matters is the capture that makes it so.
-        let mut along = std::iter::once(subject).chain(chain.iter().filter_map(|link| self.value(link.to)));
-        let is_telling =
-            |&value: &Value| !self.names.is_closure(value) && (value == subject || self.names.name(value).is_some());
-        finding.notes.extend(self.why_not_sendable(along.find(is_telling).unwrap_or(subject), origin.inst));
+        let others = chain.iter().filter_map(|link| self.value(link.to)).filter(|&it| self.names.name(it).is_some());
+        let along: Vec<Value> = std::iter::once(subject).chain(others).take(MAX_USES).collect();
+        let telling = along.iter().min_by_key(|&&it| (self.names.is_closure(it), self.names.name(it).is_none()));
+        finding.notes.extend(self.why_not_sendable(*telling?, origin.inst));
         Some(finding)
     }
 
@@ -84,7 +83,9 @@ impl<'a, 'd> Explainer<'a, 'd> {
         let first = uses.first()?;
         let used = self.used(first, &name);
         let consequence = match self.translation.origin(first.step).cause {
+            Cause::InoutSendingExit if used == name => "the caller gets it back".into(),
             Cause::InoutSendingExit => message!["the caller gets ", used, " back"],
+            _ if used == name && self.is_same_call(send, first) => "the same call is given it twice".into(),
             _ if used == name => "it is used again afterwards".into(),
             _ if self.names.is_closure(sent) => message![used, ", which it can reach, is used afterwards"],
             _ => message![used, ", which is connected to it, is used afterwards"],
@@ -98,6 +99,8 @@ impl<'a, 'd> Explainer<'a, 'd> {
                 Cause::InoutSendingExit => {
                     message![used, " is `inout sending`, so it needs a new value before the function ends here"]
                 }
+                _ if self.is_same_call(send, later) => message![used, " is another argument of the same call"],
+                _ if let Some(reason) = self.why_assignment_is_a_use(origin) => reason,
                 _ if origin.inst == send.inst => {
                     message![
                         "the next time round the loop, ",
@@ -119,6 +122,27 @@ impl<'a, 'd> Explainer<'a, 'd> {
         Some(finding)
     }
 
+    fn is_same_call(&self, send: Origin, later: &Use) -> bool {
+        let used = self.translation.origin(later.step);
+        used.inst == send.inst && used.subject != send.subject && send.cause == Cause::SendingArgument
+    }
+
+    /// A new value usually makes a variable usable again, so say why this one does not.
+    fn why_assignment_is_a_use(&self, origin: Origin) -> Option<Message> {
+        let inst = &self.cx.body[origin.inst];
+        let dest = inst.operand(1).filter(|_| inst.op.info().region == Region::Store)?;
+        let variable = self.cx.root(dest);
+        let (name, whole) = (self.names.name(dest)?, self.names.name(variable)?);
+        if origin.subject != Some(dest) || self.translation.element(dest).is_none() {
+            None
+        } else if name != whole {
+            Some(message![name, " gets a new value here, but the rest of ", whole, " is still what was sent"])
+        } else {
+            let text = message![name, " gets a new value here, but a closure has captured it and may hold the old one"];
+            self.translation.shared.contains(&variable).then_some(text)
+        }
+    }
+
     /// The name of what a use touches: its own, or that of the nearest variable that it came from.
     fn used(&self, later: &Use, sent: &Message) -> Message {
         let subject = self.translation.origin(later.step).subject;
@@ -130,23 +154,33 @@ impl<'a, 'd> Explainer<'a, 'd> {
     }
 
     fn isolated(&self, origin: Origin, subject: Value, culprits: &[(Element, &Vec<Link>)]) -> Finding {
-        let name = match self.cx.body[origin.inst].operand(0) {
-            Some(stored) if origin.cause == Cause::SendingResult && self.cx.is_address(subject) => {
-                self.names.name(stored).unwrap_or("the result".into())
-            }
-            _ => self.names.describe(subject),
-        };
+        let is_result = origin.cause == Cause::SendingResult;
+        let stored = self.cx.body[origin.inst].operand(0).filter(|_| self.cx.is_address(subject));
+        let returned = self.names.name(stored.unwrap_or(subject)).filter(|_| is_result);
+        let name =
+            if is_result { returned.clone().unwrap_or("the result".into()) } else { self.names.describe(subject) };
         let owners = culprits.iter().map(|&(culprit, _)| self.owner(culprit));
         let owners = owners.reduce(|one, other| message![one, " and ", other]).unwrap_or_default();
         let (code, action) = match origin.cause {
+            Cause::SendingResult if returned.is_none() => ("isolated-sending-result", " is `sending`".into()),
             Cause::SendingResult => ("isolated-sending-result", " is returned as `sending`".into()),
-            Cause::InoutSendingExit => ("isolated-inout-sending", " goes back to the caller as `inout sending`".into()),
+            Cause::InoutSendingExit => {
+                ("isolated-inout-sending", " is `inout sending` and must be free to send when the function ends".into())
+            }
             _ => ("send-of-isolated", self.sending(origin)),
         };
-        let reach =
-            if self.names.is_closure(subject) { " can still reach what it captures" } else { " can still reach it" };
-        let mut finding =
-            Finding::error(code, self.site(origin), message![name.clone(), action, ", but ", owners, reach]);
+        let other = culprits.first().and_then(|(_, chain)| {
+            let (element, name) = chain.iter().rev().find_map(|link| Some((link.to, self.waypoint(link.to)?)))?;
+            (!self.is_part(Some(subject), self.value(element))).then_some(name)
+        });
+        let tie = match other.filter(|other| *other != name && culprits.len() == 1) {
+            Some(other) if self.names.is_closure(subject) => {
+                message![", but it can reach ", other, ", which belongs to "]
+            }
+            Some(other) => message![", but it is connected to ", other, ", which belongs to "],
+            None => ", but it belongs to ".into(),
+        };
+        let mut finding = Finding::error(code, self.site(origin), message![name.clone(), action, tie, owners]);
         for &(culprit, chain) in culprits {
             finding.notes.extend(self.chain(name.clone(), chain));
             finding.notes.extend(self.why_isolated(culprit, chain, &name));
@@ -165,8 +199,8 @@ impl<'a, 'd> Explainer<'a, 'd> {
             }
             Cause::AsyncLet => " is sent to the child task of an `async let`".into(),
             _ => match self.names.callee(&self.cx.body[send.inst]) {
-                Some(name) => format!(" is handed over to `{name}` as `sending`").into(),
-                None => " is handed over as `sending`".into(),
+                Some(name) => format!(" is passed to `{name}` as `sending`").into(),
+                None => " is passed as `sending`".into(),
             },
         }
     }
@@ -235,6 +269,9 @@ impl<'a, 'd> Explainer<'a, 'd> {
                     (true, true) if is_named_here => message![nearest, " belongs to ", owner],
                     (true, true) => message![nearest, " is read from ", callee, ", which belongs to ", owner],
                     (true, false) => message![nearest, " is stored in ", callee, ", which belongs to ", owner],
+                    (false, true) if self.names.is_result_of(&nearest, &body[call]) => {
+                        message![callee, " runs on ", owner, " and may keep its result"]
+                    }
                     (false, true) => {
                         message![nearest, " comes from ", callee, ", which runs on ", owner, " and may keep it"]
                     }
@@ -262,108 +299,14 @@ impl<'a, 'd> Explainer<'a, 'd> {
         Some((text, self.declaration(value).filter(|_| is_parameter).map_or(value.into(), Site::Inst)))
     }
 
-    /// One note for each step from a name to the next. Temporaries in between are passed over.
-    fn chain(&self, start: Message, links: &[Link]) -> Notes {
-        let (mut notes, mut from, mut first) = (Notes::new(), start, 0);
-        let inst = |link: &Link| link.step.map(|step| self.translation.origin(step).inst);
-        for (index, link) in links.iter().enumerate() {
-            let is_within_call =
-                links.get(index + 1).is_some_and(|next| inst(next).is_some() && inst(next) == inst(link));
-            let Some(to) = self.name(link.to).filter(|_| !is_within_call) else { continue };
-            if to != from {
-                notes.extend(self.connection(&from, &to, &links[first..=index]));
-            }
-            (from, first) = (to, index + 1);
-        }
-        if notes.len() > MAX_LINKS {
-            let hidden = MAX_LINKS / 2..notes.len() - MAX_LINKS / 2 + 1;
-            let summary = (format!("{} more steps like these begin here", hidden.len()).into(), notes[hidden.start].1);
-            notes.splice(hidden, [summary]);
-        }
-        notes
-    }
-
-    /// Why two names are connected, by the most telling of the links between them.
-    fn connection(&self, from: &Message, to: &Message, links: &[Link]) -> Option<(Message, Site)> {
-        let weight = |step: Step| match (self.translation.origin(step).cause, step.op) {
-            (Cause::Capture, _) => 5,
-            (Cause::Call, _) if self.is_spelled_out(step) => 4,
-            (Cause::Store, Op::Merge(..))
-                if self.translation.origin(step).subject.and_then(|it| self.names.name(it)).is_some() =>
-            {
-                3
-            }
-            (Cause::Store, _) => 2,
-            (Cause::Branch, _) => 1,
-            _ => 0,
-        };
-        let telling = links.iter().filter_map(|link| Some((link, link.step?))).max_by_key(|&(_, step)| weight(step));
-        let Some((link, step)) = telling else {
-            let site = self.declaration(self.value(links.last()?.to)?).map_or(Site::Header, Site::Inst);
-            return Some((
-                message![from.clone(), " and ", to.clone(), " both come from outside, and may be connected"],
-                site,
-            ));
-        };
-        let origin = self.translation.origin(step);
-        let inst = &self.cx.body[origin.inst];
-        let same_inst =
-            || links.iter().filter(|it| it.step.is_some_and(|it| self.translation.origin(it).inst == origin.inst));
-        // Whether the chain runs against the flow of data, from what holds to what is held.
-        let from_holds = same_inst().find_map(|link| match link.step?.op {
-            Op::Assign { dest, .. } => Some(link.from == dest),
-            Op::Merge(dest, _) if origin.cause == Cause::Store => Some(link.from == dest),
-            _ => None,
-        });
-        let (holder, held) =
-            if from_holds == Some(false) { (to.clone(), from.clone()) } else { (from.clone(), to.clone()) };
-        let callee = || self.names.describe_callee(inst);
-        let text = match (weight(step), from_holds) {
-            (5, Some(_)) => message![holder, " captures ", held],
-            (5, None) => message!["this closure captures both ", holder, " and ", held],
-            (4, Some(_)) => {
-                message![holder, " comes from ", callee(), ", which is given ", held, " and may return a part of it"]
-            }
-            (4, None) if self.cx.calls_accessor(inst) && inst.op == Opcode::Apply => {
-                let stored = inst.operand(1).and_then(|it| self.translation.element(it));
-                let (held, holder) = if stored == Some(link.from) { (holder, held) } else { (held, holder) };
-                message![held, " is stored in ", holder]
-            }
-            (4, None) => {
-                message![holder, " and ", held, " are both given to ", callee(), ", which may store one in the other"]
-            }
-            (3, _) => message![held, " is stored in ", self.names.describe(origin.subject?)],
-            (1, _) => message![holder, " may be ", held, ", if this branch is taken"],
-            (_, None) => message![holder, " and ", held, " are put into one value"],
-            _ if self.is_part(links) => return None,
-            _ => message![holder, " gets its value from ", held],
-        };
-        Some((text, origin.inst.into()))
-    }
-
-    /// Whether a call is one that the reader can see, unlike the getter behind `a.b`.
-    fn is_spelled_out(&self, step: Step) -> bool {
-        let origin = self.translation.origin(step);
-        let call = &self.cx.body[origin.inst];
-        let is_literal = self.cx.callee_name(call).is_some_and(|name| name.contains("UninitializedArray"));
-        !(is_literal || self.cx.calls_accessor(call) && matches!(step.op, Op::Assign { .. }))
-    }
-
-    /// Whether the names at the two ends say it all, as `a` and `a.b` do.
-    fn is_part(&self, links: &[Link]) -> bool {
-        let path = |element: Option<Element>| self.names.path(self.value(element?)?);
-        let ends = path(links.first().map(|it| it.from)).zip(path(links.last().map(|it| it.to)));
-        let extends = |long: &str, short: &str| long.strip_prefix(short).is_some_and(|rest| rest.starts_with('.'));
-        ends.is_some_and(|(one, other)| extends(&one, &other) || extends(&other, &one))
-    }
-
     fn why_not_sendable(&self, value: Value, otherwise: InstId) -> Option<(Message, Site)> {
         let reason = |ty| match self.cx.input.types.sendability(ty?) {
             Sendability::NotSendable(reason) => Some(reason),
             _ => None,
         };
         let reason = reason(self.names.swift_type(value)).or_else(|| reason(self.cx.ty(value)))?;
-        let text = message![self.names.describe(value), " cannot be shared, because ", &*reason];
+        let name = self.names.name(value).unwrap_or_else(|| "it".into());
+        let text = message![name, " is not safe to share, because ", &*reason];
         Some((text, self.declaration(value).unwrap_or(otherwise).into()))
     }
 }

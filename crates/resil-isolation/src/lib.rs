@@ -56,15 +56,15 @@ pub fn check(input: Input<'_, '_>) -> Vec<Finding> {
         return Vec::new();
     }
     with_context(input, |cx| {
-        let (translation, results) = translate(cx, &|name| input.module.summary(name));
+        let translation = translate(cx, &|name| input.module.summary(name));
         let sends = translation.steps().any(|step| matches!(step.op, Op::Send { .. } | Op::RequireDisconnected(_)));
         let violations = if sends { solver::solve(&translation.problem, cx.cfg) } else { Vec::new() };
-        if violations.is_empty() && results.is_empty() {
+        if violations.is_empty() && translation.crossing_results.is_empty() {
             return Vec::new();
         }
         let explainer = Explainer::new(cx, &translation);
         let mut findings: Vec<Finding> = violations.iter().filter_map(|it| explainer.violation(it)).collect();
-        findings.extend(results.into_iter().map(|result| explainer.crossing_result(result)));
+        findings.extend(translation.crossing_results.iter().map(|&result| explainer.crossing_result(result)));
         findings.dedup();
         findings
     })
@@ -75,7 +75,7 @@ pub fn summarize(input: Input<'_, '_>) -> Summary {
     with_context(Input { unsafe_variables: &[], ..input }, |cx| {
         // Only the closure of an `async let` is asked what it sends, and its captures are `sending`.
         let is_asked = input.function.header.function_type().is_some_and(mentions_sending);
-        let translation = is_asked.then(|| translate(cx, &|_| None).0);
+        let translation = is_asked.then(|| translate(cx, &|_| None));
         let sent = translation.iter().flat_map(|it| it.steps().map(|step| it.origin(step)));
         let sent = sent.filter(|origin| matches!(origin.cause, Cause::Crossing(Domain::Actor(_))));
         let sent: Vec<_> = sent.filter_map(|origin| Some(cx.root(origin.subject?))).collect();
@@ -85,7 +85,7 @@ pub fn summarize(input: Input<'_, '_>) -> Summary {
 
 pub fn regions(input: Input<'_, '_>) -> Regions {
     with_context(input, |cx| {
-        let (translation, _) = translate(cx, &|name| input.module.summary(name));
+        let translation = translate(cx, &|name| input.module.summary(name));
         let names = Names::new(cx);
         let describe = |(identity, index): (&Identity, u32)| {
             let owner = translation.actor(Element(index)).map(|actor| names.actor(actor));
@@ -138,7 +138,8 @@ fn mentions_sending(ty: &FunctionType) -> bool {
 
 fn with_context<T: Default>(input: Input<'_, '_>, analyse: impl FnOnce(&Context<'_, '_>) -> T) -> T {
     let Some(body) = input.function.body.as_ref().filter(|body| !body.layout.is_empty()) else { return T::default() };
-    let folded: Option<(Cfg, Body)> = context::without_literal_branches(body).map(|body| (Cfg::new(&body), body));
+    let folded: Option<(Cfg, Body)> =
+        context::without_dead_paths(body, input.values).map(|body| (Cfg::new(&body), body));
     let (cfg, body) = folded.as_ref().map_or((input.cfg, body), |(cfg, body)| (cfg, body));
     analyse(&Context::new(input, body, cfg))
 }

@@ -31,6 +31,50 @@ pub(crate) fn declared(symbol: &str) -> Option<Declared> {
     }
 }
 
+/// The base name of a function or property, also in an extension or in the standard library.
+pub(crate) fn base_name(symbol: &str) -> Option<String> {
+    let mut reader = Reader { rest: symbol.strip_prefix("$s")?, words: Vec::new() };
+    let mut has_all_words = true;
+    // A local function's name follows the whole name of the function around it, and a closure has none.
+    if let Some((before, _)) = symbol.rsplit_once("L_") {
+        let name = |length: usize| {
+            let (head, name) = before.split_at_checked(before.len().checked_sub(length)?)?;
+            (head.ends_with(&length.to_string()) && name.starts_with(char::is_lowercase)).then(|| name.to_owned())
+        };
+        return (1..before.len()).find_map(name).filter(|_| symbol.ends_with('F'));
+    } else if symbol.ends_with('_') {
+        return None;
+    }
+    match reader.rest.as_bytes() {
+        [b'S', b'c', ..] => reader.rest = reader.rest.get(3..)?,
+        [b'S', ..] => reader.rest = reader.rest.get(2..)?,
+        [b's', ..] => reader.rest = &reader.rest[1..],
+        _ => drop(reader.identifier()?),
+    }
+    loop {
+        if !reader.rest.starts_with(|c: char| c.is_ascii_digit()) {
+            // An extension's module and constraints end in `E`.
+            let end = reader.rest.as_bytes().windows(2).position(|it| it[0] == b'E' && it[1].is_ascii_digit())?;
+            (reader.rest, has_all_words) = (&reader.rest[end + 1..], false);
+        }
+        if !has_all_words && reader.rest.starts_with('0') {
+            return None;
+        }
+        let name = reader.identifier()?;
+        match reader.rest.as_bytes() {
+            [b'C' | b'V' | b'O' | b'P' | b'E', ..] => reader.rest = &reader.rest[1..],
+            [b'o', b'i' | b'p' | b'P', ..] => {
+                // An operator is spelled with a letter for each character.
+                return name
+                    .chars()
+                    .map(|letter| "&@/=><*!|+?%-~^.".chars().nth("acdeglmnopqrstxz".find(letter)?))
+                    .collect();
+            }
+            _ => return Some(name),
+        }
+    }
+}
+
 /// Whether it is the entry of an initializer that allocates the instance.
 pub(crate) fn is_allocator(symbol: &str) -> bool {
     symbol.starts_with("$s") && symbol.ends_with("fC")
@@ -45,6 +89,10 @@ pub(crate) fn is_initializer(symbol: &str) -> bool {
 pub(crate) fn is_accessor(symbol: &str) -> bool {
     let ending = symbol.strip_suffix('Z').unwrap_or(symbol).as_bytes();
     symbol.starts_with("$s") && matches!(ending, [.., b'v' | b'i', b'g' | b's' | b'M' | b'r' | b'w' | b'W'])
+}
+
+pub(crate) fn is_subscript(symbol: &str) -> bool {
+    is_accessor(symbol) && symbol.trim_end_matches('Z').bytes().nth_back(1) == Some(b'i')
 }
 
 /// Whether it gives the address of a global or static variable.
@@ -104,7 +152,19 @@ impl<'a> Reader<'a> {
 
 #[cfg(test)]
 mod tests {
-    use super::declared;
+    use super::{base_name, declared};
+
+    #[test]
+    fn base_names() {
+        assert_eq!(base_name("$sSa6appendyyxnF").unwrap(), "append");
+        assert_eq!(base_name("$ss4swapyyxz_xztlF").unwrap(), "swap");
+        assert_eq!(base_name("$sScTss5NeverORs_rlE8detached4name").unwrap(), "detached");
+        assert_eq!(base_name("$sSa4mainE5shiftyyF").unwrap(), "shift");
+        assert_eq!(base_name("$sSi2peoiyySiz_SitFZ").unwrap(), "+=");
+        assert_eq!(base_name("$s4main5outeryyF4bumpL_yyF").unwrap(), "bump");
+        assert_eq!(base_name("$s4main5outeryyFyycfU_"), None);
+        assert_eq!(base_name("$sSé"), None);
+    }
 
     #[test]
     fn paths() {

@@ -2,17 +2,19 @@
 
 use resil_analysis::{Message, message};
 use resil_ir::opcode::Region;
-use resil_ir::{Inst, Opcode, Ty, TyKind, Value};
+use resil_ir::{Inst, InstId, Opcode, Traits, Ty, TyKind, Value};
 use rustc_hash::FxHashMap;
 
-use crate::actors::Actor;
-use crate::context::{Context, is_function_conversion};
+use crate::actors::{Actor, is_result};
+use crate::context::{Context, arguments, is_function_conversion};
 use crate::mangling;
 
 pub(crate) struct Names<'a, 'd> {
     cx: &'a Context<'a, 'd>,
     /// What each temporary holds: the value stored in a stack slot, or the enum that a payload came from.
     contents: FxHashMap<Value, Value>,
+    /// The call that puts its result in each temporary.
+    fillers: FxHashMap<Value, InstId>,
 }
 
 /// A path with more steps than this is no help to the reader.
@@ -20,12 +22,14 @@ const MAX_STEPS: usize = 48;
 
 impl<'a, 'd> Names<'a, 'd> {
     pub(crate) fn new(cx: &'a Context<'a, 'd>) -> Names<'a, 'd> {
-        let mut contents = FxHashMap::default();
-        for inst in cx.order.iter().map(|&id| &cx.body[id]) {
+        let (mut contents, mut fillers) = (FxHashMap::default(), FxHashMap::default());
+        for &id in &cx.order {
+            let inst = &cx.body[id];
+            fillers.extend(arguments(inst).filter(|it| is_result(it.1)).map(|(slot, _)| (slot, id)));
             let Some(source) = inst.operand(0) else { continue };
             if inst.op.info().region == Region::Store
                 && let Some(slot) = inst.operand(1).map(|dest| cx.root(dest))
-                && cx.body.definition(slot).is_some_and(|it| it.op == Opcode::AllocStack)
+                && cx.body.definition(slot).is_some_and(|it| matches!(it.op, Opcode::AllocStack | Opcode::AllocBox))
                 && cx.ty(slot).and_then(Ty::as_tuple).is_none()
             {
                 contents.entry(slot).or_insert(source);
@@ -33,7 +37,7 @@ impl<'a, 'd> Names<'a, 'd> {
                 contents.extend(inst.targets().flat_map(|it| &cx.body[it.block].args).map(|&arg| (arg, source)));
             }
         }
-        Names { cx, contents }
+        Names { cx, contents, fillers }
     }
 
     /// The Swift expression for a value, such as `self.guest`, if it is a variable or is reached from one.
@@ -47,7 +51,8 @@ impl<'a, 'd> Names<'a, 'd> {
                 value = content;
                 continue;
             }
-            let inst = cx.body.definition(value)?;
+            let filler = self.fillers.get(&value).map(|&id| &cx.body[id]);
+            let inst = filler.or_else(|| cx.body.definition(value))?;
             if let Some(global) = self.global(inst) {
                 return Some(global + &suffix);
             }
@@ -81,9 +86,11 @@ impl<'a, 'd> Names<'a, 'd> {
             TupleExtract | TupleElementAddr => element(usize::try_from(inst.int()?).ok()?),
             DestructureTuple => element(cx.body.position(result)?),
             Apply | BeginApply if cx.calls_accessor(inst) => {
-                let name = self.callee(inst).filter(|name| name != "subscript" && inst.operands.len() == 2)?;
-                return Some((inst.operand(1)?, format!(".{name}")));
+                let name = self.callee(inst)?;
+                let step = if name == "subscript" { "[...]".into() } else { format!(".{name}") };
+                return Some((inst.values().skip(1).next_back()?, step));
             }
+
             Enum if cx.ty(result).and_then(Ty::optional_payload).is_some() => String::new(),
             StoreBorrow | PointerToAddress | InitExistentialRef | OpenExistentialRef | LoadWeak => String::new(),
             _ if inst.op.info().region == Region::Alias || is_function_conversion(inst) => String::new(),
@@ -110,14 +117,33 @@ impl<'a, 'd> Names<'a, 'd> {
     pub(crate) fn describe(&self, value: Value) -> Message {
         self.name(value).unwrap_or_else(|| match self.swift_type(value) {
             _ if self.is_closure(value) => "the closure".into(),
+            _ if let Some(callee) = self.producer(value) => result_of(&callee),
             Some(ty) => format!("the `{ty}` value").into(),
             None => "the value".into(),
         })
     }
 
+    /// The function that returned a temporary.
+    fn producer(&self, value: Value) -> Option<String> {
+        let root = self.cx.root(value);
+        let call = self.cx.body.defining_inst(self.contents.get(&root).map_or(root, |&it| self.cx.root(it)));
+        let call = self.fillers.get(&root).copied().or(call).map(|id| &self.cx.body[id])?;
+        self.callee(call.is(Traits::CALLS).then_some(call)?).filter(|name| !name.starts_with('_'))
+    }
+
+    /// Whether a description already says that the value comes from this call.
+    pub(crate) fn is_result_of(&self, description: &Message, call: &Inst) -> bool {
+        self.callee(call).is_some_and(|callee| *description == result_of(&callee))
+    }
+
     pub(crate) fn swift_type(&self, value: Value) -> Option<Ty> {
         let ty = self.cx.ty(value)?.object();
-        if matches!(ty.kind(), TyKind::Box { .. }) { self.cx.input.types.box_field(ty, 0) } else { Some(ty) }
+        let ty = if self.cx.is_box(value) { self.cx.input.types.box_field(ty, 0)? } else { ty };
+        match *ty.kind() {
+            TyKind::Attributed(_, inner) | TyKind::PackElement { pack: inner, .. } => Some(inner),
+            TyKind::Opened { existential, .. } => Some(existential),
+            _ => Some(ty),
+        }
     }
 
     /// The base name of the function that a call runs.
@@ -129,13 +155,17 @@ impl<'a, 'd> Names<'a, 'd> {
         if !symbol.starts_with("$s") {
             return Some(symbol.to_string());
         }
-        if mangling::is_allocator(&symbol) {
-            let TyKind::Metatype { instance, .. } = *call.callee_type()?.params.last()?.ty.kind() else { return None };
-            return Some(format!("{}.init", instance.path()?));
+        if mangling::is_subscript(&symbol) {
+            return Some("subscript".into());
         }
-        // A local function's name begins with that of the function around it.
-        let is_local = symbol.contains("L_") || symbol.ends_with('_');
-        mangling::declared(&symbol).filter(|_| !is_local).map(|declared| declared.name)
+        let name = if mangling::is_allocator(&symbol) { "init".into() } else { mangling::base_name(&symbol)? };
+        let is_static = (name == "init" || symbol.ends_with('Z')) && !mangling::is_accessor(&symbol);
+        match call.callee_type()?.params.last().map(|last| *last.ty.kind()) {
+            Some(TyKind::Metatype { instance, .. }) if is_static && let Some(owner) = instance.path() => {
+                Some(format!("{owner}.{name}"))
+            }
+            _ => Some(name),
+        }
     }
 
     pub(crate) fn describe_callee(&self, call: &Inst) -> String {
@@ -152,4 +182,8 @@ impl<'a, 'd> Names<'a, 'd> {
             Actor::SomeInstance => "an actor".into(),
         }
     }
+}
+
+fn result_of(callee: &str) -> Message {
+    format!("the result of `{callee}`").into()
 }

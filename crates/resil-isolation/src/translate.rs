@@ -22,6 +22,10 @@ pub(crate) struct Translation {
     actors: Vec<Actor>,
     /// Elements that the programmer has exempted with `nonisolated(unsafe)`.
     pub(crate) unchecked: FxHashSet<Element>,
+    /// Variables that a closure holds by reference.
+    pub(crate) shared: FxHashSet<Value>,
+    /// Non-Sendable results that come back from an actor.
+    pub(crate) crossing_results: Vec<CrossingResult>,
     places: Vec<Option<Place>>,
 }
 
@@ -99,15 +103,12 @@ struct Translator<'a, 'd> {
     actor_ids: FxHashMap<Actor, ActorId>,
     domain: Domain,
     infers_crossings: bool,
-    /// Variables that a closure holds by reference.
-    shared: FxHashSet<Value>,
+
     /// Each `async let` by its task, and the closures that they run.
     child_tasks: FxHashMap<Value, InstId>,
     child_closures: FxHashSet<InstId>,
     sending_results: Elements,
     current: InstId,
-    /// A non-Sendable result that comes back from an actor, with its call.
-    crossing_results: Vec<CrossingResult>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -117,16 +118,15 @@ pub(crate) struct CrossingResult {
     pub(crate) from: Actor,
 }
 
-pub(crate) fn translate(
-    cx: &Context<'_, '_>,
-    summary: &dyn Fn(Symbol) -> Option<Summary>,
-) -> (Translation, Vec<CrossingResult>) {
+pub(crate) fn translate(cx: &Context<'_, '_>, summary: &dyn Fn(Symbol) -> Option<Summary>) -> Translation {
     let out = Translation {
         problem: Problem { blocks: vec![Vec::new(); cx.body.block_count()], ..Problem::default() },
         elements: Vec::new(),
         origins: Vec::new(),
         actors: Vec::new(),
         unchecked: FxHashSet::default(),
+        shared: shared_variables(cx, summary),
+        crossing_results: Vec::new(),
         places: vec![None; cx.body.value_count()],
     };
     let child_tasks = calls::child_tasks(cx);
@@ -137,12 +137,11 @@ pub(crate) fn translate(
         actor_ids: FxHashMap::default(),
         domain: cx.own_domain(),
         infers_crossings: calls::infers_crossings(cx),
-        shared: shared_variables(cx, summary),
+
         child_closures: child_tasks.values().copied().collect(),
         child_tasks,
         sending_results: Elements::new(),
         current: InstId::from_index(0),
-        crossing_results: Vec::new(),
     };
     translator.parameters();
     for &id in &cx.order {
@@ -153,13 +152,14 @@ pub(crate) fn translate(
     let exempt: Vec<_> = exempt.filter_map(|(&value, _)| translator.out.element(value)).collect();
     translator.out.unchecked.extend(exempt);
     translator.exempt_temporaries();
-    (translator.out, translator.crossing_results)
+    translator.out
 }
 
 impl Translator<'_, '_> {
     /// The caller may have connected any of the arguments, except those that it sent.
     fn parameters(&mut self) {
-        let actor = self.domain.actor().or_else(|| self.cx.initialized_actor());
+        let actor =
+            self.domain.actor().or_else(|| self.cx.isolated_parameter()).or_else(|| self.cx.initialized_actor());
         let isolation = actor.map_or(Isolation::Task, |actor| self.isolation(actor));
         let mut connected = Vec::new();
         for (value, param) in self.cx.parameters() {
@@ -216,6 +216,8 @@ impl Translator<'_, '_> {
         let Some(source) = cx.aliased(inst) else { return };
         let results = cx.body.results(self.current);
         let is_only_result = results.len() == 1;
+        let is_field = matches!(inst.op, Opcode::StructExtract | Opcode::TupleExtract);
+        let is_in_memory = cx.is_address(cx.root(source)) || cx.is_box(cx.root(source));
         if inst.op == Opcode::MarkDependence {
             inst.values().skip(1).for_each(|base| self.require(base));
         }
@@ -234,6 +236,10 @@ impl Translator<'_, '_> {
                     if cx.is_address(result) =>
                 {
                     Some(Place::SendablePart(element))
+                }
+                Some(Place::Whole(element) | Place::Part(element)) if is_field && is_in_memory => {
+                    self.emit(Op::RequireIfCaptured(element), Cause::Plain, Some(source));
+                    None
                 }
                 _ => {
                     if is_only_result {
@@ -347,7 +353,7 @@ impl Translator<'_, '_> {
             None => self.cx.is_address(root),
         };
         match (self.out.places[address.index()], source) {
-            (Some(Place::Whole(_)), _) if is_exclusive && !self.shared.contains(&root) => {
+            (Some(Place::Whole(_)), _) if is_exclusive && !self.out.shared.contains(&root) => {
                 self.assign(address, source, cause);
             }
             (Some(Place::Whole(dest) | Place::Part(dest)), Some(source)) if dest != source => {
@@ -385,7 +391,7 @@ impl Translator<'_, '_> {
         let cx = self.cx;
         if self.out.places[value.index()].is_none() {
             let is_unshared_box =
-                cx.is_box(value) && cx.body.definition(value).is_some() && !self.shared.contains(&value);
+                cx.is_box(value) && cx.body.definition(value).is_some() && !self.out.shared.contains(&value);
             let ty =
                 cx.ty(value).and_then(|ty| if is_unshared_box { cx.input.types.box_field(ty, 0) } else { Some(ty) });
             if cx.is_non_sendable(ty) {

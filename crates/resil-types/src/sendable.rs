@@ -46,6 +46,9 @@ fn no(reason: String) -> Sendability {
     NotSendable(reason.into())
 }
 
+/// Foundation has no interface file on Linux to read this from.
+const NOT_SENDABLE_IN_FOUNDATION: &str = include_str!("sendable_foundation.txt");
+
 impl Types<'_> {
     /// For a canonical SIL or Swift type. An address counts as what it points to.
     pub fn sendability(&self, ty: Ty) -> Sendability {
@@ -76,6 +79,7 @@ impl Types<'_> {
         }
         let is_bare_existential = ty.as_plain_name().is_some_and(|name| name == "Any" || name == "AnyObject");
         Some(match *ty.kind() {
+            TyKind::PackElement { pack, .. } => self.sendability(pack),
             _ if is_bare_existential || self.is_dependent(ty) || matches!(ty.kind(), TyKind::Existential(_)) => {
                 let bounds = self.bounds(ty);
                 let of_superclass = bounds.superclass.map(|class| self.sendability(class));
@@ -105,14 +109,24 @@ impl Types<'_> {
                 }
             }
             TyKind::Box { fields, .. } if fields.iter().any(|field| field.mutable) => {
-                no("it is a captured `var`".into())
+                no("it is a `var` that a closure captures by reference".into())
             }
             TyKind::Box { .. } => self.sendability(self.box_field(ty, 0)?),
             TyKind::Pack(elements) => Sendability::all(elements.into_iter().map(|element| self.sendability(element))),
             TyKind::Expansion(inner) | TyKind::Attributed(_, inner) => self.sendability(inner),
+            TyKind::Named { .. } if self.is_foundation_non_sendable(ty) => {
+                no(format!("Foundation's `{ty}` does not conform to `Sendable`"))
+            }
             TyKind::Named { .. } => self.nominal_sendability(ty, self.declaration(ty)?)?,
             _ => Sendable,
         })
+    }
+
+    /// Whether an undeclared name is that of a type or protocol in Foundation that is known not to be `Sendable`.
+    fn is_foundation_non_sendable(&self, ty: Ty) -> bool {
+        let is_imported = ["Foundation", "Dispatch"].iter().any(|name| self.declarations.is_module(Symbol::new(name)));
+        let is_listed = |name: Symbol| NOT_SENDABLE_IN_FOUNDATION.lines().any(|line| name == line);
+        is_imported && self.declaration(ty).is_none() && ty.as_plain_name().is_some_and(is_listed)
     }
 
     fn nominal_sendability(&self, ty: Ty, decl: &TypeDecl) -> Option<Sendability> {
@@ -139,7 +153,9 @@ impl Types<'_> {
         }
         let superclass = self.superclass(ty).map(|class| (class, self.sendability(class)));
         let is_isolated = self.global_actor(decl.modifiers).is_some();
-        let has_unknown_parent = decl.inherits.iter().any(|it| !self.bounds_of_inheritance(ty, it).unknown.is_empty());
+        let may_be_sendable = |parent: &Ty| !self.is_foundation_non_sendable(*parent);
+        let has_unknown_parent =
+            decl.inherits.iter().any(|it| self.bounds_of_inheritance(ty, it).unknown.iter().any(may_be_sendable));
         let verdict = match decl.kind {
             _ if decl.modifiers.has("@_nonSendable") => {
                 return Some(no(format!("`{name}` is marked as never `Sendable`")));
@@ -149,6 +165,7 @@ impl Types<'_> {
                 Some((_, Sendable)) => Sendable,
                 Some((_, Unknown)) => Unknown,
                 None if is_isolated => Sendable,
+                Some((class, _)) if is_isolated && class.path().is_some_and(|name| name == "NSObject") => Sendable,
                 _ => no(format!("class `{name}` does not conform to `Sendable`")),
             },
             _ if is_isolated => Sendable,

@@ -93,7 +93,7 @@ instructions! {
         "Names a unit test of the compiler to run on this function.";
     IncrementProfilerCounter "increment_profiler_counter" "INT, STRING, num_counters INT, hash INT" => NoResult, Trivial, [], [READS WRITES], Ignore,
         "Adds one to a profiling counter.";
-    IgnoredUse "ignored_use" "%" => NoResult, Trivial, [Any], [PINNED], Require,
+    IgnoredUse "ignored_use" "%" => NoResult, Trivial, [Any], [PINNED], Ignore,
         "Stands for a Swift expression whose value is discarded, so that diagnostics see the use.";
 
     // Memory
@@ -453,7 +453,7 @@ instructions! {
         "Makes a closure with no context from a function.";
     ClassifyBridgeObject "classify_bridge_object" "%" => Opaque, Trivial, [Instant], [MERGEABLE], Require,
         "Whether a bridge object is an Objective-C object, and whether it is a tagged pointer.";
-    ValueToBridgeObject "value_to_bridge_object" "%" => Builtin("BridgeObject"), Trivial, [Bits], [MERGEABLE], Alias,
+    ValueToBridgeObject "value_to_bridge_object" "%" => Builtin("BridgeObject"), Trivial, [Bits], [MERGEABLE], Fresh,
         "Packs a trivial value into a bridge object.";
     RefToBridgeObject "ref_to_bridge_object" "%, %" => Builtin("BridgeObject"), Forwarded, [Forward, Instant], [MERGEABLE], Alias,
         "Packs a reference and spare bits into a bridge object.";

@@ -1,6 +1,6 @@
 //! Calls and closures: where values are sent.
 
-use resil_ir::{AttrKind, Convention, FunctionType, Inst, InstId, Opcode, Param, TypeAttrKind, Value};
+use resil_ir::{AttrKind, FunctionType, Inst, InstId, Opcode, Param, TypeAttrKind, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -54,7 +54,8 @@ impl Translator<'_, '_> {
         results.extend(call.targets().flat_map(|target| cx.body[target.block].args.iter().copied()));
         match cx.callee_name(call) {
             Some(name) if name.starts_with("swift_asyncLet_") => {
-                if name.starts_with("swift_asyncLet_get") {
+                // As in Swift 6.2, `try await` gives nothing back.
+                if name == "swift_asyncLet_get" {
                     self.await_child(call);
                 }
                 return;
@@ -65,7 +66,8 @@ impl Translator<'_, '_> {
             }
             _ => {}
         }
-        call.values().for_each(|value| self.require_input(call, value));
+        let inputs = || arguments(call).filter(|it| !is_result(it.1));
+        call.operand(0).into_iter().chain(inputs().map(|it| it.0)).for_each(|value| self.require(value));
         let outputs: Values = arguments(call).filter(|it| is_result(it.1)).map(|it| it.0).collect();
         results.retain(|result| self.define(*result).is_some());
         let gives_any = !results.is_empty() || outputs.iter().any(|&output| self.out.element(output).is_some());
@@ -73,10 +75,9 @@ impl Translator<'_, '_> {
             return;
         }
         let gives_fresh = callee_type.normal_results().any(is_sending);
-        let inputs = || arguments(call).filter(|it| !is_result(it.1));
         let stated = cx.stated_domain(id);
         let domain = stated.unwrap_or_else(|| cx.callee_domain(id));
-        let source = match stated.or_else(|| self.crossing(call, callee_type, domain)) {
+        let (source, output_source) = match stated.or_else(|| self.crossing(call, callee_type, domain)) {
             Some(domain) => {
                 for (value, param) in inputs() {
                     let is_lent = domain == Domain::Nonisolated && is_sending(param);
@@ -84,36 +85,30 @@ impl Translator<'_, '_> {
                 }
                 let from = domain.actor().filter(|_| gives_any && !gives_fresh);
                 let value = results.iter().chain(&outputs).copied().find(|&it| self.out.element(it).is_some());
-                self.crossing_results.extend(from.zip(value).map(|(from, value)| CrossingResult {
+                self.out.crossing_results.extend(from.zip(value).map(|(from, value)| CrossingResult {
                     call: id,
                     value,
                     from,
                 }));
-                from.map(|actor| self.actor_state(actor))
+                (from.map(|actor| self.actor_state(actor)), None)
             }
             None => {
+                // The callee may send each `sending` argument on, so no other argument may share its region.
+                for (value, _) in inputs().filter(|it| is_sending(it.1)) {
+                    self.require(value);
+                    self.send(value, Cause::SendingArgument);
+                }
                 let shared = inputs().filter(|it| !is_sending(it.1)).map(|it| it.0);
                 let state = domain.actor().map(|actor| self.actor_state(actor));
-                let source = self.merge(state, shared.chain(call.operand(0)), Cause::Call);
-                inputs().filter(|it| is_sending(it.1)).for_each(|(value, _)| self.send(value, Cause::SendingArgument));
-                source.filter(|_| !gives_fresh)
+                let source = self.merge(state, shared.chain(call.operand(0)), Cause::Call).filter(|_| !gives_fresh);
+                (source, source)
             }
         };
-        // The callee leaves a disconnected value in an `inout sending` argument.
-        for (value, _) in inputs().filter(|it| is_sending(it.1) && it.1.convention() == Convention::Inout) {
-            self.assign(value, None, Cause::Call);
-        }
         results.iter().for_each(|&result| self.assign(result, source, Cause::Call));
-        outputs.iter().for_each(|&output| self.write(source, output, Cause::Call));
+        outputs.iter().for_each(|&output| self.write(output_source, output, Cause::Call));
         if cx.calls_unchecked(call) {
             let exempt: Vec<_> = results.iter().filter_map(|&result| self.out.element(result)).collect();
             self.out.unchecked.extend(exempt);
-        }
-    }
-
-    fn require_input(&mut self, call: &Inst, value: Value) {
-        if self.out.places[value.index()].is_some() && !arguments(call).any(|it| it.0 == value && is_result(it.1)) {
-            self.require(value);
         }
     }
 
@@ -140,7 +135,7 @@ impl Translator<'_, '_> {
     fn closure(&mut self, closure: &Inst) {
         let (cx, id) = (self.cx, self.current);
         let captures = || closure.values().skip(1);
-        for value in captures().filter(|&value| self.shared.contains(&cx.root(value))).collect::<Values>() {
+        for value in captures().filter(|&value| self.out.shared.contains(&cx.root(value))).collect::<Values>() {
             if let Some(element) = self.out.element(value) {
                 self.emit(Op::Capture(element), Cause::Capture, Some(value));
             }

@@ -74,13 +74,13 @@ fn a_race_is_shown_in_swift_alone() {
            |
         10 |   keep(second)
            |   ^^^^
-        note: `first` cannot be shared, because class `Item` does not conform to `Sendable`
+        note: `first` is not safe to share, because class `Item` does not conform to `Sendable`
           --> Shop.swift:7:7
            |
          7 |   let first = Item()
            |       ^^^^^
 
-        error[send-of-isolated]: `item` is captured by a closure that runs on the main actor, but the caller can still reach it
+        error[send-of-isolated]: `item` is captured by a closure that runs on the main actor, but it belongs to the caller
           --> Shop.swift:21:5
            |
         21 |     keep(item)
@@ -91,7 +91,7 @@ fn a_race_is_shown_in_swift_alone() {
            |
         19 | func spawn(item: Item) {
            |            ^^^^
-        note: `item` cannot be shared, because class `Item` does not conform to `Sendable`
+        note: `item` is not safe to share, because class `Item` does not conform to `Sendable`
           --> Shop.swift:19:12
            |
         19 | func spawn(item: Item) {
