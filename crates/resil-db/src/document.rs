@@ -3,10 +3,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use resil_syntax::parse_header;
 use resil_syntax::split::{Kind, split};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::closures::user_keys;
 use crate::fenwick::Fenwick;
 use crate::load::{self, Loaded};
 use crate::methods::{is_table, table_keys};
@@ -22,6 +24,8 @@ pub struct Document {
     bytes: Fenwick,
     newlines: Fenwick,
     functions: usize,
+    /// Whether items define [`Key::Users`].
+    has_users: bool,
 }
 
 impl Document {
@@ -39,10 +43,24 @@ impl Document {
             order.push(id);
         }
         let (bytes, newlines) = Default::default();
-        let mut document = Document { roster, order, positions: Vec::new(), bytes, newlines, functions: 0 };
+        let mut document =
+            Document { roster, order, positions: Vec::new(), bytes, newlines, functions: 0, has_users: false };
         document.functions = document.count_functions(&document.order);
         document.renumber();
         document
+    }
+
+    /// Indexes who mentions each name, from now on.
+    pub(crate) fn index_users(&mut self, db: &mut Database) {
+        if std::mem::replace(&mut self.has_users, true) {
+            return;
+        }
+        let mentions: Vec<Vec<Key>> = self.order.par_iter().map(|&id| user_keys(self.text(id))).collect();
+        let mut users = FxHashMap::<Key, Definitions>::default();
+        for (&id, keys) in self.order.iter().zip(mentions) {
+            keys.into_iter().for_each(|key| users.entry(key).or_default().push(self.input(id)));
+        }
+        users.into_iter().for_each(|(key, items)| Index::redefine(db, self.roster.file, key, items));
     }
 
     /// The items in the order of the text.
@@ -175,7 +193,8 @@ impl Document {
     }
 
     fn keys(&self, id: ItemId) -> impl Iterator<Item = Key> + use<> {
-        keys(self.label(id)).chain(table_keys(self.label(id), self.text(id)).into_keys())
+        let users = if self.has_users { user_keys(self.text(id)) } else { Vec::new() };
+        keys(self.label(id)).chain(table_keys(self.label(id), self.text(id)).into_keys()).chain(users)
     }
 
     fn readers(&self, db: &Database, id: ItemId, changed: Aspect) -> Vec<ItemId> {

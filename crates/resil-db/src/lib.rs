@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to resil; `resil-ide` is the API to build on.
 
+mod closures;
 mod created;
 mod database;
 mod declarations;

@@ -34,6 +34,8 @@ pub enum Key {
     UnlistedConformance(Symbol),
     /// The inferred summary of a function, which no item defines.
     Effects(Symbol),
+    /// The items whose text mentions a name, once a pipeline has needed them.
+    Users(Symbol),
     Imports,
     Stage,
 }

@@ -21,6 +21,8 @@ pub enum Pass {
     HighLevelCse,
     /// Common subexpression elimination.
     Cse,
+    /// Gives each closure one explicit context.
+    PartialApplySimplification,
 }
 
 /// What a pass made of a function.
@@ -43,6 +45,7 @@ impl Pass {
         Pass::ComputeSideEffects,
         Pass::HighLevelCse,
         Pass::Cse,
+        Pass::PartialApplySimplification,
     ];
 
     /// The pass's flag as `sil-opt` spells it, without the dash.
@@ -53,6 +56,7 @@ impl Pass {
             Pass::ComputeSideEffects => "compute-side-effects",
             Pass::HighLevelCse => "high-level-cse",
             Pass::Cse => "cse",
+            Pass::PartialApplySimplification => "partial-apply-simplification",
         }
     }
 
@@ -83,6 +87,9 @@ impl Pass {
             Pass::ComputeSideEffects => Default::default(),
             Pass::HighLevelCse => (cse(CseLevel::High).unwrap_or_default(), Vec::new()),
             Pass::Cse => (cse(CseLevel::Plain).unwrap_or_default(), Vec::new()),
+            Pass::PartialApplySimplification => {
+                resil_passes::simplify_closures(before, &context.module, &|callee| context.pending_plan(callee))
+            }
         };
         Step {
             function: function.map_or_else(|| before.clone(), Arc::new),

@@ -27,7 +27,7 @@ impl Program for Context<'_, '_> {
     }
 
     fn header(&self, name: Symbol) -> Option<Header> {
-        self.module.header(name)
+        self.module.header_after(name, self.earlier)
     }
 
     fn function(&self, name: Symbol) -> Option<&Function> {
@@ -39,7 +39,7 @@ impl Program for Context<'_, '_> {
         let is_inferred = self.earlier.contains(&Pass::ComputeSideEffects);
         let is_pure = |&name: &Symbol| match is_inferred {
             true => self.module.inferred(name).is_pure(self.module.db),
-            false => self.module.header(name).is_some_and(|header| Summary::stated(&header).is_pure()),
+            false => self.header(name).is_some_and(|header| Summary::stated(&header).is_pure()),
         };
         call_overhead(&body[call], &callees).is_pure() && callees.functions.iter().all(is_pure)
     }

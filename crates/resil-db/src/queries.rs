@@ -136,7 +136,7 @@ struct WithAdded<'db> {
 
 impl Symbols for WithAdded<'_> {
     fn header(&self, name: Symbol) -> Option<Header> {
-        self.module.header(name).or_else(|| {
+        self.module.header_after(name, &self.version.passes(self.module.db)).or_else(|| {
             let added = steps(self.module.db, self.version).into_iter().flat_map(|(_, step)| &step.added);
             added.map(|function| function.header).find(|header| header.name == name)
         })
@@ -171,6 +171,7 @@ pass_queries! {
     ComputeSideEffects side_effects "side_effects",
     HighLevelCse high_level_cse "high_level_cse",
     Cse cse "cse",
+    PartialApplySimplification closures "closures",
 }
 
 fn run<'db>(db: &'db dyn Db, pass: Pass, version: Version<'db>) -> Option<Step> {

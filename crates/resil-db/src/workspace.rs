@@ -207,6 +207,9 @@ impl Workspace {
     /// Brings up to date what these passes need to know of the whole file.
     fn prepare(&mut self, id: FileId, passes: &[Pass]) {
         let file = self.files.get_mut(&id).expect(FOREIGN_FILE);
+        if passes.contains(&Pass::PartialApplySimplification) {
+            file.document.index_users(&mut self.db);
+        }
         let is_solved = file.summaries.progress.pending.as_ref().is_some_and(FxHashSet::is_empty);
         if passes.contains(&Pass::ComputeSideEffects) && !is_solved {
             let dirty = file.summaries.refresh(&mut self.db, id, &file.document);

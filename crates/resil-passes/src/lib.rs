@@ -3,6 +3,7 @@
 //! A rewrite that cannot be proved right is declined, and counted with its reason.
 
 mod clone;
+mod closures;
 mod cse;
 mod devirtualize;
 mod forward;
@@ -14,6 +15,7 @@ mod rewriter;
 mod specialize;
 mod trivial;
 
+pub use closures::{ClosurePlan, may_have_plan, plan_closures, simplify_closures};
 pub use cse::{CseLevel, cse};
 pub use devirtualize::{Witnesses, devirtualize_witnesses};
 use resil_ir::{Body, Function, Header, InstId, Symbol};

@@ -30,4 +30,25 @@ impl Rewriter<'_, '_> {
         let qualifier = self.qualifier(is_trivial, AttrKind::Init);
         self.editor.insert(place, Inst::new(Opcode::Store, &[value, address], qualifier.as_slice()))
     }
+
+    /// Loads a copy of the value at `address`, which is not trivial.
+    pub(crate) fn load_copy(&mut self, place: Place, address: Value) -> Value {
+        let qualifier = self.qualifier(false, AttrKind::Copy);
+        let value = self.editor.insert_value(place, Inst::new(Opcode::Load, &[address], qualifier.as_slice()));
+        if !self.is_ossa {
+            self.statement(place, Opcode::RetainValue, value);
+        }
+        value
+    }
+
+    /// Copies or moves what is at `source` into the uninitialized `destination`.
+    pub(crate) fn initialize_from(&mut self, place: Place, source: Value, destination: Value, is_move: bool) {
+        let attrs = [AttrKind::Take, AttrKind::Init].map(|kind| Imm::Attr(kind.into()));
+        self.editor.insert(place, Inst::new(Opcode::CopyAddr, &[source, destination], &attrs[usize::from(!is_move)..]));
+    }
+
+    /// The address of a box's first field.
+    pub(crate) fn project_box(&mut self, place: Place, boxed: Value) -> Value {
+        self.editor.insert_value(place, Inst::new(Opcode::ProjectBox, &[boxed], &[Imm::Int(0)]))
+    }
 }

@@ -1,5 +1,6 @@
 //! Tests of the database through its workspace.
 
+mod closures;
 mod incremental;
 mod passes;
 mod specializations;

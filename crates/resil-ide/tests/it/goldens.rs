@@ -46,6 +46,16 @@ fn specializer() {
 }
 
 #[test]
+fn closures() {
+    let (names, pass) = (["closures/conventions", "closures/thunks"], Pass::PartialApplySimplification);
+    check(&names, &[pass]);
+    for name in names.map(|name| format!("{name}.sil")) {
+        let code = |text: String| text.lines().filter(|line| !line.starts_with("//")).collect::<String>();
+        assert_eq!(code(optimized(&name, &[pass, pass])), code(optimized(&name, &[pass])), "{name}");
+    }
+}
+
+#[test]
 fn every_pass_keeps_compiler_output_valid() {
     let twice = [Pass::ALL, Pass::ALL].concat();
     for name in ["ledger.ossa", "shapes.ossa", "shapes.raw-6-0", "storage.ossa", "mailroom.raw"] {

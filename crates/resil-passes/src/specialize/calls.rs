@@ -56,7 +56,7 @@ impl Rewriter<'_, '_> {
     }
 
     /// In a generic function, a name without a declaration may be another spelling of one of its parameters.
-    fn is_concrete(&self, ty: Ty) -> bool {
+    pub(crate) fn is_concrete(&self, ty: Ty) -> bool {
         let is_generic = self.header.function_type().is_some_and(|own| !own.generics.is_empty());
         let is_undeclared = |name: &str| !matches!(name, "Any" | "AnyObject") && self.types.declaration(ty).is_none();
         let hidden = Contents::LOCAL_ARCHETYPE | Contents::DYNAMIC_SELF | Contents::OPAQUE_RESULT | Contents::PACK;
