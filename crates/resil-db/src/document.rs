@@ -107,6 +107,22 @@ impl Document {
         self.len() == text.len() && self.difference(text).is_none()
     }
 
+    /// The item that holds an offset. The end of the file belongs to the last one.
+    pub fn item_at(&self, offset: usize) -> Option<ItemId> {
+        self.order.get(self.bytes.count_within(offset)).or(self.order.last()).copied()
+    }
+
+    /// The item in which a line starts, counted from 0.
+    pub fn item_at_line(&self, line: usize) -> Option<ItemId> {
+        self.order.get(self.newlines.count_within(line)).or(self.order.last()).copied()
+    }
+
+    /// The items that overlap a range.
+    pub fn items_in(&self, range: Range<usize>) -> &[ItemId] {
+        let last = self.order.len().min(self.bytes.count_within(range.end) + 1);
+        &self.order[self.bytes.count_within(range.start).min(last)..last]
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.bytes.sum(self.order.len())
     }

@@ -3,6 +3,7 @@
 //! This crate is internal to resil; `resil-ide` is the API to build on.
 
 mod closures;
+mod checking;
 mod created;
 mod database;
 mod declarations;
@@ -22,8 +23,10 @@ pub mod queries;
 mod roster;
 mod summaries;
 mod swift_sources;
+mod view;
 mod workspace;
 
+pub use checking::{Checks, IsolationCheck};
 pub use database::{Activity, Database, Db};
 pub use diagnostics::{Diagnostic, Place, Severity, Span};
 pub use document::Document;
@@ -35,4 +38,5 @@ pub use pass::Pass;
 pub use printing::Printed;
 pub use resil_syntax::split::Kind;
 pub use swift_sources::SourceLoader;
-pub use workspace::{Checks, IsolationCheck, Pipeline, Workspace};
+pub use view::View;
+pub use workspace::{Pipeline, Workspace};

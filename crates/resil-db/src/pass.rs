@@ -60,6 +60,11 @@ impl Pass {
         }
     }
 
+    /// Whether it can be applied to one function while the others stay as they are.
+    pub fn is_local(self) -> bool {
+        matches!(self, Pass::WitnessDevirtualizer | Pass::GenericSpecializer | Pass::HighLevelCse | Pass::Cse)
+    }
+
     /// Whether it shares results between functions, so that even a single run should memoize them.
     pub(crate) fn needs_memos(self) -> bool {
         !matches!(self, Pass::WitnessDevirtualizer | Pass::HighLevelCse | Pass::Cse)

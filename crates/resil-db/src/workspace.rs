@@ -7,21 +7,21 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
-use resil_analysis::{Summary, Symbols};
+use resil_analysis::Summary;
 use resil_ir::Symbol;
-use resil_ir::tables::Stage;
 use resil_syntax::split::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::checking::{Checks, Diagnosed};
 use crate::created::created_for;
-use crate::diagnostics::{diagnostics as syntax_diagnostics, isolation_diagnostics, verifier_diagnostics};
 use crate::printing::{Outputs, print_directly};
 use crate::summaries::Summaries;
 use crate::swift_sources::SwiftSources;
 use crate::{
-    Activity, Database, Db, Diagnostic, Document, FileId, Item, ItemId, Key, Label, Loader, Module, Origin, Pass,
-    Printed, Severity, SourceLoader, Version, queries,
+    Activity, Database, Db, Diagnostic, Document, FileId, Item, ItemId, Key, Label, Loader, Pass, Printed,
+    SourceLoader, Version, View, queries,
 };
 
 /// How many items a worker takes at a time. No more than this are not worth waking a thread for.
@@ -40,36 +40,6 @@ pub struct Pipeline {
     pub print_types: bool,
 }
 
-/// Which problems to look for besides syntax errors. The default is none.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Checks {
-    /// Whether to verify the input.
-    pub verify: bool,
-    /// Passes to run over each function that has no errors, verifying it after each.
-    pub verify_after: Vec<Pass>,
-    /// When to check the region isolation of each function that has no other errors.
-    pub isolation: IsolationCheck,
-}
-
-/// Which files to check for data races.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum IsolationCheck {
-    /// None.
-    #[default]
-    Never,
-    /// Those that state `sil_stage raw`. Later stages have been checked by the compiler, and changed since.
-    IfRaw,
-    /// All.
-    Always,
-}
-
-impl Checks {
-    /// Everything that can be said of the input itself.
-    pub fn usual() -> Checks {
-        Checks { verify: true, verify_after: Vec::new(), isolation: IsolationCheck::IfRaw }
-    }
-}
-
 pub struct Workspace {
     db: Database,
     files: FxHashMap<FileId, File>,
@@ -77,11 +47,8 @@ pub struct Workspace {
 }
 
 struct File {
-    document: Document,
-    /// Only the items that have any.
-    diagnostics: Results<Vec<Diagnostic>>,
-    /// What `diagnostics` is for.
-    checks: Checks,
+    document: Arc<Document>,
+    diagnosed: Arc<Mutex<Diagnosed>>,
     printed: Results<Outputs>,
     /// What `printed` is for.
     pipeline: Pipeline,
@@ -92,17 +59,18 @@ impl File {
     /// A workspace that records no readers cannot tell which items are dirty.
     fn invalidate(&mut self, db: &Database, dirty: &FxHashSet<ItemId>) {
         if db.index().records_readers {
-            self.diagnostics.invalidate(dirty);
+            self.diagnosed.lock().results.invalidate(dirty);
             self.printed.invalidate(dirty);
         } else {
-            (self.diagnostics, self.printed) = (Results::new(), Results::new());
+            (self.diagnosed.lock().results, self.printed) = (Results::new(), Results::new());
         }
     }
 }
 
 /// One result per item, kept between edits.
+#[derive(Clone)]
 pub(crate) struct Results<T> {
-    values: FxHashMap<ItemId, T>,
+    pub(crate) values: FxHashMap<ItemId, T>,
     /// The items to ask about again, or `None` for all of them.
     pub(crate) pending: Option<FxHashSet<ItemId>>,
 }
@@ -154,18 +122,22 @@ impl Workspace {
         &self.files[&file].document
     }
 
+    pub fn view(&self) -> View {
+        let files = self.files.iter().map(|(&id, file)| (id, (file.document.clone(), file.diagnosed.clone())));
+        View { files: files.collect(), db: self.db.clone() }
+    }
+
     pub fn add_file(&mut self, text: String) -> FileId {
         let file = self.db.index().new_file();
         let document = Document::load(&self.db, file, text);
-        let (checks, pipeline) = Default::default();
+
         self.files.insert(
             file,
             File {
-                document,
-                diagnostics: Results::new(),
-                checks,
+                document: Arc::new(document),
+                diagnosed: Arc::new(Mutex::new(Diagnosed::new(Checks::default()))),
                 printed: Results::new(),
-                pipeline,
+                pipeline: Pipeline::default(),
                 summaries: Summaries::new(),
             },
         );
@@ -180,9 +152,11 @@ impl Workspace {
 
     pub fn edit(&mut self, file: FileId, range: Range<usize>, replacement: &str) {
         let _span = tracing::debug_span!("edit", ?range, bytes = replacement.len()).entered();
+        salsa::Database::trigger_cancellation(&mut self.db);
         self.db.drain_events(&mut self.activity);
         let file = self.files.get_mut(&file).expect(FOREIGN_FILE);
-        let dirty = file.document.edit(&mut self.db, range, replacement);
+        let document = Arc::get_mut(&mut file.document).expect("cancellation waits for every view");
+        let dirty = document.edit(&mut self.db, range, replacement);
         file.invalidate(&self.db, &dirty);
         if self.db.index().records_readers {
             file.summaries.progress.invalidate(&dirty);
@@ -194,11 +168,11 @@ impl Workspace {
     /// Has `loader` give the Swift files that a file's `loc`s name, those that were read before included.
     pub fn reload_sources(&mut self, file: FileId, loader: SourceLoader) {
         if SwiftSources::reload(&mut self.db, file, loader) {
-            self.files.get_mut(&file).expect(FOREIGN_FILE).diagnostics = Results::new();
+            self.files[&file].diagnosed.lock().results = Results::new();
         }
     }
 
-    /// What the function of this name may do, through all that it calls.
+    /// What the function of this name may do, from the solution for the whole file.
     pub fn summary(&mut self, file: FileId, name: Symbol) -> Summary {
         self.prepare(file, &[Pass::ComputeSideEffects]);
         self.files[&file].summaries.solver.summary(name)
@@ -220,19 +194,8 @@ impl Workspace {
     /// Every diagnostic of the file, item by item in the order of the text.
     pub fn diagnostics(&mut self, file: FileId, checks: &Checks) -> Vec<Diagnostic> {
         self.prepare(file, &checks.verify_after);
-        let file = self.files.get_mut(&file).expect(FOREIGN_FILE);
-        if file.checks != *checks {
-            (file.checks, file.diagnostics) = (checks.clone(), Results::new());
-        }
-        let File { document, diagnostics, .. } = file;
-        let pending = diagnostics.pending(document);
-        let _span = tracing::debug_span!("diagnostics", items = pending.len()).entered();
-        diagnostics.complete(ask(&self.db, document, &pending, |db, item| {
-            Some(check(db, item, checks)).filter(|found| !found.is_empty())
-        }));
-        let mut items: Vec<_> = diagnostics.values.iter().collect();
-        items.sort_by_key(|&(&id, _)| document.position(id));
-        items.into_iter().flat_map(|(_, found)| found).cloned().collect()
+        let File { document, diagnosed, .. } = &self.files[&file];
+        Diagnosed::refresh(diagnosed, &self.db, document, checks)
     }
 
     /// Every item after the passes, then those that the passes added; or all of them by kind and name.
@@ -243,13 +206,13 @@ impl Workspace {
             (file.pipeline, file.printed) = (pipeline.clone(), Results::new());
         }
         let Pipeline { ref passes, sorted, print_types } = *pipeline;
-        let File { document, printed, diagnostics, checks, .. } = file;
+        let File { document, printed, diagnosed, .. } = file;
         let pending = printed.pending(document);
         let _span = tracing::debug_span!("optimize", items = pending.len()).entered();
         // A memo that nothing will read again only costs memory. The verifier and some passes leave memos to read.
         let is_single_use = !self.db.index().records_readers
             && printed.pending.is_none()
-            && *checks == Checks::default()
+            && diagnosed.lock().checks == Checks::default()
             && !passes.iter().any(|pass| pass.needs_memos());
         if is_single_use {
             let done = ask(&self.db, document, &pending, |db, item| Some(print_directly(db, item, pipeline)));
@@ -257,7 +220,7 @@ impl Workspace {
                 done.into_iter().map(|(id, (text, found))| ((id, text), (id, found))).unzip();
             found.retain(|(_, found)| !found.is_empty());
             printed.complete(texts);
-            diagnostics.complete(found);
+            diagnosed.lock().results.complete(found);
         } else {
             // A function goes through every stage at once, while it is in cache.
             printed.complete(ask(&self.db, document, &pending, |db, item| {
@@ -296,50 +259,12 @@ impl Workspace {
     }
 }
 
-fn source(db: &Database, item: Item) -> Version<'_> {
+pub(crate) fn source(db: &Database, item: Item) -> Version<'_> {
     let version = Version::source(db, item);
     if db.index().records_readers && item.label(db).kind == Kind::Function {
         queries::meaning(db, version);
     }
     version
-}
-
-fn check(db: &Database, item: Item, checks: &Checks) -> Vec<Diagnostic> {
-    let version = source(db, item);
-    let mut found = syntax_diagnostics(db, version).to_vec();
-    if *checks == Checks::default() || queries::function(db, version).is_none_or(|function| function.body.is_none()) {
-        return found;
-    }
-    if checks.verify {
-        found.extend_from_slice(verifier_diagnostics(db, version));
-    }
-    if found.iter().all(|diagnostic| diagnostic.severity != Severity::Error) {
-        let checks_isolation = match checks.isolation {
-            IsolationCheck::Never => false,
-            IsolationCheck::IfRaw => Module::seen_from(db, item).stage() == Some(Stage::Raw),
-            IsolationCheck::Always => true,
-        };
-        if checks_isolation {
-            found.extend_from_slice(isolation_diagnostics(db, version));
-        }
-        let last = queries::run_passes(db, version, &checks.verify_after);
-        let versions = [last].into_iter().chain(created_for(db, last, &checks.verify_after));
-        found.extend(versions.flat_map(|version| errors_after_passes(db, version)).cloned());
-    }
-    found
-}
-
-/// The errors of the first stage that has any, since the later ones would only repeat them.
-fn errors_after_passes<'db>(db: &'db Database, last: Version<'db>) -> Vec<&'db Diagnostic> {
-    let history = last.history(db);
-    let first = history.first().map_or(last, |&(_, first)| first);
-    let created = Some(first).filter(|it| !matches!(it.origin(db), Origin::Source(_)));
-    let changed = history.into_iter().filter_map(|(pass, before)| {
-        Some(before.after(db, pass)).filter(|&after| queries::function(db, after) != queries::function(db, before))
-    });
-    let errors =
-        |version| verifier_diagnostics(db, version).iter().filter(|it| it.severity == Severity::Error).collect();
-    created.into_iter().chain(changed).map(errors).find(|errors: &Vec<_>| !errors.is_empty()).unwrap_or_default()
 }
 
 /// Puts a question about each item, on every thread of the current rayon pool. The answers come in any order.

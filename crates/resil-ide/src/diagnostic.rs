@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use resil_db::{Document, Severity, Span};
+use resil_ir::tables::Loc;
 
 /// A problem in a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -60,7 +61,18 @@ pub struct SourceLocation {
     pub column: u32,
 }
 
-pub(crate) fn resolve(diagnostic: resil_db::Diagnostic, path: &str, document: &Document) -> Diagnostic {
+/// In the order of the text.
+pub(crate) fn resolve_all(found: Vec<resil_db::Diagnostic>, path: &str, document: &Document) -> Vec<Diagnostic> {
+    let mut diagnostics: Vec<_> = found.into_iter().map(|found| resolve(found, path, document)).collect();
+    diagnostics.sort_by_key(|diagnostic| diagnostic.location.range.start);
+    diagnostics
+}
+
+pub(crate) fn source_location(loc: Loc) -> Option<SourceLocation> {
+    (loc.line > 0).then(|| SourceLocation { file: unescaped(&loc.file), line: loc.line, column: loc.column })
+}
+
+fn resolve(diagnostic: resil_db::Diagnostic, path: &str, document: &Document) -> Diagnostic {
     let resil_db::Diagnostic { severity, code, message, span, notes, is_about_swift } = diagnostic;
     let note = |(message, span)| Note { message, location: locate(&span, path, document) };
     Diagnostic {
@@ -89,11 +101,7 @@ fn locate(span: &Span, path: &str, document: &Document) -> Location {
         line: (document.lines_before(span.item) + lines_above + 1) as u32,
         column: text[line_start..start].trim_start_matches('\u{feff}').chars().count() as u32 + 1,
         line_text: text[line_start..].trim_start_matches('\u{feff}').lines().next().unwrap_or_default().to_owned(),
-        source: span.source.filter(|loc| loc.line > 0).map(|loc| SourceLocation {
-            file: unescaped(&loc.file),
-            line: loc.line,
-            column: loc.column,
-        }),
+        source: span.source.and_then(source_location),
     }
 }
 

@@ -7,13 +7,14 @@ use std::sync::Arc;
 
 use resil_db::{Checks, FileId, Loader, Pass, Pipeline, Printed, Workspace};
 
+use crate::Snapshot;
 use crate::diagnostic::{self, Diagnostic};
 
 /// Holds files and everything computed from them. After a change it redoes only what the change affects.
 pub struct Host {
     pub(crate) workspace: Workspace,
     ids: BTreeMap<String, FileId>,
-    paths: BTreeMap<FileId, String>,
+    paths: Arc<BTreeMap<FileId, String>>,
     source_loader: Arc<SourceLoader>,
 }
 
@@ -86,14 +87,14 @@ impl Host {
     }
 
     fn around(workspace: Workspace) -> Host {
-        Host { workspace, ids: BTreeMap::new(), paths: BTreeMap::new(), source_loader: Arc::new(|_, _| None) }
+        Host { workspace, ids: BTreeMap::new(), paths: Arc::default(), source_loader: Arc::new(|_, _| None) }
     }
 
     /// Lets region isolation see which local variables are `nonisolated(unsafe)`, which only the Swift source tells.
     /// `loader` takes the path of a SIL file and the path in one of its `loc`s, and gives that Swift file's text.
     pub fn set_source_loader(&mut self, loader: impl Fn(&str, &str) -> Option<String> + Send + Sync + 'static) {
         self.source_loader = Arc::new(loader);
-        self.paths.clone().into_keys().for_each(|file| self.reload_sources(file));
+        self.paths.clone().keys().for_each(|&file| self.reload_sources(file));
     }
 
     /// Asks the source loader again for the Swift files behind a SIL file. [`Host::set_text`] does this too.
@@ -113,7 +114,7 @@ impl Host {
             None => self.workspace.add_file(text),
         };
         self.ids.insert(path.to_owned(), file);
-        self.paths.insert(file, path.to_owned());
+        Arc::make_mut(&mut self.paths).insert(file, path.to_owned());
         self.reload_sources(file);
         file
     }
@@ -129,7 +130,7 @@ impl Host {
     /// Removes a file. It has no diagnostics and no output until [`Host::set_text`] brings it back under the same id.
     pub fn remove(&mut self, file: FileId) {
         self.workspace.set_text(file, "");
-        self.paths.remove(&file);
+        Arc::make_mut(&mut self.paths).remove(&file);
     }
 
     /// Whether the file is present and has exactly this text.
@@ -145,11 +146,12 @@ impl Host {
     /// Like [`Host::diagnostics`], for a choice of checks.
     pub fn check(&mut self, file: FileId, checks: &Checks) -> Vec<Diagnostic> {
         let Some(path) = self.paths.get(&file) else { return Vec::new() };
-        let found = self.workspace.diagnostics(file, checks).into_iter();
-        let document = self.workspace.document(file);
-        let mut diagnostics: Vec<_> = found.map(|found| diagnostic::resolve(found, path, document)).collect();
-        diagnostics.sort_by_key(|diagnostic| diagnostic.location.range.start);
-        diagnostics
+        diagnostic::resolve_all(self.workspace.diagnostics(file, checks), path, self.workspace.document(file))
+    }
+
+    /// The files as they are now, for questions from any thread. It costs no more for large files than for small ones.
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot { view: self.workspace.view(), paths: self.paths.clone() }
     }
 
     /// Runs a pipeline and prints the file. A function with errors is not optimized.

@@ -27,13 +27,31 @@
 
 #![warn(missing_docs)]
 
+mod actions;
 mod analyses;
+mod annotations;
+mod completion;
 mod diagnostic;
 mod host;
+mod hover;
+mod names;
+mod navigation;
+mod outline;
+mod piece;
+mod positions;
 mod regions;
+mod snapshot;
 
+pub use actions::PassResult;
 pub use analyses::{BlockDominator, CallSite, FunctionEffects, FunctionInfo};
+pub use annotations::{InlayHint, Token, TokenKind};
+pub use completion::{Completion, CompletionKind};
 pub use diagnostic::{Diagnostic, Location, Note, SourceLocation};
 pub use host::{Activity, Host, Output};
+pub use hover::Hover;
+pub use navigation::{Reference, Target, TextEdit};
+pub use outline::{Call, OutlineItem, OutlineKind};
+pub use positions::{Encoding, LineColumn};
 pub use regions::{FunctionRegions, RegionStep};
 pub use resil_db::{Checks, FileId, IsolationCheck, Loader, ModuleText, Pass, Pipeline, Severity};
+pub use snapshot::{Cancellable, Cancelled, Snapshot};

@@ -1,9 +1,9 @@
 //! A function's regions after each instruction, in plain data.
 
 use resil_analysis::Site;
-use resil_db::{FileId, Version, queries};
+use resil_db::FileId;
 
-use crate::Host;
+use crate::{Cancellable, Snapshot};
 
 /// Which of a function's non-Sendable values share a region.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -25,18 +25,20 @@ pub struct RegionStep {
     pub partition: String,
 }
 
-impl Host {
+impl Snapshot {
     /// `None` if the file has no body for the symbol.
-    pub fn regions(&self, file: FileId, symbol: &str) -> Option<FunctionRegions> {
-        let (db, item) = (self.workspace.db(), self.definition(file, symbol)?);
-        let version = Version::source(db, item);
-        let (regions, body) = (resil_db::regions(db, version)?, queries::function(db, version)?.body.as_ref()?);
-        let (text, map) = (item.text(db), &queries::parse(db, item).source_map);
+    pub fn regions(&self, file: FileId, symbol: &str) -> Cancellable<Option<FunctionRegions>> {
+        self.answer(|| self.find_regions(file, symbol))
+    }
+
+    fn find_regions(&self, file: FileId, symbol: &str) -> Option<FunctionRegions> {
+        let piece = self.function_piece(file, symbol)?;
+        let (regions, body, map) = (resil_db::regions(piece.db, piece.version())?, piece.body()?, piece.map());
         let name = |site| match site {
-            Site::Value(value) => map.value(value).map_or("%?", |range| &text[range]).to_owned(),
+            Site::Value(value) => piece.value_name(value).unwrap_or("%?").to_owned(),
             _ => String::new(),
         };
-        let line_of = self.instruction_lines(item);
+        let line_of = self.instruction_lines(piece);
         let step = |(inst, partition)| {
             let results: Vec<String> =
                 body.results(inst).filter(|&it| map.value(it).is_some()).map(|it| name(Site::Value(it))).collect();

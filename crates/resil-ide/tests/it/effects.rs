@@ -36,7 +36,7 @@ fn what_another_module_can_extend_is_incomplete() {
     let is_complete = |function, from, to| {
         let mut host = Host::batch();
         let file = host.set_text("a.sil", TEXT.replacen(from, to, 1));
-        host.callees(file, function).unwrap()[0].is_complete
+        host.snapshot().callees(file, function).unwrap().unwrap()[0].is_complete
     };
     assert!(is_complete("asks_sides", "class Shape", "public class Shape"));
     assert!(!is_complete("asks_sides", "class Shape", "open class Shape"));

@@ -62,7 +62,7 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
     let file = host.set_text(&input::name(&args.file), text);
     let outcome = report::to_stderr(&host.check(file, &Checks::default()));
 
-    let all = host.functions(file);
+    let all = host.snapshot().functions(file)?;
     let chosen = match &args.function {
         Some(name) => vec![functions::find(&all, name)?],
         None => all.iter().filter(|function| function.has_body).collect(),
@@ -70,10 +70,12 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
     let mut out = String::new();
     for function in chosen {
         let Shown { lines, field, value } = match args.analysis {
-            Analysis::Dominators => dominators(&host.dominators(file, &function.symbol).unwrap_or_default()),
-            Analysis::Callees => callees(&host.callees(file, &function.symbol).unwrap_or_default()),
+            Analysis::Dominators => {
+                dominators(&host.snapshot().dominators(file, &function.symbol)?.unwrap_or_default())
+            }
+            Analysis::Callees => callees(&host.snapshot().callees(file, &function.symbol)?.unwrap_or_default()),
             Analysis::Effects => effects(&host.effects(file, &function.symbol)),
-            Analysis::Regions => regions(&host.regions(file, &function.symbol).unwrap_or_default()),
+            Analysis::Regions => regions(&host.snapshot().regions(file, &function.symbol)?.unwrap_or_default()),
         };
         out += &match args.format {
             Format::Human => [functions::title(function)].into_iter().chain(lines).collect::<Vec<_>>().join("\n  "),

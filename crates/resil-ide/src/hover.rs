@@ -1,0 +1,134 @@
+//! What resil knows about the thing under the cursor.
+
+use std::ops::Range;
+
+use resil_analysis::{Site, Symbols};
+use resil_db::{FileId, Module, queries};
+use resil_ir::tables::Stage;
+use resil_ir::{BlockId, Ownership, Symbol, Value};
+
+use crate::names::swift_name;
+use crate::piece::{Piece, Subject};
+use crate::{Cancellable, Snapshot};
+
+/// How many callees are listed by name.
+const CALLEES_SHOWN: usize = 12;
+/// Regions cost the product of a function's values and instructions, so a longer one shows none.
+const LONGEST_WITH_REGIONS: usize = 3000;
+
+/// A description of a name or an instruction.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Hover {
+    /// What it describes.
+    pub range: Range<usize>,
+    /// CommonMark. All text from the file is in code spans.
+    pub markdown: String,
+}
+
+/// A code span that holds `text` whatever backticks are in it.
+fn code(text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let (fence, padding) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
+    format!("{fence}{padding}{text}{padding}{fence}")
+}
+
+fn list<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    names.into_iter().map(code).collect::<Vec<_>>().join(", ")
+}
+
+impl Snapshot {
+    /// Describes the value, instruction, function or block at an offset.
+    pub fn hover(&self, file: FileId, offset: usize) -> Cancellable<Option<Hover>> {
+        self.answer(|| {
+            let (piece, token, subject) = self.subject_at(file, offset)?;
+            let paragraphs = match subject {
+                Subject::Value(name) => describe_value(piece, piece.value_named(name)?)?,
+                Subject::Block(name) => describe_block(piece, piece.block_named(name)?)?,
+                Subject::Symbol(name) => self.describe_function(file, name)?,
+                Subject::Instruction(inst) => vec![code(token.text), piece.body()?[inst].op.info().summary.to_owned()],
+                Subject::Declared { .. } | Subject::Loc(_) => return None,
+            };
+            Some(Hover { range: piece.absolute(token.range()), markdown: paragraphs.join("\n\n") })
+        })
+    }
+
+    fn describe_function(&self, file: FileId, symbol: &str) -> Option<Vec<String>> {
+        let Some(piece) = self.function_piece(file, symbol) else {
+            return swift_name(symbol, "").map(|name| vec![code(&name)]);
+        };
+        let header = queries::header(piece.db, piece.version())?;
+        let title = swift_name(symbol, piece.text).unwrap_or_else(|| symbol.to_owned());
+        let summary = self.view.summary(file, header.name);
+        let effects: Vec<String> =
+            summary.arguments.iter().fold(summary.global, |all, &more| all | more).names().collect();
+        let effects = if effects.is_empty() { "none".to_owned() } else { effects.join(", ") };
+        let mut paragraphs = vec![code(&title), code(&format!("${}", header.ty)), format!("Effects: {effects}")];
+
+        let sites = queries::callees(piece.db, piece.version());
+        let mut callees: Vec<Symbol> = sites.iter().flat_map(|(_, site)| site.functions.iter().copied()).collect();
+        callees.sort_unstable();
+        callees.dedup();
+        let name = |callee: &Symbol| code(&swift_name(callee, "").unwrap_or_else(|| callee.to_string()));
+        let mut lines: Vec<String> = callees.iter().take(CALLEES_SHOWN).map(name).collect();
+        lines.extend(callees.len().checked_sub(CALLEES_SHOWN + 1).map(|more| format!("{} more", more + 1)));
+        lines
+            .extend(sites.iter().any(|(_, site)| !site.is_complete).then(|| "functions that are not known".to_owned()));
+        paragraphs.extend((!lines.is_empty()).then(|| format!("Calls:\n- {}", lines.join("\n- "))));
+        Some(paragraphs)
+    }
+}
+
+fn describe_value(piece: Piece<'_>, value: Value) -> Option<Vec<String>> {
+    let (facts, name) = (queries::types(piece.db, piece.version())?, piece.value_name(value)?);
+    let title = facts
+        .ty(value)
+        .map_or_else(|| format!("{} has an unknown type", code(name)), |ty| code(&format!("{name} : ${ty}")));
+    let is_ossa = queries::header(piece.db, piece.version())?.is_ossa();
+    let ownership =
+        is_ossa.then(|| format!("Ownership: {}", facts.ownership(value).map_or("unknown", Ownership::name)));
+    Some([title].into_iter().chain(ownership).chain(describe_region(piece, value)).collect())
+}
+
+/// The region that a value is in just after it is defined.
+fn describe_region(piece: Piece<'_>, value: Value) -> Option<String> {
+    let body = piece.body().filter(|body| body.inst_count() <= LONGEST_WITH_REGIONS)?;
+    Module::seen_from(piece.db, piece.item).stage().filter(|&stage| stage == Stage::Raw)?;
+    let regions = resil_db::regions(piece.db, piece.version())?;
+    let site_name =
+        |site| if let Site::Value(value) = site { piece.value_name(value).unwrap_or("%?") } else { "" }.to_owned();
+    let names: Vec<String> = regions.elements.iter().map(|element| element.render(&site_name)).collect();
+    let number_of = |value: Value| {
+        let name = piece.value_name(value)?;
+        names.iter().position(|known| known.split([' ', '`', ',', ':']).any(|word| word == name))
+    };
+    // A copy, borrow or part of a value is tracked as that value.
+    let source = |&value: &Value| {
+        body.definition(value).filter(|it| it.op.info().region == resil_ir::opcode::Region::Alias)?.operand(0)
+    };
+    let own = std::iter::successors(Some(value), source).take(body.value_count()).find_map(number_of)?;
+    let after = body
+        .defining_inst(value)
+        .map_or(0, |inst| regions.after.partition_point(|&(step, _)| step <= inst).saturating_sub(1));
+    let members = |region: &str| -> Vec<usize> {
+        region.split(|c: char| !c.is_ascii_digit()).filter_map(|it| it.parse().ok()).collect()
+    };
+    let region =
+        regions.after.get(after)?.1.split_inclusive([')', '}']).find(|region| members(region).contains(&own))?;
+    let state = if region.ends_with('}') { "Sent region" } else { "Region" };
+    Some(format!(
+        "{state}: {}",
+        list(members(region).into_iter().filter_map(|number| Some(names.get(number)?.as_str())))
+    ))
+}
+
+fn describe_block(piece: Piece<'_>, block: BlockId) -> Option<Vec<String>> {
+    let (cfg, dominators) = (queries::cfg(piece.db, piece.version())?, queries::dominators(piece.db, piece.version())?);
+    let place = match dominators.immediate_dominator(block) {
+        Some(dominator) => format!("Immediate dominator: {}", code(piece.block_name(dominator))),
+        None if dominators.is_reachable(block) => "The entry block".to_owned(),
+        None => "Unreachable".to_owned(),
+    };
+    let predecessors = list(cfg.predecessors(block).iter().map(|&before| piece.block_name(before)));
+    let predecessors = (!predecessors.is_empty()).then(|| format!("Predecessors: {predecessors}"));
+    Some([code(piece.block_name(block)), place].into_iter().chain(predecessors).collect())
+}

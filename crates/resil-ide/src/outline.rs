@@ -1,0 +1,173 @@
+//! A file's items, found by position or by name, and the calls between them.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use resil_db::{FileId, Kind, Place, Span, queries};
+use resil_ir::{BlockId, Symbol};
+
+use crate::names::swift_name;
+use crate::piece::{Piece, Subject};
+use crate::{Cancellable, Snapshot};
+
+/// A top-level item, or a block of a function.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OutlineItem {
+    /// The Swift name where there is one.
+    pub name: String,
+    /// A function's or global's symbol, without the `@`.
+    pub symbol: Option<String>,
+    /// The symbol if it differs from the name, or else what sort of table it is.
+    pub detail: Option<String>,
+    /// What it is.
+    pub kind: OutlineKind,
+    /// All of it.
+    pub range: Range<usize>,
+    /// Its name, within `range`.
+    pub name_range: Range<usize>,
+    /// A function's blocks. Only [`Snapshot::outline`] lists them.
+    pub children: Vec<OutlineItem>,
+}
+
+/// What an [`OutlineItem`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum OutlineKind {
+    Function,
+    Global,
+    /// Any Swift declaration.
+    Type,
+    Table,
+    Block,
+}
+
+/// The calls between one function and another.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Call {
+    /// The other function.
+    pub function: OutlineItem,
+    /// The instructions, which are in the caller.
+    pub sites: Vec<Range<usize>>,
+}
+
+impl Snapshot {
+    /// The file's named items, in order.
+    pub fn outline(&self, file: FileId) -> Cancellable<Vec<OutlineItem>> {
+        let with_blocks = |piece| Some(OutlineItem { children: blocks(piece), ..self.entry(file, piece)? });
+        self.answer(|| self.pieces(file).filter_map(with_blocks).collect())
+    }
+
+    /// The items and blocks that span several lines, in order.
+    pub fn folding_ranges(&self, file: FileId) -> Cancellable<Vec<Range<usize>>> {
+        self.answer(|| {
+            let folds = |piece: Piece<'_>| {
+                let all = [piece.absolute(piece.code_range())]
+                    .into_iter()
+                    .chain(blocks(piece).into_iter().map(|it| it.range));
+                all.filter(|range| piece.text[piece.clip(range)].contains('\n')).collect::<Vec<_>>()
+            };
+            self.pieces(file).flat_map(folds).collect()
+        })
+    }
+
+    /// The first `limit` items whose Swift name or symbol contains `query`, in any case.
+    pub fn symbols(&self, file: FileId, query: &str, limit: usize) -> Cancellable<Vec<OutlineItem>> {
+        let query = query.to_lowercase();
+        let matches = |piece: &Piece<'_>| {
+            let Some(own) = piece.label.name else { return false };
+            own.to_lowercase().contains(&query)
+                || swift_name(&own, piece.text).is_some_and(|it| it.to_lowercase().contains(&query))
+        };
+        self.answer(|| {
+            self.pieces(file).filter(matches).filter_map(|piece| self.entry(file, piece)).take(limit).collect()
+        })
+    }
+
+    /// The function that is named at an offset, or else the one around it.
+    pub fn function_at(&self, file: FileId, offset: usize) -> Cancellable<Option<OutlineItem>> {
+        self.answer(|| {
+            let piece = match self.subject_at(file, offset) {
+                Some((_, _, Subject::Symbol(name))) => self.function_piece(file, name)?,
+                _ => self.piece_at(file, offset).filter(|piece| piece.label.kind == Kind::Function)?,
+            };
+            self.entry(file, piece)
+        })
+    }
+
+    /// The functions that may call this one, through vtables, witness tables and closures too.
+    pub fn incoming_calls(&self, file: FileId, symbol: &str) -> Cancellable<Vec<Call>> {
+        let callee = Symbol::new(symbol);
+        let finder = memchr::memmem::Finder::new(symbol);
+        self.answer(|| {
+            let mentions = |piece: &Piece<'_>| finder.find(piece.text.as_bytes()).is_some();
+            let is_dispatched =
+                self.pieces(file).any(|it| !matches!(it.label.kind, Kind::Function | Kind::Scopes) && mentions(&it));
+            let may_call = |piece: &Piece<'_>| mentions(piece) || is_dispatched && piece.text.contains("_method ");
+            let call =
+                |piece| Some(Call { sites: call_sites(piece).remove(&callee)?, function: self.entry(file, piece)? });
+            self.pieces(file).filter(|it| it.label.kind == Kind::Function && may_call(it)).filter_map(call).collect()
+        })
+    }
+
+    /// The functions of the file that this one may call, by symbol.
+    pub fn outgoing_calls(&self, file: FileId, symbol: &str) -> Cancellable<Vec<Call>> {
+        self.answer(|| {
+            let call = |(callee, sites): (Symbol, _)| {
+                Some(Call { function: self.entry(file, self.function_piece(file, &callee)?)?, sites })
+            };
+            self.function_piece(file, symbol).map(call_sites).into_iter().flatten().filter_map(call).collect()
+        })
+    }
+
+    fn entry(&self, file: FileId, piece: Piece<'_>) -> Option<OutlineItem> {
+        let (own, code) = (piece.label.name?, piece.code_range());
+        let kind = match piece.label.kind {
+            Kind::Function => OutlineKind::Function,
+            Kind::Global => OutlineKind::Global,
+            Kind::Declaration => OutlineKind::Type,
+            Kind::Stage | Kind::Import | Kind::Scopes | Kind::Trivia => return None,
+            _ => OutlineKind::Table,
+        };
+        let symbol = matches!(kind, OutlineKind::Function | OutlineKind::Global).then(|| own.to_string());
+        let name = symbol.as_ref().and_then(|symbol| swift_name(symbol, piece.text)).filter(|name| !name.is_empty());
+        let keyword = piece.text[code.clone()].split_whitespace().next().filter(|_| kind == OutlineKind::Table);
+        let name_span = Span { item: piece.item.home(piece.db).1, place: Place::Name, source: None };
+        Some(OutlineItem {
+            detail: name.as_ref().and(symbol.clone()).or(keyword.map(str::to_owned)),
+            name: name.unwrap_or_else(|| own.to_string()),
+            symbol,
+            kind,
+            range: piece.absolute(code),
+            name_range: piece.absolute(self.view.document(file).resolve(&name_span)),
+            children: Vec::new(),
+        })
+    }
+}
+
+fn blocks(piece: Piece<'_>) -> Vec<OutlineItem> {
+    let Some(body) = (piece.label.kind == Kind::Function).then(|| piece.body()).flatten() else { return Vec::new() };
+    let entry = |&block: &BlockId| {
+        let label = piece.map().block(block)?;
+        let last = body.last_inst(block).and_then(|last| piece.map().inst(last)).unwrap_or(label);
+        Some(OutlineItem {
+            name: piece.block_name(block).to_owned(),
+            symbol: None,
+            detail: None,
+            kind: OutlineKind::Block,
+            range: piece.absolute(label.cover(last)),
+            name_range: piece.absolute(label),
+            children: Vec::new(),
+        })
+    };
+    body.layout.iter().filter_map(entry).collect()
+}
+
+fn call_sites(caller: Piece<'_>) -> BTreeMap<Symbol, Vec<Range<usize>>> {
+    let mut sites = BTreeMap::<Symbol, Vec<_>>::new();
+    for (call, callees) in queries::callees(caller.db, caller.version()) {
+        for &callee in &callees.functions {
+            sites.entry(callee).or_default().extend(caller.map().inst(*call).map(|range| caller.absolute(range)));
+        }
+    }
+    sites
+}

@@ -1,0 +1,92 @@
+//! The tokens of an item, for editors. The parser needs none: it reads straight from the text.
+
+use std::ops::Range;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lexeme {
+    Comment,
+    String,
+    Number,
+    Word,
+    /// `%name`
+    Value,
+    /// `@name`: a function, a global or an attribute.
+    At,
+    /// `#name`: the first part of a member.
+    Hash,
+    Punctuation,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Token<'a> {
+    pub lexeme: Lexeme,
+    pub text: &'a str,
+    pub start: usize,
+}
+
+impl Token<'_> {
+    pub fn range(&self) -> Range<usize> {
+        self.start..self.start + self.text.len()
+    }
+
+    /// The text without its sigil.
+    pub fn name(&self) -> &str {
+        if matches!(self.lexeme, Lexeme::Value | Lexeme::At | Lexeme::Hash) { &self.text[1..] } else { self.text }
+    }
+}
+
+pub fn is_name_char(c: char) -> bool {
+    c.is_ascii_alphanumeric() || matches!(c, '_' | '$') || !c.is_ascii() && !c.is_whitespace() && c != '\u{feff}'
+}
+
+fn name_length(text: &str) -> usize {
+    text.find(|c| !is_name_char(c)).unwrap_or(text.len())
+}
+
+fn line_length(text: &str) -> usize {
+    text.find(['\r', '\n']).unwrap_or(text.len())
+}
+
+fn string_length(text: &str) -> usize {
+    let mut is_escaped = false;
+    let closes = |c: char| {
+        let is_quote = c == '"' && !is_escaped;
+        is_escaped = c == '\\' && !is_escaped;
+        is_quote
+    };
+    let line = &text[..line_length(text)];
+    line[1..].find(closes).map_or(line.len(), |at| at + 2)
+}
+
+/// No token spans lines: a block comment gives one for each.
+pub fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
+    let (mut at, mut comment_depth) = (0, 0usize);
+    std::iter::from_fn(move || {
+        at += text[at..].find(|c: char| !c.is_whitespace() && c != '\u{feff}')?;
+        let rest = &text[at..];
+        let first = rest.chars().next()?;
+        let (lexeme, length) = match first {
+            _ if comment_depth > 0 || rest.starts_with("/*") => {
+                let (line, mut length) = (&rest.as_bytes()[..line_length(rest)], 0);
+                while length < line.len() && (length == 0 || comment_depth > 0) {
+                    match &line[length..] {
+                        [b'/', b'*', ..] => (length, comment_depth) = (length + 2, comment_depth + 1),
+                        [b'*', b'/', ..] => (length, comment_depth) = (length + 2, comment_depth - 1),
+                        _ => length += 1,
+                    }
+                }
+                (Lexeme::Comment, length)
+            }
+            '/' if rest.starts_with("//") => (Lexeme::Comment, line_length(rest)),
+            '"' => (Lexeme::String, string_length(rest)),
+            '%' => (Lexeme::Value, 1 + name_length(&rest[1..])),
+            '@' => (Lexeme::At, 1 + name_length(&rest[1..])),
+            '#' => (Lexeme::Hash, 1 + name_length(&rest[1..])),
+            '0'..='9' => (Lexeme::Number, name_length(rest)),
+            _ if first != '$' && is_name_char(first) => (Lexeme::Word, name_length(rest)),
+            _ => (Lexeme::Punctuation, first.len_utf8()),
+        };
+        at += length;
+        Some(Token { lexeme, text: &rest[..length], start: at - length })
+    })
+}
