@@ -2,8 +2,8 @@
 //!
 //! This crate is internal to resil; `resil-ide` is the API to build on.
 
-mod closures;
 mod checking;
+mod closures;
 mod created;
 mod database;
 mod declarations;

@@ -56,6 +56,12 @@ struct File {
 }
 
 impl File {
+    /// Cancels the views, and waits until they are gone.
+    fn document_mut(&mut self, db: &mut Database) -> &mut Document {
+        salsa::Database::trigger_cancellation(db);
+        Arc::get_mut(&mut self.document).expect("a view holds a document no longer than its database")
+    }
+
     /// A workspace that records no readers cannot tell which items are dirty.
     fn invalidate(&mut self, db: &Database, dirty: &FxHashSet<ItemId>) {
         if db.index().records_readers {
@@ -152,10 +158,9 @@ impl Workspace {
 
     pub fn edit(&mut self, file: FileId, range: Range<usize>, replacement: &str) {
         let _span = tracing::debug_span!("edit", ?range, bytes = replacement.len()).entered();
-        salsa::Database::trigger_cancellation(&mut self.db);
-        self.db.drain_events(&mut self.activity);
         let file = self.files.get_mut(&file).expect(FOREIGN_FILE);
-        let document = Arc::get_mut(&mut file.document).expect("cancellation waits for every view");
+        let document = file.document_mut(&mut self.db);
+        self.db.drain_events(&mut self.activity);
         let dirty = document.edit(&mut self.db, range, replacement);
         file.invalidate(&self.db, &dirty);
         if self.db.index().records_readers {
@@ -182,7 +187,7 @@ impl Workspace {
     fn prepare(&mut self, id: FileId, passes: &[Pass]) {
         let file = self.files.get_mut(&id).expect(FOREIGN_FILE);
         if passes.contains(&Pass::PartialApplySimplification) {
-            file.document.index_users(&mut self.db);
+            file.document_mut(&mut self.db).index_users(&mut self.db);
         }
         let is_solved = file.summaries.progress.pending.as_ref().is_some_and(FxHashSet::is_empty);
         if passes.contains(&Pass::ComputeSideEffects) && !is_solved {

@@ -31,6 +31,11 @@ impl Snapshot {
         })
     }
 
+    /// The control-flow graph of the function at an offset, in DOT.
+    pub fn cfg_dot(&self, file: FileId, offset: usize) -> Cancellable<Option<String>> {
+        self.answer(|| self.piece_at(file, offset).and_then(|piece| crate::graph::cfg_dot(piece.text, piece.parsed())))
+    }
+
     /// The instructions that CSE would remove from the function at an offset, in order.
     pub fn removable(&self, file: FileId, offset: usize) -> Cancellable<Vec<Range<usize>>> {
         self.answer(|| {

@@ -96,10 +96,11 @@ fn describe_region(piece: Piece<'_>, value: Value) -> Option<String> {
     let regions = resil_db::regions(piece.db, piece.version())?;
     let site_name =
         |site| if let Site::Value(value) = site { piece.value_name(value).unwrap_or("%?") } else { "" }.to_owned();
-    let names: Vec<String> = regions.elements.iter().map(|element| element.render(&site_name)).collect();
+    let names: Vec<String> =
+        regions.elements.iter().map(|element| element.render(&site_name).replace('`', "")).collect();
     let number_of = |value: Value| {
         let name = piece.value_name(value)?;
-        names.iter().position(|known| known.split([' ', '`', ',', ':']).any(|word| word == name))
+        names.iter().position(|known| known.split([' ', ',', ':', '(', ')']).any(|word| word == name))
     };
     // A copy, borrow or part of a value is tracked as that value.
     let source = |&value: &Value| {

@@ -1,7 +1,7 @@
 //! Incremental diagnostics and optimization for Swift's SIL.
 //!
-//! A [`Host`] holds files, takes changes to them and answers in plain data. It does no I/O, and it works on the
-//! current rayon thread pool.
+//! A [`Host`] holds files and takes changes to them. A [`Snapshot`] of it answers in plain data, on any thread, until
+//! the next change cancels it. Neither does I/O, and both work on the current rayon thread pool.
 //!
 //! ```
 //! use resil_ide::{Host, Pass, Pipeline};
@@ -32,6 +32,7 @@ mod analyses;
 mod annotations;
 mod completion;
 mod diagnostic;
+mod graph;
 mod host;
 mod hover;
 mod names;

@@ -6,11 +6,8 @@ use resil_db::{FileId, Kind};
 use resil_ir::Opcode;
 use resil_syntax::tokens::{Lexeme, Token, is_name_char};
 
-use crate::piece::{Piece, Subject};
+use crate::piece::{INTRODUCERS, Piece, Subject};
 use crate::{Cancellable, Snapshot, SourceLocation, diagnostic};
-
-const INTRODUCERS: &[&str] =
-    &["struct", "class", "actor", "enum", "protocol", "typealias", "associatedtype", "var", "let", "case", "func"];
 
 /// Where something is defined.
 #[derive(Clone, Debug, PartialEq, Eq)]

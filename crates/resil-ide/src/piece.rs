@@ -9,6 +9,10 @@ use resil_syntax::{ParsedItem, SourceMap, TextRange};
 
 use crate::Snapshot;
 
+/// The keywords after which a Swift declaration has its name.
+pub(crate) const INTRODUCERS: &[&str] =
+    &["struct", "class", "actor", "enum", "protocol", "typealias", "associatedtype", "var", "let", "case", "func"];
+
 #[derive(Clone, Copy)]
 pub(crate) struct Piece<'s> {
     pub(crate) db: &'s Database,
@@ -198,8 +202,9 @@ impl<'s> Piece<'s> {
         }
         let first = (0..=index).rev().step_by(2).find(|&at| at < 2 || all[at - 1].text != ".")?;
         let root = all[first].text.trim_start_matches('#');
-        let is_name =
-            first < index || token.text.trim_start_matches('_').starts_with(|c: char| !c.is_ascii_lowercase());
+        let is_name = first < index
+            || before.is_some_and(|word| INTRODUCERS.contains(&word)) && self.label.kind == Kind::Declaration
+            || token.text.trim_start_matches('_').starts_with(|c: char| !c.is_ascii_lowercase());
         is_name.then_some(Subject::Declared { name: token.text, root })
     }
 

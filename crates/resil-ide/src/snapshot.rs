@@ -14,6 +14,16 @@ use crate::diagnostic::{self, Diagnostic};
 /// A change to the host cancels every snapshot and waits until all are dropped, so the thread that makes the change
 /// must not hold one. Offsets and ranges count bytes from the start of a file. A method panics if it is given a
 /// [`FileId`] that the host did not have then.
+///
+/// ```
+/// let text = "sil @f : $@convention(thin) (Int) -> Int {\nbb0(%x : $Int):\n  return %x\n}";
+/// let mut host = resil_ide::Host::new();
+/// let file = host.set_text("f.sil", text.to_owned());
+///
+/// let snapshot = host.snapshot();
+/// let hover = std::thread::spawn(move || snapshot.hover(file, text.rfind("%x").unwrap())).join().unwrap();
+/// assert_eq!(hover.unwrap().unwrap().markdown, "`%x : $Int`");
+/// ```
 pub struct Snapshot {
     pub(crate) view: View,
     pub(crate) paths: Arc<BTreeMap<FileId, String>>,

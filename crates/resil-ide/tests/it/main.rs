@@ -1,5 +1,6 @@
 //! Tests of the public API.
 
+mod editor;
 mod effects;
 mod goldens;
 mod host;

@@ -1,5 +1,6 @@
 //! A generic function's body with its type parameters replaced.
 
+use resil_ir::opcode::Typing;
 use resil_ir::ty::{Contents, ParamKind};
 use resil_ir::{AttrKind, Body, Editor, Function, Imm, InstId, List, Opcode, Symbol, Ty, Value, ValueDef};
 use resil_types::{Declarations, Substitution, Types};
@@ -15,6 +16,12 @@ pub(super) fn check_eligible(generic: &Function, declarations: &dyn Declarations
     let (ty, body) = header.function_type().zip(generic.body.as_ref()).ok_or(UNKNOWN_TYPE)?;
     if generic.has_errors || body.insts().any(|inst| body[inst].op == Opcode::Unknown) {
         return Err("declined: the callee cannot be read in full");
+    }
+    // The compiler derives a derivative's type afresh from the concrete original, and not by substitution.
+    let derives_type =
+        |inst: InstId| matches!(body[inst].op.info().typing, Typing::Derivative | Typing::Differentiable(_));
+    if body.insts().any(derives_type) {
+        return Err("declined: the callee builds or takes apart a differentiable function");
     }
     if ty.generics.params().any(|param| param.kind != ParamKind::Type) {
         return Err("declined: the callee has pack or value parameters");
