@@ -69,7 +69,7 @@ fn references_skip_comments_and_effects_lines() {
         ‸done: => 32:done 35:done 36:done* 
         #Dog.bark: @‸$s4 => 16:@$s4main3DogC4barkyyF* 45:@$s4main3DogC4barkyyF 
         bb0(%‸0 => 18:%0* 
-        var ‸age => 
+        var ‸age => 7:age* 37:age 
     "#]]
     .assert_eq(&found);
 }
@@ -102,7 +102,7 @@ fn a_rename_keeps_the_file_valid_or_says_why_not() {
 fn hovers() {
     let cursors = ["end_borrow %‸lent", "‸end_borrow", "‸done:", "@w‸alk", "#Dog.bark: @‸$s4"];
     expect![[r#"
-        end_borrow %‸lent => `%lent : $Dog` | Ownership: guaranteed | Region: `` `%dog` ``
+        end_borrow %‸lent => `%lent : $Dog` | Ownership: guaranteed | Region: `%dog`
         ‸end_borrow => `end_borrow` | Ends a borrow scope.
         ‸done: => `done` | Immediate dominator: `entry` | Predecessors: `noisy`, `quiet`
         @w‸alk => `walk` | `$@convention(thin) <τ_0_0> (Builtin.Int1) -> Int` | Effects: reads, writes, retains, releases, allocates, traps, aborts | Calls:
