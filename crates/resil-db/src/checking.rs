@@ -11,6 +11,7 @@ use crate::{Database, Diagnostic, Document, Item, Module, Origin, Pass, Severity
 
 /// Which problems to look for besides syntax errors. The default is none.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Checks {
     /// Whether to verify the input.
     pub verify: bool,
@@ -22,6 +23,7 @@ pub struct Checks {
 
 /// Which files to check for data races.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum IsolationCheck {
     /// None.
     #[default]
@@ -36,6 +38,17 @@ impl Checks {
     /// Everything that can be said of the input itself.
     pub fn usual() -> Checks {
         Checks { verify: true, verify_after: Vec::new(), isolation: IsolationCheck::IfRaw }
+    }
+
+    /// The verifier alone.
+    pub fn verifier() -> Checks {
+        Checks { verify: true, ..Checks::default() }
+    }
+
+    /// Sets [`Checks::verify_after`].
+    #[must_use]
+    pub fn with_verify_after(self, passes: &[Pass]) -> Checks {
+        Checks { verify_after: passes.to_vec(), ..self }
     }
 }
 

@@ -7,8 +7,9 @@ use resil_passes::{Declined, Generics, Specialization};
 use resil_types::Declarations;
 use rustc_hash::FxHashSet;
 
+use crate::pass::step;
 use crate::program::Context;
-use crate::queries::{run_passes, step};
+use crate::queries::run_passes;
 use crate::{Db, Module, Origin, Pass, Version};
 
 /// One copy of a generic function, shared by all its callers.

@@ -1,4 +1,4 @@
-//! The passes that a pipeline can name, and one step of one function through one of them.
+//! The table of passes, and one step of one function through one of them.
 
 use std::sync::Arc;
 
@@ -7,22 +7,116 @@ use resil_ir::Function;
 use resil_passes::{Counts, CseLevel, Rewrite, Specialization};
 
 use crate::program::Context;
+use crate::queries::{self, span};
+use crate::{Db, Module, Version};
 
-/// An optimization.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Pass {
+/// How far the work of a pass reaches beyond the function that it runs on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reach {
+    Function,
+    /// It makes functions that others may use too.
+    Shares,
+    /// It must run on all functions or on none.
+    File,
+}
+
+/// What a pass is given.
+pub(crate) struct Job<'a, 'db> {
+    pub(crate) function: &'a Arc<Function>,
+    /// What the function is, if it is a specialization.
+    pub(crate) origin: Option<Specialization>,
+    pub(crate) context: &'a Context<'db, 'a>,
+    pub(crate) flow: &'a dyn Fn() -> Option<(&'a Cfg, &'a Dominators)>,
+}
+
+/// Each row makes a variant of `Pass` and a query, so that salsa's events name the pass.
+macro_rules! passes {
+    ($($(#[$doc:meta])+ $pass:ident $flag:literal, $query:ident, $reach:ident, |$job:pat_param| $run:expr;)+) => {
+        /// An optimization.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[non_exhaustive]
+        pub enum Pass {
+            $($(#[$doc])+ $pass,)+
+        }
+
+        impl Pass {
+            /// Every pass, in a good order.
+            pub const ALL: &[Pass] = &[$(Pass::$pass),+];
+
+            /// The pass's flag as `sil-opt` spells it, without the dash.
+            pub fn flag(self) -> &'static str {
+                match self { $(Pass::$pass => $flag,)+ }
+            }
+
+            fn reach(self) -> Reach {
+                match self { $(Pass::$pass => Reach::$reach,)+ }
+            }
+
+            fn outcome(self, job: &Job<'_, '_>) -> Outcome {
+                match self { $(Pass::$pass => { let $job = job; Outcome::from($run) })+ }
+            }
+        }
+
+        /// What a pass makes of a version.
+        pub(crate) fn step<'db>(db: &'db dyn Db, pass: Pass, version: Version<'db>) -> Option<&'db Step> {
+            match pass { $(Pass::$pass => $query(db, version),)+ }
+        }
+
+        $(#[salsa::tracked(returns(as_ref))]
+        fn $query<'db>(db: &'db dyn Db, version: Version<'db>) -> Option<Step> {
+            span!($flag, db, version.item(db));
+            memoized_step(db, Pass::$pass, version)
+        })+
+    };
+}
+
+// In the order of `-O`.
+passes! {
     /// Refers to derivatives directly, rather than through their differentiability witnesses.
-    WitnessDevirtualizer,
+    WitnessDevirtualizer "differentiability-witness-devirtualizer", devirtualize, Function,
+        |job| resil_passes::devirtualize_witnesses(job.function, &job.context.module);
     /// Calls copies of generic functions that are made for the concrete types of each call.
-    GenericSpecializer,
+    GenericSpecializer "generic-specializer", specializer, Shares,
+        |job| resil_passes::redirect_generic_calls(job.function, job.origin, job.context);
     /// Infers what each function may do, for later passes and for the output's effects lines.
-    ComputeSideEffects,
+    // The lines are added in printing, so that a new summary alone runs no later pass again.
+    ComputeSideEffects "compute-side-effects", side_effects, File, |_| Rewrite::default();
     /// Like `Cse`, and also merges calls with array semantics.
-    HighLevelCse,
+    HighLevelCse "high-level-cse", high_level_cse, Function, |job| job.cse(CseLevel::High);
     /// Common subexpression elimination.
-    Cse,
+    Cse "cse", cse, Function, |job| job.cse(CseLevel::Plain);
     /// Gives each closure one explicit context.
-    PartialApplySimplification,
+    PartialApplySimplification "partial-apply-simplification", closures, File,
+        |job| resil_passes::simplify_closures(job.function, &job.context.module, &|it| job.context.pending_plan(it));
+}
+
+impl Job<'_, '_> {
+    fn cse(&self, level: CseLevel) -> Rewrite {
+        let run = |(cfg, dominators)| resil_passes::cse(self.function, cfg, dominators, self.context, level);
+        (self.flow)().map(run).unwrap_or_default()
+    }
+}
+
+/// Whatever a pass returns, in one shape.
+#[derive(Default)]
+struct Outcome(Rewrite, Vec<Function>, Vec<Specialization>);
+
+impl From<Rewrite> for Outcome {
+    fn from(rewrite: Rewrite) -> Outcome {
+        Outcome(rewrite, Vec::new(), Vec::new())
+    }
+}
+
+impl From<(Rewrite, Vec<Function>)> for Outcome {
+    fn from((rewrite, added): (Rewrite, Vec<Function>)) -> Outcome {
+        Outcome(rewrite, added, Vec::new())
+    }
+}
+
+impl From<(Rewrite, Vec<Specialization>)> for Outcome {
+    fn from((rewrite, called): (Rewrite, Vec<Specialization>)) -> Outcome {
+        Outcome(rewrite, Vec::new(), called)
+    }
 }
 
 /// What a pass made of a function.
@@ -38,69 +132,29 @@ pub(crate) struct Step {
 }
 
 impl Pass {
-    /// Every pass, in a good order.
-    pub const ALL: &[Pass] = &[
-        Pass::WitnessDevirtualizer,
-        Pass::GenericSpecializer,
-        Pass::ComputeSideEffects,
-        Pass::HighLevelCse,
-        Pass::Cse,
-        Pass::PartialApplySimplification,
-    ];
-
-    /// The pass's flag as `sil-opt` spells it, without the dash.
-    pub fn flag(self) -> &'static str {
-        match self {
-            Pass::WitnessDevirtualizer => "differentiability-witness-devirtualizer",
-            Pass::GenericSpecializer => "generic-specializer",
-            Pass::ComputeSideEffects => "compute-side-effects",
-            Pass::HighLevelCse => "high-level-cse",
-            Pass::Cse => "cse",
-            Pass::PartialApplySimplification => "partial-apply-simplification",
-        }
-    }
-
     /// Whether it can be applied to one function while the others stay as they are.
     pub fn is_local(self) -> bool {
-        matches!(self, Pass::WitnessDevirtualizer | Pass::GenericSpecializer | Pass::HighLevelCse | Pass::Cse)
+        self.reach() != Reach::File
     }
 
     /// Whether it shares results between functions, so that even a single run should memoize them.
     pub(crate) fn needs_memos(self) -> bool {
-        !matches!(self, Pass::WitnessDevirtualizer | Pass::HighLevelCse | Pass::Cse)
+        self.reach() != Reach::Function
     }
 
-    /// Runs the pass on a function, which may be the specialization `origin`.
-    pub(crate) fn run<'f>(
-        self,
-        before: &Arc<Function>,
-        origin: Option<Specialization>,
-        context: &Context<'_, '_>,
-        flow: impl FnOnce() -> Option<(&'f Cfg, &'f Dominators)>,
-    ) -> Step {
-        let mut called = Vec::new();
-        let cse = |level| flow().map(|(cfg, dominators)| resil_passes::cse(before, cfg, dominators, context, level));
-        let (Rewrite { function, counts }, added) = match self {
-            _ if before.has_errors => Default::default(),
-            Pass::WitnessDevirtualizer => resil_passes::devirtualize_witnesses(before, &context.module),
-            Pass::GenericSpecializer => {
-                let rewrite;
-                (rewrite, called) = resil_passes::redirect_generic_calls(before, origin, context);
-                (rewrite, Vec::new())
-            }
-            // Its lines are added in printing, so that a new summary alone runs no later pass again.
-            Pass::ComputeSideEffects => Default::default(),
-            Pass::HighLevelCse => (cse(CseLevel::High).unwrap_or_default(), Vec::new()),
-            Pass::Cse => (cse(CseLevel::Plain).unwrap_or_default(), Vec::new()),
-            Pass::PartialApplySimplification => {
-                resil_passes::simplify_closures(before, &context.module, &|callee| context.pending_plan(callee))
-            }
-        };
-        Step {
-            function: function.map_or_else(|| before.clone(), Arc::new),
-            added: added.into_iter().map(Arc::new).collect(),
-            called,
-            counts,
-        }
+    pub(crate) fn run(self, job: &Job<'_, '_>) -> Step {
+        let Outcome(Rewrite { function, counts }, added, called) =
+            if job.function.has_errors { Outcome::default() } else { self.outcome(job) };
+        let function = function.map_or_else(|| job.function.clone(), Arc::new);
+        Step { function, added: added.into_iter().map(Arc::new).collect(), called, counts }
     }
+}
+
+fn memoized_step<'db>(db: &'db dyn Db, pass: Pass, version: Version<'db>) -> Option<Step> {
+    Some(pass.run(&Job {
+        function: queries::function(db, version)?,
+        origin: version.specialization(db),
+        context: &Context { module: Module::seen_from(db, version.item(db)), earlier: &version.passes(db) },
+        flow: &|| queries::cfg(db, version).zip(queries::dominators(db, version)),
+    }))
 }

@@ -11,7 +11,7 @@ use resil_types::{Types, ValueTypes};
 
 use crate::diagnostics::syntax_diagnostics;
 use crate::module::unique_key;
-use crate::pass::Step;
+use crate::pass::{Job, Step};
 use crate::program::Context;
 use crate::{Db, Diagnostic, Item, Module, Pass, Pipeline};
 
@@ -92,14 +92,16 @@ pub(crate) fn print_directly(db: &dyn Db, item: Item, pipeline: &Pipeline) -> (O
         let mut function = source.clone();
         let mut flow = OnceCell::new();
         for (stage, &pass) in pipeline.passes.iter().enumerate() {
-            let step = pass.run(&function, None, &Context { module, earlier: &pipeline.passes[..stage] }, || {
+            let context = &Context { module, earlier: &pipeline.passes[..stage] };
+            let shape = || {
                 let body = function.body.as_ref()?;
                 let (dominators, cfg) = flow.get_or_init(|| {
                     let cfg = Cfg::new(body);
                     (Dominators::new(&cfg), cfg)
                 });
                 Some((cfg, dominators))
-            });
+            };
+            let step = pass.run(&Job { function: &function, origin: None, context, flow: &shape });
             if !Arc::ptr_eq(&function, &step.function) {
                 (function, flow) = (step.function.clone(), OnceCell::new());
             }

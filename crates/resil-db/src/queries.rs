@@ -9,7 +9,7 @@ use resil_syntax::{self as syntax, ParsedItem};
 use resil_types::{Types, ValueTypes};
 
 use crate::created::specialization;
-use crate::pass::Step;
+use crate::pass::{Step, step};
 use crate::program::Context;
 use crate::{Aspect, Db, Item, Key, Module, Origin, Pass, Printed, Version, printing};
 
@@ -145,40 +145,6 @@ impl Symbols for WithAdded<'_> {
     fn stage(&self) -> Option<Stage> {
         self.module.stage()
     }
-}
-
-/// Makes one query for each pass, so that salsa's events name the pass.
-macro_rules! pass_queries {
-    ($($pass:ident $query:ident $name:literal,)+) => {
-        /// What a pass makes of a version.
-        pub(crate) fn step<'db>(db: &'db dyn Db, pass: Pass, version: Version<'db>) -> Option<&'db Step> {
-            match pass {
-                $(Pass::$pass => $query(db, version),)+
-            }
-        }
-
-        $(#[salsa::tracked(returns(as_ref))]
-        fn $query<'db>(db: &'db dyn Db, version: Version<'db>) -> Option<Step> {
-            span!($name, db, version.item(db));
-            run(db, Pass::$pass, version)
-        })+
-    };
-}
-
-pass_queries! {
-    WitnessDevirtualizer devirtualize "devirtualize",
-    GenericSpecializer specializer "specializer",
-    ComputeSideEffects side_effects "side_effects",
-    HighLevelCse high_level_cse "high_level_cse",
-    Cse cse "cse",
-    PartialApplySimplification closures "closures",
-}
-
-fn run<'db>(db: &'db dyn Db, pass: Pass, version: Version<'db>) -> Option<Step> {
-    let context = Context { module: Module::seen_from(db, version.item(db)), earlier: &version.passes(db) };
-    Some(pass.run(function(db, version)?, version.specialization(db), &context, || {
-        cfg(db, version).zip(dominators(db, version))
-    }))
 }
 
 fn steps<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<(Pass, &'db Step)> {

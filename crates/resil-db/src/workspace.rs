@@ -29,8 +29,9 @@ const BATCH: usize = 48;
 
 const FOREIGN_FILE: &str = "the file belongs to another workspace";
 
-/// What to do to a file, and how to print it. Build it with `..Pipeline::default()`.
+/// What to do to a file, and how to print it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Pipeline {
     /// The passes, in the order in which they run.
     pub passes: Vec<Pass>,
@@ -38,6 +39,25 @@ pub struct Pipeline {
     pub sorted: bool,
     /// Whether to print every operand's type, where it is known.
     pub print_types: bool,
+}
+
+impl Pipeline {
+    /// These passes, with the output in the file's order and each operand in the style that it came in.
+    pub fn new(passes: &[Pass]) -> Pipeline {
+        Pipeline { passes: passes.to_vec(), ..Pipeline::default() }
+    }
+
+    /// Sets [`Pipeline::sorted`].
+    #[must_use]
+    pub fn with_sorted(self, sorted: bool) -> Pipeline {
+        Pipeline { sorted, ..self }
+    }
+
+    /// Sets [`Pipeline::print_types`].
+    #[must_use]
+    pub fn with_print_types(self, print_types: bool) -> Pipeline {
+        Pipeline { print_types, ..self }
+    }
 }
 
 pub struct Workspace {

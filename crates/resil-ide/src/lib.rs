@@ -13,7 +13,7 @@
 //! }";
 //! let mut host = Host::new();
 //! let file = host.set_text("one.sil", text.to_owned());
-//! let pipeline = Pipeline { passes: vec![Pass::Cse], ..Pipeline::default() };
+//! let pipeline = Pipeline::new(&[Pass::Cse]);
 //! host.optimize(file, &pipeline);
 //! host.take_activity();
 //!

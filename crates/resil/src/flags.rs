@@ -60,7 +60,7 @@ pub(crate) struct PipelineFlags {
 
 impl PipelineFlags {
     pub(crate) fn pipeline(&self) -> Pipeline {
-        Pipeline { passes: self.passes.0.clone(), sorted: self.emit_sorted_sil, print_types: self.sil_print_types }
+        Pipeline::new(&self.passes.0).with_sorted(self.emit_sorted_sil).with_print_types(self.sil_print_types)
     }
 
     pub(crate) fn checks_at_least(&self, mut checks: Checks) -> Checks {

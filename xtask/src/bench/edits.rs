@@ -12,7 +12,7 @@ const NAME: &str = "bench.sil";
 pub(super) fn measure(mut text: String) -> Result<[(&'static str, Vec<Duration>); 3]> {
     let digits = last_digits_of_literals(&text);
     ensure!(!digits.is_empty(), "the file has no integer_literal to edit");
-    let pipeline = Pipeline { passes: vec![Pass::Cse], ..Pipeline::default() };
+    let pipeline = Pipeline::new(&[Pass::Cse]);
     let mut host = Host::new();
     let file = host.set_text(NAME, text.clone());
     host.optimize(file, &pipeline);

@@ -10,7 +10,7 @@ const IN_BYSTANDER: &str = "  // More uses go here.\n";
 const AT_TOP: &str = "import Builtin\n";
 
 fn pipeline() -> Pipeline {
-    Pipeline { passes: vec![Pass::PartialApplySimplification], ..Pipeline::default() }
+    Pipeline::new(&[Pass::PartialApplySimplification])
 }
 
 /// A use of `@first`, to insert into the bystander.
@@ -65,10 +65,7 @@ fn check(from: &str, to: &str, expected: Expect) {
     };
     let report = ["closure_plan", "closures"].map(line).concat();
     expected.assert_eq(&format!("{report}methods: {:?}\n", methods(&output)));
-    assert_eq!(
-        workspace.diagnostics(file, &Checks { verify: true, verify_after: pipeline().passes, ..Checks::default() }),
-        []
-    );
+    assert_eq!(workspace.diagnostics(file, &Checks::verifier().with_verify_after(&pipeline().passes)), []);
 }
 
 #[test]
@@ -131,7 +128,7 @@ fn any_edits_give_what_a_fresh_workspace_gives() {
                 text = text.replacen(from, &to.replace("first", ["first", "second"][random.usize(..2)]), 1);
             }
             workspace.set_text(file, &text);
-            let pipeline = Pipeline { passes: Pass::ALL.repeat(seed as usize % 2 + 1), ..Pipeline::default() };
+            let pipeline = Pipeline::new(&Pass::ALL.repeat(seed as usize % 2 + 1));
             if random.u8(..4) != 0 {
                 let output: String = workspace.optimize(file, &pipeline).iter().map(|item| &*item.text).collect();
                 assert_eq!(output, from_scratch(&text, &pipeline), "seed {seed}, step {step}");

@@ -9,8 +9,8 @@ const TEXT: &str = include_str!("../../../../test-data/incremental/calls.sil");
 const TYPES: &str = include_str!("../../../../test-data/incremental/types.sil");
 
 fn refresh(workspace: &mut Workspace, file: FileId, passes: &[Pass]) -> String {
-    workspace.optimize(file, &Pipeline { passes: passes.to_vec(), ..Pipeline::default() });
-    let diagnostics = workspace.diagnostics(file, &Checks { verify: true, ..Checks::default() }).len();
+    workspace.optimize(file, &Pipeline::new(passes));
+    let diagnostics = workspace.diagnostics(file, &Checks::verifier()).len();
     let activity = workspace.take_activity();
     let mut queries = BTreeMap::<_, Vec<_>>::new();
     for (query, label) in activity.executed {

@@ -9,7 +9,7 @@ const TEXT: &str = include_str!("../../../../test-data/incremental/effects.sil")
 fn check(from: &str, to: &str, expected: Expect) {
     assert!(TEXT.contains(from));
     let passes = vec![Pass::WitnessDevirtualizer, Pass::ComputeSideEffects, Pass::Cse];
-    let pipeline = Pipeline { passes, ..Pipeline::default() };
+    let pipeline = Pipeline::new(&passes);
     let mut workspace = Workspace::tracking(Box::new(|_| None));
     let file = workspace.add_file(TEXT.to_owned());
     let original = workspace.optimize(file, &pipeline);

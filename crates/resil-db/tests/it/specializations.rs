@@ -7,7 +7,7 @@ const TEXT: &str = include_str!("../../../../test-data/specialize/calls.sil");
 
 fn check(from: &str, to: &str, expected: Expect) {
     assert!(TEXT.contains(from));
-    let pipeline = Pipeline { passes: vec![Pass::GenericSpecializer, Pass::Cse], ..Pipeline::default() };
+    let pipeline = Pipeline::new(&[Pass::GenericSpecializer, Pass::Cse]);
     let mut workspace = Workspace::tracking(Box::new(|_| None));
     let file = workspace.add_file(TEXT.to_owned());
     let before = workspace.optimize(file, &pipeline).len();

@@ -8,7 +8,7 @@ const TEXT: &str = include_str!("../../../../test-data/incremental/effects.sil")
 const UNARY: &str = "$@convention(thin) (Builtin.Int64) -> Builtin.Int64";
 
 fn pipeline(passes: &[Pass]) -> Pipeline {
-    Pipeline { passes: passes.to_vec(), ..Pipeline::default() }
+    Pipeline::new(passes)
 }
 
 fn optimized(text: &str, pipeline: &Pipeline) -> String {
@@ -118,7 +118,7 @@ fn an_imported_derivative_is_declared_once() {
 
         sil @id_vjp : $@convention(thin) <T where T : Differentiable> (@in_guaranteed T) -> @out T
     "#]].assert_eq(&host.optimize(file, &pipeline(&passes)).to_string());
-    assert_eq!(host.check(file, &Checks { verify_after: passes, ..Checks::usual() }), []);
+    assert_eq!(host.check(file, &Checks::usual().with_verify_after(&passes)), []);
 }
 
 /// Each edit swaps one side for the other, and changes what some other function may assume.
@@ -171,7 +171,7 @@ fn any_edits_give_what_a_fresh_host_gives() {
             }
             if random.bool() {
                 let checks = match random.bool() {
-                    true => Checks { verify_after: pipeline.passes.clone(), ..Checks::usual() },
+                    true => Checks::usual().with_verify_after(&pipeline.passes),
                     false => Checks::default(),
                 };
                 assert_eq!(host.check(file, &checks), fresh.check(fresh_file, &checks), "seed {seed}, step {step}");

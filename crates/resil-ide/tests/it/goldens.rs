@@ -14,15 +14,11 @@ fn test_data(name: &str) -> PathBuf {
 fn optimized(name: &str, passes: &[Pass]) -> String {
     let mut host = Host::batch();
     let file = host.set_text(name, std::fs::read_to_string(test_data(name)).unwrap());
-    assert_eq!(
-        host.check(file, &Checks { verify: true, verify_after: passes.to_vec(), ..Checks::default() }),
-        [],
-        "{name}"
-    );
-    let output = host.optimize(file, &Pipeline { passes: passes.to_vec(), ..Pipeline::default() });
+    assert_eq!(host.check(file, &Checks::verifier().with_verify_after(passes)), [], "{name}");
+    let output = host.optimize(file, &Pipeline::new(passes));
     let mut text = output.to_string();
     let again = host.set_text("output.sil", text.clone());
-    assert_eq!(host.check(again, &Checks { verify: true, ..Checks::default() }), [], "{name}");
+    assert_eq!(host.check(again, &Checks::verifier()), [], "{name}");
     for ((_, event), count) in output.statistics() {
         writeln!(text, "// {count} {event}").unwrap();
     }

@@ -84,7 +84,7 @@ fn sorted_output_keeps_declarations_first_and_in_order() {
 
         sil @b : $() -> ()
     "#]]
-    .assert_eq(&host.optimize(file, &Pipeline { sorted: true, ..cse() }).to_string());
+    .assert_eq(&host.optimize(file, &cse().with_sorted(true)).to_string());
 }
 
 #[test]

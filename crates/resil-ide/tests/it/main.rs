@@ -11,5 +11,5 @@ use resil_ide::{Pass, Pipeline};
 const TEXT: &str = include_str!("../../../../test-data/incremental/calls.sil");
 
 fn cse() -> Pipeline {
-    Pipeline { passes: vec![Pass::Cse], ..Pipeline::default() }
+    Pipeline::new(&[Pass::Cse])
 }

@@ -49,7 +49,7 @@ fn check(seed: u64) {
     let mut text = original.clone();
     let mut host = if seed % 8 == 7 { Host::batch_with_imports(loader()) } else { Host::with_imports(loader()) };
     let file = host.set_text("a.sil", text.clone());
-    let mut pipeline = Pipeline { print_types: seed.is_multiple_of(2), ..crate::cse() };
+    let mut pipeline = crate::cse().with_print_types(seed.is_multiple_of(2));
     if seed.is_multiple_of(3) {
         pipeline.passes = Pass::ALL.to_vec();
     }
@@ -77,18 +77,16 @@ fn check(seed: u64) {
         }
         assert!(host.has_text(file, &text), "seed {seed}, step {step}");
         if random.u8(..10) == 0 {
-            pipeline = Pipeline {
-                passes: (0..random.usize(..4)).map(|_| Pass::ALL[random.usize(..Pass::ALL.len())]).collect(),
-                sorted: random.bool(),
-                print_types: random.bool(),
-            };
+            let passes: Vec<Pass> =
+                (0..random.usize(..4)).map(|_| Pass::ALL[random.usize(..Pass::ALL.len())]).collect();
+            pipeline = Pipeline::new(&passes).with_sorted(random.bool()).with_print_types(random.bool());
         }
 
         // Not asking after every edit lets the work pile up.
         let mut fresh = Host::batch_with_imports(loader());
         let fresh_file = fresh.set_text("a.sil", text.clone());
         if random.bool() {
-            let checks = Checks { verify_after: pipeline.passes.clone(), ..Checks::usual() };
+            let checks = Checks::usual().with_verify_after(&pipeline.passes);
             assert_eq!(host.check(file, &checks), fresh.check(fresh_file, &checks), "seed {seed}, step {step}");
         }
         if random.bool() {
