@@ -10,7 +10,6 @@ use resil_types::{Types, ValueTypes};
 
 use crate::created::specialization;
 use crate::pass::{Step, step};
-use crate::program::Context;
 use crate::{Aspect, Db, Item, Key, Module, Origin, Pass, Printed, Version, printing};
 
 /// Opens a span that is named after a query, until the end of the block.

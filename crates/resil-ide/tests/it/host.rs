@@ -1,7 +1,7 @@
 //! Positions, activity, sorting and the life of a file.
 
 use expect_test::expect;
-use resil_ide::{Host, Pipeline};
+use resil_ide::Host;
 
 use crate::{TEXT, cse};
 
