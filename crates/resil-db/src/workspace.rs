@@ -154,6 +154,8 @@ impl Workspace {
     }
 
     pub fn add_file(&mut self, text: String) -> FileId {
+        // No query could see the new file, but a view is promised that every change cancels it.
+        salsa::Database::trigger_cancellation(&mut self.db);
         let file = self.db.index().new_file();
         let document = Document::load(&self.db, file, text);
 
