@@ -1,6 +1,7 @@
 //! Tasks for working on resil, run as `cargo xtask TASK`.
 
 mod bench;
+mod differential;
 mod standard_library;
 #[cfg(test)]
 mod tidy;
@@ -18,6 +19,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 enum Task {
     /// Measure cold time, peak memory and time per edit
     Bench(bench::Args),
+    /// Compare what programs print after each pass, and isolation errors, with a Swift toolchain
+    Differential(differential::Toolchain),
     /// Write the built-in table of standard library types from a toolchain
     StandardLibrary(standard_library::Args),
 }
@@ -25,6 +28,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(args) => bench::run(args),
+        Task::Differential(toolchain) => differential::run(toolchain),
         Task::StandardLibrary(args) => standard_library::run(args),
     }
 }

@@ -1,0 +1,124 @@
+//! `cargo xtask differential`: resil against a Swift toolchain, on the Swift files in `test-data/`.
+
+mod readable;
+mod toolchain;
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use resil_ide::{Checks, Host, Pass, Pipeline, Severity};
+
+use self::readable::readable;
+pub(crate) use self::toolchain::Toolchain;
+use crate::repository;
+
+const PROGRAM_FOLDERS: [&str; 2] = ["programs", "closures"];
+
+/// Canonical SIL with ownership, and without. The disabled pass would call a library that SIL is not linked with.
+const FORMS: [(&str, &str); 2] = [
+    ("ossa", "-Xfrontend -sil-stop-optzns-before-lowering-ownership"),
+    ("no ossa", "-Xllvm -sil-disable-pass=use-prespecialized"),
+];
+
+#[derive(Default)]
+struct Tally {
+    same: usize,
+    different: usize,
+    skipped: usize,
+}
+
+impl Tally {
+    fn record(&mut self, case: &str, comparison: Result<()>) {
+        match comparison {
+            Ok(()) => {
+                self.same += 1;
+                println!("same       {case}");
+            }
+            Err(error) => {
+                self.different += 1;
+                println!("DIFFERENT  {case}: {error:#}");
+            }
+        }
+    }
+}
+
+pub(crate) fn run(toolchain: Toolchain) -> Result<()> {
+    toolchain.check()?;
+    let mut tally = Tally::default();
+    for source in swift_files("isolation")? {
+        tally.record(&name(&source), compare_isolation(&toolchain, &source));
+    }
+    for folder in PROGRAM_FOLDERS {
+        for source in swift_files(folder)? {
+            for (form, flags) in FORMS {
+                let case = format!("{}, {form}", name(&source));
+                if let Err(error) = compare_passes(&toolchain, &source, flags, &case, &mut tally) {
+                    tally.skipped += 1;
+                    println!("skipped    {case}: the toolchain fails without resil: {error:#}");
+                }
+            }
+        }
+    }
+    println!("\n{} same, {} different, {} skipped", tally.same, tally.different, tally.skipped);
+    ensure!(tally.different == 0, "resil and the toolchain differ");
+    ensure!(tally.skipped < tally.same, "the toolchain could run too few of the programs");
+    Ok(())
+}
+
+fn swift_files(folder: &str) -> Result<BTreeSet<PathBuf>> {
+    let entries = fs::read_dir(repository().join("test-data").join(folder))?;
+    let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<Result<BTreeSet<_>>>()?;
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "swift"));
+    Ok(paths)
+}
+
+fn name(source: &Path) -> String {
+    source.strip_prefix(repository().join("test-data")).unwrap_or(source).display().to_string()
+}
+
+/// Fails only if the program does not get as far as resil.
+fn compare_passes(toolchain: &Toolchain, source: &Path, form: &str, case: &str, tally: &mut Tally) -> Result<()> {
+    let library = if fs::read_to_string(source)?.contains("@main") { "-parse-as-library" } else { "" };
+    let sil = readable(&toolchain.emit(source, &format!("-emit-sil -Onone {form} {library}"))?);
+    let expected = toolchain.build_and_run(&sil)?;
+
+    let mut host = Host::batch();
+    let file = host.set_text("input.sil", sil);
+    let alone = Pass::ALL.iter().map(|&pass| (format!("-{}", pass.flag()), vec![pass]));
+    let mut compared = BTreeSet::new();
+    for (flag, passes) in
+        [("printed back".into(), vec![])].into_iter().chain(alone).chain([("-O".into(), Pass::ALL.into())])
+    {
+        let diagnostics = host.check(file, &Checks::verifier().with_verify_after(&passes));
+        let output = host.optimize(file, &Pipeline::new(&passes)).to_string();
+        if !compared.insert(output.clone()) && diagnostics.is_empty() {
+            continue;
+        }
+        let compare = || {
+            ensure!(diagnostics.is_empty(), "resil says: {}", diagnostics[0].message);
+            let printed = toolchain.build_and_run(&output)?;
+            ensure!(printed == expected, "it prints\n{printed}instead of\n{expected}");
+            Ok(())
+        };
+        tally.record(&format!("{case}, {flag}"), compare());
+    }
+    Ok(())
+}
+
+fn compare_isolation(toolchain: &Toolchain, source: &Path) -> Result<()> {
+    const FLAGS: &str = "-swift-version 6 -parse-as-library";
+    let sil = toolchain.emit(source, &format!("{FLAGS} -emit-silgen -Xllvm -sil-print-debuginfo"))?;
+    let theirs = toolchain.rejected_lines(source, &format!("{FLAGS} -emit-sil"))?;
+
+    let mut host = Host::batch();
+    host.set_source_loader(|_, path| fs::read_to_string(path).ok());
+    let file = host.set_text("input.sil", sil);
+    let errors = host.diagnostics(file).into_iter().filter(|found| found.severity == Severity::Error);
+    let ours: BTreeSet<u32> =
+        errors.map(|error| Ok(error.location.source.context(error.message)?.line)).collect::<Result<_>>()?;
+    let (extra, missed) = (&ours - &theirs, &theirs - &ours);
+    ensure!(ours == theirs, "only resil rejects lines {extra:?}, and only swiftc {missed:?}");
+    Ok(())
+}
