@@ -7,6 +7,7 @@ mod header;
 mod immediates;
 mod instruction;
 mod key_path;
+mod stray;
 mod tables;
 mod types;
 
@@ -38,13 +39,16 @@ struct Parser<'a> {
 
 /// Parses one piece of a file, as the splitter cuts it.
 pub fn parse_item(text: &str) -> ParsedItem {
+    if let Some(error) = stray::lone_carriage_return(text) {
+        return ParsedItem { item: Item::Empty, source_map: SourceMap::default(), errors: vec![error] };
+    }
     let mut parser = Parser::new(text);
     let item = parser.item().unwrap_or_else(|error| {
         parser.errors.push(*error);
         Item::Empty
     });
     if parser.errors.is_empty() && !parser.at_end() {
-        let error = parser.expected("the end of the item");
+        let error = parser.headless_body().unwrap_or_else(|| parser.found_instead("the end of the item"));
         parser.errors.push(*error);
     }
     parser.errors.sort_by_key(|error| error.range.start());

@@ -180,7 +180,7 @@ pub fn subject_path(name: &str) -> impl Iterator<Item = &str> {
             _ if depth == 0 => path.extend(names.split('.').filter(|name| !name.is_empty())),
             _ => {}
         }
-        at += names.len().max(1);
+        at = subject.ceil_char_boundary(at + names.len().max(1));
     }
     path.into_iter()
 }
@@ -234,7 +234,8 @@ static IN_WORD: [bool; 256] = byte_set!(b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' 
 static STOPS_SCAN: [bool; 256] = byte_set!(b'\n' | b'{' | b'}' | b'"' | b'/');
 
 fn word(text: &str) -> &str {
-    &text[..text.bytes().position(|byte| !IN_WORD[usize::from(byte)]).unwrap_or(text.len())]
+    let word = &text[..text.bytes().position(|byte| !IN_WORD[usize::from(byte)]).unwrap_or(text.len())];
+    if word.is_ascii() { word } else { word.split_once('\u{a0}').map_or(word, |(before, _)| before) }
 }
 
 /// A line that has code on it. A comment or string of several lines makes them one.
@@ -317,7 +318,9 @@ fn skip_trivia(text: &str, mut at: usize) -> usize {
             [b' ' | b'\t' | b'\r' | b'\n', ..] => at + 1,
             [b'/', b'/', ..] => line_end(text, at),
             [b'/', b'*', ..] => skip_block_comment(text, at),
+            // A byte-order mark, and a no-break space.
             [0xEF, 0xBB, 0xBF, ..] => at + 3,
+            [0xC2, 0xA0, ..] => at + 2,
             _ => return at,
         }
     }

@@ -35,6 +35,14 @@ pub(crate) fn read(path: &Path) -> Result<String, ReadError> {
     })
 }
 
+/// Like [`read`], for a command that must not wait on a pipe or a device that has taken a file's place.
+pub(crate) fn read_regular_file(path: &Path) -> Result<String, ReadError> {
+    if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        return Err(ReadError::Unreadable(anyhow!("cannot read {}: it is not a regular file", name(path))));
+    }
+    read(path)
+}
+
 impl ReadError {
     /// For commands that carry on with other files.
     pub(crate) fn into_diagnostic(self, path: &Path) -> Diagnostic {
@@ -46,11 +54,16 @@ impl ReadError {
 }
 
 fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
-    if path == "-" {
-        return read_within_limit(io::stdin().lock(), 0);
-    }
-    let file = File::open(path)?;
-    read_within_limit(&file, file.metadata()?.len())
+    let file = if path == "-" { standard_input() } else { File::open(path) }?;
+    read_within_limit(&file, file.metadata().map_or(0, |metadata| metadata.len()))
+}
+
+/// As a file, which states its size if the shell redirected one.
+fn standard_input() -> io::Result<File> {
+    #[cfg(unix)]
+    return std::os::fd::AsFd::as_fd(&io::stdin()).try_clone_to_owned().map(File::from);
+    #[cfg(windows)]
+    return std::os::windows::io::AsHandle::as_handle(&io::stdin()).try_clone_to_owned().map(File::from);
 }
 
 /// A pipe states no size, so the limit is checked both before and after reading.
@@ -60,10 +73,16 @@ fn read_within_limit(reader: impl Read, stated_size: u64) -> io::Result<Vec<u8>>
         _ => Err(io::Error::new(io::ErrorKind::FileTooLarge, "it is larger than the limit of 2 GiB")),
     };
     check(stated_size)?;
-    let mut bytes = Vec::with_capacity(stated_size as usize);
-    reader.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
-    check(bytes.len() as u64)?;
-    Ok(bytes)
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(stated_size as usize)?;
+    let mut reader = reader.take(MAX_BYTES + 1);
+    let result = reader.read_to_end(&mut bytes);
+    if result.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::OutOfMemory) {
+        // More memory would not help if the rest is past the limit.
+        io::copy(&mut reader, &mut io::sink())?;
+    }
+    check(MAX_BYTES + 1 - reader.limit())?;
+    result.map(|_| bytes)
 }
 
 fn error_at(path: &Path, bytes: &[u8], offset: usize, code: &'static str, message: String) -> Diagnostic {

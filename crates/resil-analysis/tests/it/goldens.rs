@@ -22,7 +22,8 @@ fn each_invalid_function_has_one_error() {
 #[test]
 fn valid_sil_is_accepted() {
     let programs = fs::read_dir(test_data("programs")).unwrap().map(|entry| entry.unwrap().path());
-    for path in programs.filter(|path| path.extension().unwrap() == "sil").chain([test_data("verify/valid.sil")]) {
+    let hand_written = ["verify/valid.sil", "syntax/objective-c.sil"].map(test_data);
+    for path in programs.filter(|path| path.extension().unwrap() == "sil").chain(hand_written) {
         assert_eq!(File::new(&fs::read_to_string(&path).unwrap()).report(), "", "{path:?}");
     }
 }

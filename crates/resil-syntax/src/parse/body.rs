@@ -16,7 +16,7 @@ use crate::{DebugInfo, SyntaxError};
 /// Stands for a value that is used before its definition, until the end of the body.
 const PENDING: Value = Value::from_index(u32::MAX as usize);
 
-static OPCODES: LazyLock<FxHashMap<&str, Opcode>> =
+pub(super) static OPCODES: LazyLock<FxHashMap<&str, Opcode>> =
     LazyLock::new(|| Opcode::ALL.iter().map(|&op| (op.name(), op)).collect());
 
 /// A `%name`. The compiler's names are small numbers, which need no hashing.

@@ -361,6 +361,7 @@ impl<'a> Parser<'a> {
 
     #[cold]
     pub(super) fn found_instead(&self, what: &str) -> Box<SyntaxError> {
-        self.error_here(format!("expected {what}, found `{}`", &self.text[self.token_range()]))
+        let found = &self.text[self.token_range()];
+        self.error_here(self.stray_text().unwrap_or_else(|| format!("expected {what}, found `{found}`")))
     }
 }

@@ -50,10 +50,10 @@ impl Parser<'_> {
             let mark = self.mark();
             if let Err(error) = self.declaration(&mut decls, 0) {
                 // One error for a run of text that is no declaration, such as a body without its header.
-                if self.errors.is_empty() {
-                    self.errors.push(*error);
-                }
                 self.reset(mark);
+                if self.errors.is_empty() {
+                    self.errors.push(*self.headless_body().unwrap_or(error));
+                }
                 self.skip_line();
             }
         }

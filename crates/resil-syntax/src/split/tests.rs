@@ -82,6 +82,7 @@ fn wrapped_lines_continue_their_item() {
 fn a_witness_table_is_about_its_conforming_type() {
     let path = |name| super::subject_path(name).collect::<Vec<_>>();
     assert_eq!(path("Swift.Array.Index"), ["Swift", "Array", "Index"]);
+    assert_eq!(path("Int\u{a0}: Hashable\u{a0}module Swift"), ["Int"]);
     assert_eq!(path("Int : Hashable module Swift"), ["Int"]);
     assert_eq!(path("hidden [serialized] <τ, U where τ : P, U == () -> ()> A<τ, U>.B: P module main"), ["A", "B"]);
 }

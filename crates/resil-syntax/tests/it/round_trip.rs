@@ -23,13 +23,14 @@ pub(crate) fn reprinted(text: &str) -> String {
     out
 }
 
-fn code_lines(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn code_lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines().filter_map(|line| line.split("// ").next()).map(str::trim).filter(|line| !line.is_empty())
 }
 
 #[test]
 fn compiler_output_prints_back_line_for_line() {
     let paths = fs::read_dir(test_data("programs")).unwrap().map(|entry| entry.unwrap().path());
+    let paths = paths.chain([test_data("syntax/objective-c.sil")]);
     for path in paths.filter(|path| path.extension().is_some_and(|extension| extension == "sil")) {
         let text = fs::read_to_string(&path).unwrap();
         let ours = reprinted(&text);

@@ -22,6 +22,9 @@ use crate::swift::{self, Compiler};
 use crate::{input, output, paths};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  resil watch Sources/                 Check Swift files on every save
+  resil watch -O app.sil -o out.sil    Keep out.sil optimized")]
 pub(crate) struct Args {
     /// SIL and Swift files, and folders to search for them
     #[arg(required = true, value_name = "PATH")]
@@ -144,7 +147,7 @@ impl Watch {
             if (self.files.contains_key(path) || self.swift_files.contains_key(path)) && !was_saved {
                 continue;
             }
-            let text = input::read(path).map_err(|error| error.into_diagnostic(path));
+            let text = input::read_regular_file(path).map_err(|error| error.into_diagnostic(path));
             // If another save has begun, this may be half of it. The end of that save brings the file back here.
             if self.saves.is_under_way(links, |path| self.inputs.is_affected_by(path)) {
                 continue;

@@ -134,6 +134,22 @@ fn errors_leave_the_output_alone_until_they_are_mended() {
     assert_eq!(sandbox.read("out.sil"), sandbox.stdout("opt -cse in.sil"));
 }
 
+#[cfg(unix)]
+#[test]
+fn survives_a_pipe_or_a_huge_file_in_place_of_its_input() {
+    let sandbox = Sandbox::new();
+    assert!(Command::new("mkfifo").arg(sandbox.path("pipe")).status().unwrap().success());
+    fs::File::create(sandbox.path("huge")).unwrap().set_len(3 << 30).unwrap();
+    let mut watch = Watch::start(&sandbox, "--format json in.sil");
+    watch.report();
+    for name in ["pipe", "huge"] {
+        fs::rename(sandbox.path(name), sandbox.path("in.sil")).unwrap();
+        assert_eq!(watch.report().1, ["in.sil: unreadable-file"], "{name}");
+    }
+    save_by_rename(&sandbox, "in.sil", &module(2));
+    watch.expect_clean(&["g"]);
+}
+
 #[test]
 fn follows_files_into_and_out_of_a_folder() {
     let sandbox = Sandbox::new();
