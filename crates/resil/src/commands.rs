@@ -1,6 +1,7 @@
 //! The commands, one module each.
 
 mod check;
+mod completions;
 mod opt;
 mod show;
 mod watch;
@@ -17,6 +18,8 @@ pub(crate) enum Command {
     Show(show::Args),
     /// Check files, and optimize one, on every save
     Watch(watch::Args),
+    /// Print a script that completes commands and flags in a shell
+    Completions(completions::Args),
 }
 
 /// How a command ended, if it could do its work.
@@ -32,6 +35,7 @@ impl Command {
             Command::Check(args) => check::run(args),
             Command::Show(args) => show::run(args),
             Command::Watch(args) => watch::run(args),
+            Command::Completions(args) => completions::run(args),
         }
     }
 }

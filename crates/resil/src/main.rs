@@ -27,7 +27,17 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// An incremental middle-end for Swift's SIL
 #[derive(Parser)]
-#[command(name = "resil", version, after_help = "Long flags take one dash or two.")]
+#[command(
+    name = "resil",
+    version,
+    after_help = "Examples:
+  resil check Sources/                 Find and explain data races in Swift files
+  resil opt -O app.sil -o out.sil      Run all passes
+  resil watch -O app.sil -o out.sil    Do that again on every save
+  resil help opt                       Show one command's flags and examples
+
+Long flags take one dash or two."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -64,6 +74,8 @@ fn start_logging() -> Result<()> {
         .with_span_events(FmtSpan::CLOSE)
         .with_ansi(io::stderr().is_terminal())
         .with_writer(io::stderr)
+        // It would report a closed standard error on standard error, and panic.
+        .log_internal_errors(false)
         .init();
     Ok(())
 }

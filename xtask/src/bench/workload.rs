@@ -3,25 +3,26 @@
 use std::io::{self, Write};
 
 /// The older dialect, which every supported `sil-opt` reads.
-const SEED: &str = include_str!("../../../test-data/programs/shapes.raw-6-0.sil");
+const SEED: &str = "test-data/programs/shapes.raw-6-0.sil";
 
 /// Writes at least `size` bytes.
 pub(super) fn write(mut out: impl Write, size: usize) -> io::Result<()> {
-    out.write_all(SEED.as_bytes())?;
-    let (mut written, mut copy) = (SEED.len(), 0);
+    let seed = std::fs::read_to_string(crate::repository().join(SEED))?;
+    out.write_all(seed.as_bytes())?;
+    let (mut written, mut copy) = (seed.len(), 0);
     while written < size {
         copy += 1;
-        let text = copy_of_functions(copy);
+        let text = copy_of_functions(&seed, copy);
         out.write_all(text.as_bytes())?;
         written += text.len();
     }
     Ok(())
 }
 
-fn copy_of_functions(copy: usize) -> String {
+fn copy_of_functions(seed: &str, copy: usize) -> String {
     let mut text = String::new();
     let mut in_function = false;
-    for line in SEED.lines() {
+    for line in seed.lines() {
         if line.starts_with("sil ") && line.ends_with('{') {
             in_function = true;
             text += &line.replacen(" : $", &format!("_{copy} : $"), 1);

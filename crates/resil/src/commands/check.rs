@@ -16,6 +16,10 @@ use crate::swift::{self, Compiler};
 use crate::{output, paths};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  resil check app.sil                   Verify SIL
+  resil check Sources/ -- -I Modules    Find data races in Swift files
+  resil check --format json app.sil     Print one JSON object a diagnostic")]
 pub(crate) struct Args {
     /// SIL and Swift files, folders to search for them, or - for SIL on standard input
     #[arg(required = true, value_name = "PATH")]

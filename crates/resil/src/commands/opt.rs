@@ -13,6 +13,10 @@ use crate::input::{self, ReadError};
 use crate::{expectations, output, report, swift};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  resil opt -cse app.sil                         Print the file after one pass
+  resil opt -O --stats app.sil -o out.sil        Run all passes, and count what each did
+  swiftc -emit-sil App.swift | resil opt -O -    Read standard input")]
 pub(crate) struct Args {
     /// The SIL to read, or - for standard input
     file: PathBuf,

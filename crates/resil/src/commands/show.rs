@@ -14,6 +14,9 @@ use crate::report::{self, Format};
 use crate::{functions, output, swift};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  resil show effects app.sil            What each function may do
+  resil show regions app.sil deliver    The regions in the function that has this in its name")]
 pub(crate) struct Args {
     analysis: Analysis,
 

@@ -1,7 +1,10 @@
 //! Tests that run the real binary in a folder of their own.
 
 mod check;
+mod help;
 mod isolation;
+#[cfg(target_os = "linux")]
+mod limits;
 mod opt;
 mod show;
 mod watch;

@@ -1,0 +1,26 @@
+//! `resil completions`: a script that teaches a shell resil's commands and flags.
+
+use anyhow::Result;
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use super::Outcome;
+use crate::{Cli, output};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  source <(resil completions bash)
+  resil completions zsh > ~/.zfunc/_resil
+  resil completions fish > ~/.config/fish/completions/resil.fish")]
+pub(crate) struct Args {
+    /// The shell that will read the script
+    shell: Shell,
+}
+
+pub(crate) fn run(args: Args) -> Result<Outcome> {
+    // The generator panics if it cannot write, so it is not given standard output.
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Cli::command(), "resil", &mut script);
+    output::print(&String::from_utf8(script)?)?;
+    Ok(Outcome::Fine)
+}
