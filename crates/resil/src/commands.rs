@@ -2,6 +2,9 @@
 
 mod check;
 mod completions;
+mod diff;
+mod extract;
+mod graph;
 mod opt;
 mod show;
 mod watch;
@@ -16,6 +19,12 @@ pub(crate) enum Command {
     Check(check::Args),
     /// Print an analysis of one function, or of all
     Show(show::Args),
+    /// Draw control flow, dominators or calls, as DOT or SVG
+    Graph(graph::Args),
+    /// Print one function with just the declarations that it needs
+    Extract(extract::Args),
+    /// Compare two SIL files function by function
+    Diff(diff::Args),
     /// Check files, and optimize one, on every save
     Watch(watch::Args),
     /// Print a script that completes commands and flags in a shell
@@ -26,6 +35,7 @@ pub(crate) enum Command {
 pub(crate) enum Outcome {
     Fine,
     InputHasErrors,
+    FilesDiffer,
 }
 
 impl Command {
@@ -34,6 +44,9 @@ impl Command {
             Command::Opt(args) => opt::run(args),
             Command::Check(args) => check::run(args),
             Command::Show(args) => show::run(args),
+            Command::Graph(args) => graph::run(args),
+            Command::Extract(args) => extract::run(args),
+            Command::Diff(args) => diff::run(args),
             Command::Watch(args) => watch::run(args),
             Command::Completions(args) => completions::run(args),
         }

@@ -6,6 +6,7 @@ mod flags;
 mod functions;
 mod imports;
 mod input;
+mod open;
 mod output;
 mod paths;
 mod report;
@@ -50,7 +51,7 @@ struct Cli {
 fn main() -> ExitCode {
     match run(flags::parse(std::env::args_os())) {
         Ok(Outcome::Fine) => ExitCode::SUCCESS,
-        Ok(Outcome::InputHasErrors) => ExitCode::from(1),
+        Ok(Outcome::InputHasErrors | Outcome::FilesDiffer) => ExitCode::from(1),
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             report::failure(&error);

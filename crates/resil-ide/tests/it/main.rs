@@ -5,6 +5,7 @@ mod effects;
 mod goldens;
 mod host;
 mod random_edits;
+mod tools;
 
 use resil_ide::{Pass, Pipeline};
 

@@ -7,6 +7,7 @@ mod isolation;
 mod limits;
 mod opt;
 mod show;
+mod tools;
 mod watch;
 
 use std::fs;
