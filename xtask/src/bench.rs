@@ -1,7 +1,8 @@
-//! `cargo xtask bench`: cold runs of the binary, and edits through `resil-ide`.
+//! `cargo xtask bench`: cold runs of the binary, and edits through `resil-ide` and the language server.
 
 mod cold;
 mod edits;
+mod server;
 mod workload;
 
 use std::fs::{self, File};
@@ -35,12 +36,12 @@ pub(crate) fn run(args: Args) -> Result<()> {
         workload::write(File::create(&input)?, GENERATED_BYTES)?;
     }
     let size = input.metadata().with_context(|| format!("cannot read {}", input.display()))?.len();
-    let resil = cold::build_resil()?;
+    let resil = crate::binary::build("release")?;
     println!("{}: {:.1} MB, {} threads", input.display(), size as f64 / 1e6, std::thread::available_parallelism()?);
 
     // Cold runs come first: a child's peak memory starts at its parent's, which is still small.
     println!("\n{:<36}{:>12}{:>12}", "Read, CSE and print", "median ms", "peak MiB");
-    let ours = cold::measure(Command::new(resil).args(["opt", "-cse"]).arg(&input).arg("-o").arg(&output), 11)?;
+    let ours = cold::measure(Command::new(&resil).args(["opt", "-cse"]).arg(&input).arg("-o").arg(&output), 11)?;
     println!("{:<36}{:>12.1}{:>12.0}", "resil", millis(ours.time), ours.mebibytes);
     if let Some(sil_opt) = &args.sil_opt {
         let flags = ["-sil-verify-none", "-module-name", &args.module_name, "-cse"];
@@ -54,6 +55,19 @@ pub(crate) fn run(args: Args) -> Result<()> {
     for (name, mut times) in edits::measure(fs::read_to_string(&input)?)? {
         times.sort();
         println!("{name:<36}{:>12.3}{:>12.3}", millis(times[times.len() / 2]), millis(times[times.len() - 1]));
+    }
+
+    let server::Session { open, keystrokes, memory } = server::measure(&resil, &fs::read_to_string(&input)?)?;
+    println!("\n{:<36}{:>12}", "resil lsp, until diagnostics", "ms");
+    let percentile = |percent: usize| keystrokes[keystrokes.len() * percent / 100];
+    for (name, time) in
+        [("open the file", open), ("edit, median", percentile(50)), ("edit, 99th percentile", percentile(99))]
+    {
+        println!("{name:<36}{:>12.3}", millis(time));
+    }
+    println!("\n{:<36}{:>12}", "resil lsp, resident memory", "MiB");
+    for (edits, mebibytes) in memory {
+        println!("{:<36}{mebibytes:>12.1}", format!("after {edits} edits"));
     }
     Ok(())
 }

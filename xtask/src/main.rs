@@ -1,7 +1,9 @@
 //! Tasks for working on resil, run as `cargo xtask TASK`.
 
 mod bench;
+mod binary;
 mod differential;
+mod neovim;
 mod standard_library;
 #[cfg(test)]
 mod tidy;
@@ -21,6 +23,8 @@ enum Task {
     Bench(bench::Args),
     /// Compare what programs print after each pass, and isolation errors, with a Swift toolchain
     Differential(differential::Toolchain),
+    /// Use the language server from headless Neovim, which must be on PATH
+    Neovim,
     /// Write the built-in table of standard library types from a toolchain
     StandardLibrary(standard_library::Args),
 }
@@ -29,6 +33,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(args) => bench::run(args),
         Task::Differential(toolchain) => differential::run(toolchain),
+        Task::Neovim => neovim::run(),
         Task::StandardLibrary(args) => standard_library::run(args),
     }
 }

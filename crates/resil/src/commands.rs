@@ -5,6 +5,7 @@ mod completions;
 mod diff;
 mod extract;
 mod graph;
+mod lsp;
 mod opt;
 mod show;
 mod watch;
@@ -29,6 +30,8 @@ pub(crate) enum Command {
     Watch(watch::Args),
     /// Print a script that completes commands and flags in a shell
     Completions(completions::Args),
+    /// Serve an editor over standard input and output
+    Lsp(lsp::Args),
 }
 
 /// How a command ended, if it could do its work.
@@ -49,6 +52,7 @@ impl Command {
             Command::Diff(args) => diff::run(args),
             Command::Watch(args) => watch::run(args),
             Command::Completions(args) => completions::run(args),
+            Command::Lsp(args) => lsp::run(args),
         }
     }
 }

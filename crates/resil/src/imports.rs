@@ -10,7 +10,7 @@ use crate::{input, paths, report};
 pub(crate) struct ImportFlags {
     /// Look in DIR for imported modules, as M.sil or a .swiftinterface
     #[arg(short = 'I', value_name = "DIR")]
-    import_folders: Vec<PathBuf>,
+    pub(crate) import_folders: Vec<PathBuf>,
 }
 
 impl ImportFlags {

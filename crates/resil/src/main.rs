@@ -6,6 +6,7 @@ mod flags;
 mod functions;
 mod imports;
 mod input;
+mod lsp;
 mod open;
 mod output;
 mod paths;

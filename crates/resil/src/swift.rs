@@ -86,7 +86,10 @@ fn compiler_error(line: &str) -> Option<(String, u32, u32, String)> {
 
 /// The text of the file that a `loc` names. A relative one is looked for beside `sil_file`, then in the working directory.
 pub(crate) fn read_source(sil_file: &str, file: &str) -> Option<String> {
+    input::read(&find_source(sil_file, file)?).ok()
+}
+
+pub(crate) fn find_source(sil_file: &str, file: &str) -> Option<PathBuf> {
     let beside = Path::new(sil_file).parent().unwrap_or(Path::new("")).join(file);
-    let path = [beside, Path::new(".").join(file)].into_iter().find(|path| path != "-" && path.is_file())?;
-    input::read(&path).ok()
+    [beside, Path::new(".").join(file)].into_iter().find(|path| path != "-" && path.is_file())
 }

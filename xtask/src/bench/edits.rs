@@ -49,7 +49,7 @@ pub(super) fn measure(mut text: String) -> Result<[(&'static str, Vec<Duration>)
 }
 
 /// Offsets of digits that can change without making a literal too wide for its type.
-fn last_digits_of_literals(text: &str) -> Vec<usize> {
+pub(super) fn last_digits_of_literals(text: &str) -> Vec<usize> {
     let literals = text.match_indices("= integer_literal $Builtin.").filter_map(|(start, opening)| {
         let rest = &text[start + opening.len()..];
         let number = rest.strip_prefix("Int64, ").or_else(|| rest.strip_prefix("IntLiteral, "))?;

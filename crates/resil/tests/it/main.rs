@@ -5,6 +5,7 @@ mod help;
 mod isolation;
 #[cfg(target_os = "linux")]
 mod limits;
+mod lsp;
 mod opt;
 mod show;
 mod tools;

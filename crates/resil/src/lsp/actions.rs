@@ -1,0 +1,88 @@
+//! Code actions on the function at the cursor, and the commands behind them.
+
+use lsp_server::ErrorCode;
+use lsp_types::{
+    CodeAction, CodeActionKind, CodeActionOrCommand, CodeActionParams, Command, ExecuteCommandParams,
+    TextDocumentPositionParams,
+};
+use resil_ide::{Pass, PassResult};
+use serde_json::{Value, from_value, json};
+use similar::TextDiff;
+
+use super::requests::{Answer, Context, Failure};
+
+/// Takes a document position and a pass's flag.
+pub(super) const SHOW_DIFF: &str = "resil.showDiff";
+/// Takes a document position.
+pub(super) const SHOW_CFG: &str = "resil.showCfg";
+
+fn local_passes() -> impl Iterator<Item = Pass> {
+    Pass::ALL.iter().copied().filter(|pass| pass.is_local())
+}
+
+pub(super) fn list(context: &Context, params: CodeActionParams) -> Answer<Vec<CodeActionOrCommand>> {
+    let at = TextDocumentPositionParams::new(params.text_document, params.range.start);
+    let (view, offset) = context.cursor(&at)?;
+    let showing = |title: String, command: &str, arguments| CodeAction {
+        command: Some(Command::new(title.clone(), command.to_owned(), Some(arguments))),
+        title,
+        ..Default::default()
+    };
+    let mut actions = Vec::new();
+    for pass in local_passes() {
+        let Some(PassResult { range, after, .. }) = view.snapshot.apply_pass(view.file, offset, pass)? else {
+            continue;
+        };
+        let flag = pass.flag();
+        actions.push(CodeAction {
+            title: format!("Apply -{flag} to this function"),
+            kind: Some(CodeActionKind::REFACTOR_REWRITE),
+            edit: Some(view.edit([(range, after)])?),
+            ..Default::default()
+        });
+        actions.push(showing(format!("Show what -{flag} changes"), SHOW_DIFF, vec![json!(at), json!(flag)]));
+    }
+    if view.snapshot.cfg_dot(view.file, offset)?.is_some() {
+        actions.push(showing("Show the control-flow graph".to_owned(), SHOW_CFG, vec![json!(at)]));
+    }
+    if let Some(wanted) = params.context.only {
+        let is_wanted = |kind: &CodeActionKind| wanted.iter().any(|it| kind.as_str().starts_with(it.as_str()));
+        actions.retain(|action| action.kind.as_ref().is_some_and(is_wanted));
+    }
+    Ok(actions.into_iter().map(Into::into).collect())
+}
+
+/// Opens the command's text in the editor, or returns it to an editor that cannot be asked to.
+pub(super) fn execute(context: &Context, params: ExecuteCommandParams) -> Answer<Option<Value>> {
+    let (text, suffix) = match params.command.as_str() {
+        SHOW_DIFF => (diff(context, from_value(params.arguments.into())?)?, ".diff"),
+        SHOW_CFG => (cfg(context, from_value(params.arguments.into())?)?, ".dot"),
+        other => return Err(Failure::Refused(ErrorCode::InvalidParams, format!("there is no command {other}"))),
+    };
+    if !context.server.settings.shows_documents {
+        return Ok(Some(text.into()));
+    }
+    let shown = context.server.client.show_text(&text, suffix);
+    shown.map(|()| None).map_err(|error| failed(format!("cannot write a temporary file: {error}")))
+}
+
+fn diff(context: &Context, (at, flag): (TextDocumentPositionParams, String)) -> Answer<String> {
+    let (view, offset) = context.cursor(&at)?;
+    let pass = local_passes().find(|pass| pass.flag() == flag);
+    let pass = pass.ok_or_else(|| failed(format!("-{flag} is not a pass that applies to one function")))?;
+    let result = view.snapshot.apply_pass(view.file, offset, pass)?;
+    let PassResult { before, after, .. } = result.ok_or_else(|| failed(format!("-{flag} changes nothing here")))?;
+    Ok(TextDiff::from_lines(&(before + "\n"), &(after + "\n"))
+        .unified_diff()
+        .header("before", &format!("after -{flag}"))
+        .to_string())
+}
+
+fn cfg(context: &Context, (at,): (TextDocumentPositionParams,)) -> Answer<String> {
+    let (view, offset) = context.cursor(&at)?;
+    view.snapshot.cfg_dot(view.file, offset)?.ok_or_else(|| failed("there is no function body here".to_owned()))
+}
+
+fn failed(reason: String) -> Failure {
+    Failure::Refused(ErrorCode::RequestFailed, reason)
+}

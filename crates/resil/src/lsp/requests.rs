@@ -1,0 +1,230 @@
+//! Running each request on a thread of its own, and answering it once whatever happens.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::thread;
+
+use lsp_server::{ErrorCode, Request, RequestId};
+use lsp_types::request::{self as method, Request as Method};
+use lsp_types::{TextDocumentPositionParams, Url};
+use resil_ide::{Cancelled, Snapshot};
+use serde::{Deserialize, Serialize};
+
+use super::documents::Document;
+use super::view::View;
+use super::{Server, actions, catch_panic, navigation, symbols, text};
+
+pub(super) type Answer<T> = Result<T, Failure>;
+
+pub(super) enum Failure {
+    /// Some file changed, though perhaps not the one in question.
+    Interrupted,
+    Refused(ErrorCode, String),
+}
+
+impl From<Cancelled> for Failure {
+    fn from(_: Cancelled) -> Failure {
+        Failure::Interrupted
+    }
+}
+
+impl From<serde_json::Error> for Failure {
+    fn from(error: serde_json::Error) -> Failure {
+        Failure::Refused(ErrorCode::InvalidParams, error.to_string())
+    }
+}
+
+/// What a request is answered from.
+pub(super) struct Context<'a> {
+    pub(super) server: &'a Server,
+    snapshot: Snapshot,
+    documents: BTreeMap<Url, Arc<Document>>,
+    /// The revision at which the request came.
+    asked_at: u64,
+}
+
+impl Context<'_> {
+    pub(super) fn view(&self, uri: &Url) -> Answer<View<'_>> {
+        match self.documents.get(uri) {
+            None => Err(Failure::Refused(ErrorCode::InvalidParams, format!("{uri} is not open"))),
+            Some(document) if document.revision > self.asked_at => {
+                Err(Failure::Refused(ErrorCode::ContentModified, "content modified".to_owned()))
+            }
+            Some(document) => Ok(View::new(&self.snapshot, document, self.server.settings.encoding)),
+        }
+    }
+
+    /// The file and the offset that a request is about.
+    pub(super) fn cursor(&self, at: &TextDocumentPositionParams) -> Answer<(View<'_>, usize)> {
+        let view = self.view(&at.text_document.uri)?;
+        Ok((view, view.offset(at.position)?))
+    }
+
+    pub(super) fn views(&self) -> impl Iterator<Item = View<'_>> {
+        self.documents.values().map(|document| View::new(&self.snapshot, document, self.server.settings.encoding))
+    }
+}
+
+pub(super) fn start(server: &Arc<Server>, Request { id, method, params }: Request) {
+    macro_rules! route {
+        ($($method:ident => $handler:path,)*) => {
+            match method.as_str() {
+                $(method::$method::METHOD => spawn(server, id, move |context| {
+                    let params = <method::$method as Method>::Params::deserialize(&params)?;
+                    let result: <method::$method as Method>::Result = $handler(context, params)?.into();
+                    Ok(result)
+                }),)*
+                _ => server.client.refuse(id, ErrorCode::MethodNotFound, format!("resil does not handle {method}")),
+            }
+        };
+    }
+    route! {
+        CallHierarchyIncomingCalls => symbols::incoming_calls,
+        CallHierarchyOutgoingCalls => symbols::outgoing_calls,
+        CallHierarchyPrepare => symbols::prepare_call_hierarchy,
+        CodeActionRequest => actions::list,
+        Completion => text::completions,
+        DocumentHighlightRequest => navigation::highlights,
+        DocumentSymbolRequest => symbols::outline,
+        ExecuteCommand => actions::execute,
+        FoldingRangeRequest => text::folding_ranges,
+        GotoDefinition => navigation::definition,
+        HoverRequest => text::hover,
+        InlayHintRequest => text::inlay_hints,
+        PrepareRenameRequest => navigation::prepare_rename,
+        References => navigation::references,
+        Rename => navigation::rename,
+        SemanticTokensFullRequest => text::all_tokens,
+        SemanticTokensRangeRequest => text::tokens_in_range,
+        WorkspaceSymbolRequest => symbols::search,
+    }
+}
+
+fn spawn<T: Serialize>(server: &Arc<Server>, id: RequestId, handler: impl Fn(&Context) -> Answer<T> + Send + 'static) {
+    let asked_at = server.documents.lock().revision;
+    server.client.owe_answer(id.clone());
+    let work = {
+        let (server, id) = (server.clone(), id.clone());
+        move || answer(&server, id, asked_at, &handler)
+    };
+    if let Err(error) = thread::Builder::new().spawn(work)
+        && server.client.claim_answer(&id)
+    {
+        server.client.refuse(id, ErrorCode::InternalError, format!("cannot start a thread: {error}"));
+    }
+}
+
+fn answer<T: Serialize>(server: &Server, id: RequestId, asked_at: u64, handler: &dyn Fn(&Context) -> Answer<T>) {
+    while server.client.is_owed_answer(&id) {
+        let documents = server.documents.lock();
+        let context =
+            Context { server, snapshot: documents.host.snapshot(), documents: documents.open.clone(), asked_at };
+        drop(documents);
+        // The snapshot goes with the closure, so that no edit waits for a large result to be written.
+        let result = match catch_panic(move || handler(&context)) {
+            Ok(Ok(result)) => Ok(result),
+            Ok(Err(Failure::Interrupted)) => continue,
+            Ok(Err(Failure::Refused(code, message))) => Err((code, message)),
+            Err(panic) => Err((ErrorCode::InternalError, panic)),
+        };
+        if server.client.claim_answer(&id) {
+            return match result {
+                Ok(result) => server.client.reply(id, result),
+                Err((code, message)) => server.client.refuse(id, code, message),
+            };
+        }
+    }
+}
+
+/// What needs a handler that panics or takes its time. The rest is tested through the binary.
+#[cfg(test)]
+mod tests {
+    use std::io::{self, BufReader, PipeReader};
+    use std::sync::mpsc;
+
+    use lsp_server::Message;
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::imports::ImportFlags;
+    use crate::lsp::{Client, Settings};
+
+    const URI: &str = "file:///a.sil";
+
+    fn server() -> (Arc<Server>, BufReader<PipeReader>) {
+        let (reader, writer) = io::pipe().unwrap();
+        let imports = ImportFlags { import_folders: Vec::new() };
+        let server = Server::new(Arc::new(Client::new(writer)), Settings::read(&json!({})).unwrap(), imports);
+        open(&server, URI);
+        (server, BufReader::new(reader))
+    }
+
+    fn open(server: &Server, uri: &str) {
+        let document = json!({ "uri": uri, "languageId": "sil", "version": 0, "text": "import Builtin\n" });
+        server.notice("textDocument/didOpen", json!({ "textDocument": document })).unwrap();
+    }
+
+    fn response(output: &mut BufReader<PipeReader>) -> Value {
+        serde_json::to_value(Message::read(output).unwrap()).unwrap()
+    }
+
+    /// Starts request 1, which works until it is interrupted and then succeeds at its second attempt.
+    fn start_slow_request(server: &Arc<Server>) {
+        let (started, has_started) = mpsc::channel();
+        let is_first_attempt = std::cell::Cell::new(true);
+        spawn(server, 1.into(), move |context| {
+            let view = context.view(&URI.parse().unwrap())?;
+            if is_first_attempt.replace(false) {
+                started.send(()).unwrap();
+                loop {
+                    view.snapshot.diagnostics(view.file)?;
+                }
+            }
+            Ok(json!("done"))
+        });
+        has_started.recv().unwrap();
+    }
+
+    fn change(server: &Server, uri: &str) {
+        let params = json!({ "textDocument": { "uri": uri, "version": 1 }, "contentChanges": [{ "text": "" }] });
+        server.notice("textDocument/didChange", params).unwrap();
+    }
+
+    #[test]
+    fn a_panic_fails_only_its_request() {
+        let (server, mut output) = server();
+        spawn::<()>(&server, 1.into(), |_| panic!("oh no"));
+        assert_eq!(response(&mut output)["error"], json!({ "code": -32603, "message": "internal error: oh no" }));
+        change(&server, URI);
+        spawn(&server, 2.into(), |_| Ok(json!("alive")));
+        assert_eq!(response(&mut output)["result"], "alive");
+    }
+
+    #[test]
+    fn a_change_to_its_file_ends_a_request() {
+        let (server, mut output) = server();
+        start_slow_request(&server);
+        change(&server, URI);
+        assert_eq!(response(&mut output)["error"]["code"], ErrorCode::ContentModified as i32);
+    }
+
+    #[test]
+    fn a_change_to_another_file_restarts_a_request() {
+        let (server, mut output) = server();
+        open(&server, "file:///b.sil");
+        start_slow_request(&server);
+        change(&server, "file:///b.sil");
+        assert_eq!(response(&mut output)["result"], "done");
+    }
+
+    #[test]
+    fn a_cancelled_request_is_answered_at_once_and_only_once() {
+        let (server, mut output) = server();
+        start_slow_request(&server);
+        server.notice("$/cancelRequest", json!({ "id": 1 })).unwrap();
+        assert_eq!(response(&mut output)["error"]["code"], ErrorCode::RequestCanceled as i32);
+        change(&server, URI);
+        drop(server);
+        assert_eq!(response(&mut output), Value::Null);
+    }
+}

@@ -1,0 +1,180 @@
+//! The language server's side of the protocol: its life cycle, sync, positions, cancellation and bad messages.
+
+mod editor;
+mod features;
+
+use expect_test::expect;
+use serde_json::{Value, json};
+
+use self::editor::{Editor, replacement, span};
+use crate::{broken_module, function, module};
+
+/// Where `module` has the first `return %2`.
+const RETURN_LINE: usize = 9;
+
+fn large_module() -> String {
+    module(1) + &(0..6000).map(|it| function(&format!("f{it}"), it)).collect::<String>()
+}
+
+fn codes(diagnostics: &Value) -> Vec<&str> {
+    diagnostics.as_array().unwrap().iter().map(|it| it["code"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn requests_are_served_between_initialize_and_shutdown() {
+    let mut editor = Editor::uninitialized();
+    assert_eq!(editor.refusal("workspace/symbol", json!({ "query": "" })), -32002);
+    assert_eq!(editor.refusal("initialize", json!({ "initializationOptions": { "importPaths": 1 } })), -32602);
+    assert_eq!(editor.request("initialize", json!({}))["capabilities"]["positionEncoding"], "utf-16");
+    assert_eq!(editor.refusal("initialize", json!({})), -32600);
+    assert_eq!(editor.request("workspace/symbol", json!({ "query": "" })), json!([]));
+    editor.request("shutdown", Value::Null);
+    assert_eq!(editor.refusal("workspace/symbol", json!({ "query": "" })), -32600);
+    assert_eq!(editor.exit(), 0);
+    assert_eq!(Editor::new().exit(), 1);
+}
+
+#[test]
+fn diagnostics_follow_each_change_and_hint_at_the_edited_function_only() {
+    let mut editor = Editor::new();
+    editor.open("a.sil", &module(1));
+    let mut shown = vec![editor.diagnostics("a.sil", 0)];
+    editor.change("a.sil", 1, json!([replacement(RETURN_LINE, 10, 11, "9")]));
+    shown.push(editor.diagnostics("a.sil", 1));
+    // Each change is in the positions that the one before it left.
+    editor.change("a.sil", 2, json!([replacement(0, 0, 0, "\n"), replacement(RETURN_LINE + 1, 10, 11, "2")]));
+    shown.push(editor.diagnostics("a.sil", 2));
+    editor.change("a.sil", 3, json!([{ "text": broken_module() }]));
+    shown.push(editor.diagnostics("a.sil", 3));
+    editor.notify("textDocument/didClose", json!({ "textDocument": { "uri": editor.uri("a.sil") } }));
+    shown.push(editor.diagnostics("a.sil", Value::Null));
+    expect![[r#"
+        []
+        [{code: undefined-name, message: `%9` is not defined in this function, range: 9:9-9:11, severity: 1, source: resil}]
+        [{code: removable, message: CSE would remove this, range: 8:2-8:40, severity: 4, source: resil, tags: [1]}]
+        [{code: undefined-name, message: `%9` is not defined in this function, range: 9:9-9:11, severity: 1, source: resil}]
+        []
+    "#]].assert_eq(&editor.show(&shown.into()));
+}
+
+#[test]
+fn columns_are_in_the_agreed_encoding() {
+    let before = "  %2 = tuple /* τ𝜏 */ (%0, ";
+    for (encoding, column) in [("utf-8", before.len()), ("utf-16", before.encode_utf16().count())] {
+        let mut editor = Editor::uninitialized();
+        let capabilities = json!({ "general": { "positionEncodings": ["utf-32", encoding] } });
+        let announced = editor.request("initialize", json!({ "capabilities": capabilities }));
+        assert_eq!(announced["capabilities"]["positionEncoding"], encoding);
+        editor.open("τ a.sil", &function("f", 1).replace("  %2 = tuple (%0, ", before).replace('\n', "\r\n"));
+
+        let definition = editor.request("textDocument/definition", editor.at("τ a.sil", 4, column));
+        assert_eq!(definition, json!({ "uri": editor.uri("τ a.sil"), "range": span(3, 2, 4) }));
+
+        let params = json!({ "textDocument": { "uri": editor.uri("τ a.sil") }, "range": span(4, 0, 99) });
+        let tokens = editor.request("textDocument/semanticTokens/range", params)["data"].take();
+        let tokens: Vec<usize> = serde_json::from_value(tokens).unwrap();
+        assert_eq!(tokens.chunks(5).map(|token| token[0]).sum::<usize>(), 4);
+        assert_eq!(tokens.chunks(5).map(|token| token[1]).sum::<usize>(), column);
+
+        editor.change("τ a.sil", 1, json!([replacement(4, column + 1, column + 2, "77")]));
+        assert_eq!(editor.diagnostics("τ a.sil", 1)[0]["range"], span(4, column, column + 3));
+    }
+}
+
+#[test]
+fn a_file_gets_its_diagnostics_though_edits_to_another_interrupt_them() {
+    let mut editor = Editor::with(json!({ "window": { "workDoneProgress": true } }));
+    editor.open("small.sil", &module(1));
+    editor.open("large.sil", &large_module().replacen("return %2", "return %9", 1));
+    for version in 1..=20 {
+        editor.change("small.sil", version, json!([replacement(6, 39, 99, &version.to_string())]));
+    }
+    assert_eq!(editor.diagnostics("small.sil", 20), json!([]));
+    assert_eq!(editor.diagnostics("large.sil", 0)[0]["range"], span(RETURN_LINE, 9, 11));
+
+    let token = editor.receive("window/workDoneProgress/create")["token"].take();
+    let begin = json!({ "kind": "begin", "title": "Loading large.sil" });
+    assert_eq!(editor.receive("$/progress"), json!({ "token": token, "value": begin }));
+    assert_eq!(editor.receive("$/progress"), json!({ "token": token, "value": { "kind": "end" } }));
+}
+
+#[test]
+fn a_burst_of_changes_is_published_in_order_and_ends_with_the_last() {
+    let mut editor = Editor::new();
+    editor.open("a.sil", &module(1));
+    for version in 1..=200 {
+        editor.change("a.sil", version, json!([replacement(RETURN_LINE, 10, 11, ["2", "9"][version as usize % 2])]));
+    }
+    assert_eq!(codes(&editor.diagnostics("a.sil", 200)), ["removable"]);
+    editor.exit();
+    let versions: Vec<_> = editor.unread.iter().map(|it| it["params"]["version"].as_i64().unwrap()).collect();
+    assert!(versions.is_sorted() && versions.iter().all(|&version| version < 200), "{versions:?}");
+}
+
+#[test]
+fn an_interrupted_request_has_exactly_one_answer() {
+    let mut editor = Editor::new();
+    editor.open("a.sil", &large_module());
+    let document = json!({ "textDocument": { "uri": editor.uri("a.sil") } });
+    let cancelled = editor.ask("textDocument/documentSymbol", document.clone());
+    editor.notify("$/cancelRequest", json!({ "id": cancelled }));
+    let outdated = editor.ask("textDocument/documentSymbol", document.clone());
+    editor.change("a.sil", 1, json!([replacement(0, 0, 0, "\n")]));
+    for (id, code) in [(cancelled, -32800), (outdated, -32801)] {
+        let response = editor.response(id);
+        // It may have been quicker than the interruption.
+        assert!(response["error"]["code"] == code || response["result"].is_array(), "{response}");
+    }
+    editor.notify("$/cancelRequest", json!({ "id": outdated }));
+    assert_eq!(editor.request("textDocument/semanticTokens/full", editor.at("a.sil", 0, 0))["data"][0], 1);
+    editor.exit();
+    assert!(editor.unread.iter().all(|message| message["id"].is_null()));
+}
+
+#[test]
+fn bad_messages_are_refused_and_the_server_lives_on() {
+    let mut editor = Editor::new();
+    editor.open("a.sil", &module(1));
+    assert_eq!(editor.refusal("textDocument/formatting", json!({})), -32601);
+    assert_eq!(editor.refusal("textDocument/hover", json!({ "position": "here" })), -32602);
+    assert_eq!(editor.refusal("textDocument/hover", editor.at("closed.sil", 0, 0)), -32602);
+    assert_eq!(editor.refusal("workspace/executeCommand", json!({ "command": "resil.showCfg" })), -32602);
+    assert_eq!(editor.request("textDocument/hover", editor.at("a.sil", 999, 999)), Value::Null);
+
+    editor.notify("unknown/notification", json!({}));
+    editor.send_text("{ not JSON");
+    editor.notify("textDocument/didOpen", json!({}));
+    editor.change("closed.sil", 1, json!([]));
+    let complaints: Vec<_> = (0..3).map(|_| editor.receive("window/showMessage")["message"].take()).collect();
+    expect![[r#"
+        resil skipped a message: malformed LSP payload `Error("key must be a string", line: 1, column: 3)`: "{ not JSON"
+        resil cannot handle textDocument/didOpen: missing field `textDocument`
+        resil cannot handle textDocument/didChange: /closed.sil is not open
+    "#]]
+    .assert_eq(&editor.show(&complaints.into()));
+
+    // A range that runs backwards from past the end of its line, and one that starts inside a character.
+    let changes = [replacement(RETURN_LINE, 99, 10, "2 // 𝜏"), replacement(RETURN_LINE, 16, 16, "!")];
+    editor.change("a.sil", 1, json!(changes));
+    assert_eq!(codes(&editor.diagnostics("a.sil", 1)), ["removable"]);
+}
+
+#[test]
+fn imports_are_found_through_the_initialization_options() {
+    let text = "import Builtin\nimport Shapes\n
+sil @f : $@convention(thin) (Point) -> Builtin.Int64 {
+bb0(%0 : $Point):
+  %1 = struct_extract %0, #Point.x
+  return %1
+}";
+    let diagnostics = |paths: &[&str]| {
+        let mut editor = Editor::uninitialized();
+        editor.sandbox.write("root/lib/Shapes.sil", "struct Point {\n  @_hasStorage var x: Builtin.Int32\n}\n");
+        let params = json!({ "rootUri": editor.uri("root"), "initializationOptions": { "importPaths": paths } });
+        editor.request("initialize", params);
+        editor.open("a.sil", text);
+        editor.diagnostics("a.sil", 0)
+    };
+    assert_eq!(diagnostics(&[]), json!([]));
+    assert_eq!(diagnostics(&["lib"])[0]["range"]["start"]["line"], 6);
+}
