@@ -25,7 +25,10 @@ fn shown(range: &Range<usize>) -> String {
 
 fn each(cursors: &[&str], answer: impl Fn(&Snapshot, FileId, usize) -> String) -> String {
     let (snapshot, file) = open(TEXT);
-    cursors.iter().map(|cursor| format!("{cursor} => {}\n", answer(&snapshot, file, at(cursor)))).collect()
+    cursors
+        .iter()
+        .map(|cursor| format!("{cursor} => {}", answer(&snapshot, file, at(cursor))).trim_end().to_owned() + "\n")
+        .collect()
 }
 
 #[test]
@@ -65,11 +68,11 @@ fn references_skip_comments_and_effects_lines() {
             references.iter().map(|it| shown(&it.range) + if it.is_definition { "* " } else { " " }).collect()
         });
     expect![[r#"
-        %d‸og = => 26:%dog* 27:%dog 40:%dog 
-        ‸done: => 32:done 35:done 36:done* 
-        #Dog.bark: @‸$s4 => 16:@$s4main3DogC4barkyyF* 45:@$s4main3DogC4barkyyF 
-        bb0(%‸0 => 18:%0* 
-        var ‸age => 7:age* 37:age 
+        %d‸og = => 26:%dog* 27:%dog 40:%dog
+        ‸done: => 32:done 35:done 36:done*
+        #Dog.bark: @‸$s4 => 16:@$s4main3DogC4barkyyF* 45:@$s4main3DogC4barkyyF
+        bb0(%‸0 => 18:%0*
+        var ‸age => 7:age* 37:age
     "#]]
     .assert_eq(&found);
 }
@@ -179,11 +182,11 @@ fn completions() {
         },
     );
     expect![[r#"
-        ref_element_addr %‸lent => %lent %dog %adopt %flag 
-          br d‸one => done 
-          end_b‸orrow => end_borrow 
-        addr @vi‸sits => @visits 
-        // not %‸dog => 
+        ref_element_addr %‸lent => %lent %dog %adopt %flag
+          br d‸one => done
+          end_b‸orrow => end_borrow
+        addr @vi‸sits => @visits
+        // not %‸dog =>
     "#]]
     .assert_eq(&found);
 }
