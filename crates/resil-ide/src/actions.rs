@@ -8,6 +8,7 @@ use crate::{Cancellable, Snapshot};
 
 /// A function before and after a pass, both as resil prints them.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct PassResult {
     /// The function in the file, without the comments above it. `after` can take its place.
     pub range: Range<usize>,

@@ -10,6 +10,7 @@ use crate::{Cancellable, Host, Snapshot};
 
 /// A function that a file defines or declares.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct FunctionInfo {
     /// Without the `@`.
     pub symbol: String,
@@ -21,6 +22,7 @@ pub struct FunctionInfo {
 
 /// A block's place in the dominator tree.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct BlockDominator {
     /// Its label in the source.
     pub block: String,
@@ -34,6 +36,7 @@ pub struct BlockDominator {
 
 /// A call, and the functions that it may reach.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct CallSite {
     /// From 1.
     pub line: u32,
@@ -45,6 +48,7 @@ pub struct CallSite {
 
 /// What a function may do: some of `reads`, `writes`, `retains`, `releases`, `allocates`, `traps` and `aborts`.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct FunctionEffects {
     /// To anything, its arguments included.
     pub global: Vec<String>,

@@ -14,6 +14,7 @@ const LONGEST_HINT: usize = 60;
 
 /// An operand's type that the text leaves out.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct InlayHint {
     /// The end of the operand.
     pub offset: usize,

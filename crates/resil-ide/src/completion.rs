@@ -14,6 +14,7 @@ const MOST: usize = 200;
 
 /// One thing to offer.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Completion {
     /// The text to insert, with its sigil.
     pub label: String,

@@ -19,6 +19,7 @@ const FADED: &str = ", style=dashed, color=gray50, fontcolor=gray35";
 
 /// What a graph shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Graph {
     /// Blocks and the branches between them.
     Cfg,

@@ -50,6 +50,7 @@ impl fmt::Display for Output {
 
 /// The work that a host has done.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Activity {
     /// For each analysis and pass, the sorted names of the functions that it ran for. `body` lists those whose
     /// meaning changed. `body`, `dominators` and `cse` are always present.

@@ -18,6 +18,7 @@ const LONGEST_WITH_REGIONS: usize = 3000;
 
 /// A description of a name or an instruction.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Hover {
     /// What it describes.
     pub range: Range<usize>,

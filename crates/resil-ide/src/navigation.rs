@@ -20,6 +20,7 @@ pub enum Target {
 
 /// One mention of a name.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Reference {
     /// With the sigil, if it has one.
     pub range: Range<usize>,

@@ -12,6 +12,7 @@ use crate::{Cancellable, Snapshot};
 
 /// A top-level item, or a block of a function.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct OutlineItem {
     /// The Swift name where there is one.
     pub name: String,
@@ -43,6 +44,7 @@ pub enum OutlineKind {
 
 /// The calls between one function and another.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Call {
     /// The other function.
     pub function: OutlineItem,

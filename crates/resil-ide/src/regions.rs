@@ -7,6 +7,7 @@ use crate::{Cancellable, Snapshot};
 
 /// Which of a function's non-Sendable values share a region.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct FunctionRegions {
     /// What each number in a partition stands for.
     pub elements: Vec<String>,
@@ -16,6 +17,7 @@ pub struct FunctionRegions {
 
 /// An instruction, and the regions after it.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct RegionStep {
     /// From 1.
     pub line: u32,

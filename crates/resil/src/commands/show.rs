@@ -97,7 +97,7 @@ fn dominators(blocks: &[BlockDominator]) -> Shown {
         format!("{}: {}{note}", it.block, it.immediate_dominator.as_deref().unwrap_or(root))
     };
     let object = |it: &BlockDominator| {
-        let BlockDominator { block, immediate_dominator, is_reachable, is_dead_end } = it;
+        let BlockDominator { block, immediate_dominator, is_reachable, is_dead_end, .. } = it;
         json!({"block": block, "dominator": immediate_dominator, "reachable": is_reachable, "dead_end": is_dead_end})
     };
     Shown { lines: blocks.iter().map(line).collect(), field: "blocks", value: blocks.iter().map(object).collect() }
@@ -113,7 +113,7 @@ fn callees(calls: &[CallSite]) -> Shown {
     Shown { lines: calls.iter().map(line).collect(), field: "calls", value: calls.iter().map(object).collect() }
 }
 
-fn effects(FunctionEffects { global, arguments }: &FunctionEffects) -> Shown {
+fn effects(FunctionEffects { global, arguments, .. }: &FunctionEffects) -> Shown {
     let subjects = || arguments.iter().map(|(at, names)| (format!("%{at}"), names)).chain([("global".into(), global)]);
     let line = |(subject, names): (String, &Vec<String>)| {
         format!("{subject}: {}", if names.is_empty() { "none".to_owned() } else { names.join(", ") })
@@ -122,7 +122,7 @@ fn effects(FunctionEffects { global, arguments }: &FunctionEffects) -> Shown {
     Shown { lines: subjects().map(line).collect(), field: "effects", value }
 }
 
-fn regions(FunctionRegions { elements, steps }: &FunctionRegions) -> Shown {
+fn regions(FunctionRegions { elements, steps, .. }: &FunctionRegions) -> Shown {
     let legend = elements.iter().enumerate().map(|(number, element)| format!("{number}: {element}"));
     let line = |step: &RegionStep| format!("line {}: {}  {}", step.line, step.instruction, step.partition);
     let object = |it: &RegionStep| json!({"line": it.line, "instruction": it.instruction, "partition": it.partition});

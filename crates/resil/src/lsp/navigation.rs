@@ -29,7 +29,7 @@ pub(super) fn references(context: &Context, params: ReferenceParams) -> Answer<V
 
 pub(super) fn highlights(context: &Context, params: DocumentHighlightParams) -> Answer<Vec<DocumentHighlight>> {
     let (view, offset) = context.cursor(&params.text_document_position_params)?;
-    let highlight = |Reference { range, is_definition }| {
+    let highlight = |Reference { range, is_definition, .. }| {
         let kind = if is_definition { DocumentHighlightKind::WRITE } else { DocumentHighlightKind::READ };
         Ok(DocumentHighlight { range: view.range(range)?, kind: Some(kind) })
     };

@@ -91,7 +91,7 @@ pub(super) fn incoming_calls(
     CallHierarchyIncomingCallsParams { item, .. }: CallHierarchyIncomingCallsParams,
 ) -> Answer<Vec<CallHierarchyIncomingCall>> {
     let (view, symbol) = (context.view(&item.uri)?, from_value::<String>(item.data.unwrap_or_default())?);
-    let call = |Call { function, sites }| {
+    let call = |Call { function, sites, .. }| {
         Ok(CallHierarchyIncomingCall { from: hierarchy_item(view, function)?, from_ranges: view.ranges(sites)? })
     };
     view.snapshot.incoming_calls(view.file, &symbol)?.into_iter().map(call).collect()
@@ -102,7 +102,7 @@ pub(super) fn outgoing_calls(
     CallHierarchyOutgoingCallsParams { item, .. }: CallHierarchyOutgoingCallsParams,
 ) -> Answer<Vec<CallHierarchyOutgoingCall>> {
     let (view, symbol) = (context.view(&item.uri)?, from_value::<String>(item.data.unwrap_or_default())?);
-    let call = |Call { function, sites }| {
+    let call = |Call { function, sites, .. }| {
         Ok(CallHierarchyOutgoingCall { to: hierarchy_item(view, function)?, from_ranges: view.ranges(sites)? })
     };
     view.snapshot.outgoing_calls(view.file, &symbol)?.into_iter().map(call).collect()

@@ -49,7 +49,7 @@ impl Revision {
     }
 
     fn summary(&self) -> String {
-        let Activity { recomputed, functions } = &self.activity;
+        let Activity { recomputed, functions, .. } = &self.activity;
         let names: FxHashSet<&String> = recomputed.values().flatten().collect();
         let mut work = counted(names.len(), "function");
         if (1..=MAX_NAMED).contains(&names.len()) {
