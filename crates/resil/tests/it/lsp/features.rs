@@ -172,7 +172,7 @@ fn code_actions_edit_the_function_or_return_text() {
            %0 = integer_literal $Builtin.Int64, 1
         -  %1 = integer_literal $Builtin.Int64, 1
            br bb1
- 
+
          bb1:
         -  return %1
         +  return %0
@@ -187,17 +187,28 @@ fn code_actions_edit_the_function_or_return_text() {
            %0 = integer_literal $Builtin.Int64, 1
         -  %1 = integer_literal $Builtin.Int64, 1
            br bb1
- 
+
          bb1:
         -  return %1
         +  return %0
          } // end sil function 'one'
         {command: {arguments: [{position: 7:0, textDocument: {uri: /a.sil}}], command: resil.showCfg, title: Show the control-flow graph}, title: Show the control-flow graph}
-        digraph {
-          "bb0";
-          "bb0" -> "bb1";
+        digraph sil {
+          graph [fontname=Courier, fontsize=12, color=gray80];
+          node [fontname=Courier, fontsize=10, shape=box];
+          edge [fontname=Courier, fontsize=10];
+          subgraph cluster0 {
+            label="@one";
+            f0b0 [width=3.58, label="bb0:\l"
+              + "  %0 = integer_literal $Builtin.Int64, 1\l"
+              + "  %1 = integer_literal $Builtin.Int64, 1\l"
+              + "  br bb1\l"];
+            f0b1 [width=1.17, label="bb1:\l"
+              + "  return %1\l"];
+            f0b0 -> f0b1;
+          }
         }
-    "#]].assert_eq(&shown);
+    "#]].assert_eq(&shown.replace(" \n", "\n"));
 }
 
 #[test]
