@@ -2,6 +2,8 @@
 
 mod editor;
 mod effects;
+mod generated;
+mod generator;
 mod goldens;
 mod host;
 mod random_edits;
