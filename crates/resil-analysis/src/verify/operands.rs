@@ -62,6 +62,7 @@ fn wants_address(op: Opcode, index: usize) -> Option<bool> {
     use Opcode::*;
     match (op, op.operand_use(index)) {
         (IsUnique | UnconditionalCheckedCastAddr | Throw, _) => None,
+        (Apply | TryApply | BeginApply | PartialApply, _) if index == 0 => Some(false),
         (_, Use::Address) => Some(true),
         (MarkDependence | MarkUninitialized | MarkUnresolvedNonCopyableValue | MarkUnresolvedReferenceBinding, _)
         | (DropDeinit | TupleAddrConstructor | AssignByWrapper | AssignOrInit | KeyPath | EndLifetime, _)

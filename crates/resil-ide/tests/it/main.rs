@@ -2,6 +2,7 @@
 
 mod editor;
 mod effects;
+mod fuzzed;
 mod generated;
 mod generator;
 mod goldens;

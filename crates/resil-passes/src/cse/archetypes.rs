@@ -66,7 +66,13 @@ impl ArchetypeUsers {
         let body = rewriter.editor.body_mut();
         for user in std::mem::take(&mut self.users[old.0 as usize]) {
             match user {
-                User::Inst(id) => body[id].map_types(&mut map),
+                User::Inst(id) => {
+                    body[id].map_types(&mut map);
+                    // An `undef` has no definition that would be renamed for it.
+                    for operand in body[id].operands.clone() {
+                        body[operand.value].map_type(&mut map);
+                    }
+                }
                 User::Argument(argument) => body[argument].map_type(&mut map),
             }
             self.users[new.0 as usize].push(user);

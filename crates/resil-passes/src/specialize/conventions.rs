@@ -32,6 +32,7 @@ pub(super) fn pass_directly(header: Header, ty: &FunctionType, body: Body, types
     let entry = rewriter.editor.entry();
     if let Some(first) = rewriter.editor.first_inst(entry).filter(|_| !is_fixed) {
         let (arguments, exits) = (rewriter.editor[entry].args.clone(), rewriter.exits());
+        let returned: Vec<Value> = exits.iter().filter_map(|&exit| rewriter.editor[exit].operand(0)).collect();
         let mut slots = Vec::new();
         if let [result] = *ty.normal_results().collect::<Vec<_>>()
             && let Some(position) =
@@ -54,6 +55,8 @@ pub(super) fn pass_directly(header: Header, ty: &FunctionType, body: Body, types
         for (&exit, &slot) in exits.iter().flat_map(|exit| slots.iter().rev().map(move |slot| (exit, slot))) {
             rewriter.statement(Place::Before(exit), Opcode::DeallocStack, slot);
         }
+        // Only now, since the `()` that is no longer returned may be `first`.
+        returned.into_iter().for_each(|unit| rewriter.remove_if_unused(unit, Opcode::Tuple));
     }
     (direct, rewriter.finish_body())
 }
@@ -69,7 +72,6 @@ impl Rewriter<'_, '_> {
                     (self.editor[exit].operands[0], self.load_take(Place::Before(exit), slot, is_trivial));
                 self.editor.set_operand(exit, 0, value);
                 self.editor.body_mut()[exit].operands[0].stated = unit.stated.map(|_| ty);
-                self.remove_if_unused(unit.value, Opcode::Tuple);
             }
         }
         slot
