@@ -47,7 +47,7 @@ pub fn parse_item(text: &str) -> ParsedItem {
         parser.errors.push(*error);
         Item::Empty
     });
-    if parser.errors.is_empty() && !parser.at_end() {
+    if parser.errors.iter().all(|error| error.is_warning) && !parser.at_end() {
         let error = parser.headless_body().unwrap_or_else(|| parser.found_instead("the end of the item"));
         parser.errors.push(*error);
     }

@@ -45,3 +45,9 @@ fn mangled_text_has_errors_in_range_or_prints_stably() {
         }
     }
 }
+
+#[test]
+fn a_warning_does_not_hide_text_after_the_closing_brace() {
+    let errors = parse_item("sil @f : $() -> () {\nbb0:\n  novelty {\n}\n  unreachable\n}\n").errors;
+    assert_eq!(errors.iter().map(|error| error.is_warning).collect::<Vec<_>>(), [true, false], "{errors:?}");
+}
