@@ -7,6 +7,7 @@ mod header;
 mod immediates;
 mod instruction;
 mod key_path;
+mod memo;
 mod stray;
 mod tables;
 mod types;

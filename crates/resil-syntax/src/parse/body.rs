@@ -1,5 +1,6 @@
 //! Blocks, the names of values and labels, and recovery from a broken line.
 
+use std::cell::RefCell;
 use std::sync::LazyLock;
 
 use resil_ir::{
@@ -10,6 +11,7 @@ use smallvec::SmallVec;
 use text_size::TextRange;
 
 use super::cursor::{Mark, is_word_byte, range};
+use super::memo::Memo;
 use super::{Parsed, Parser};
 use crate::{DebugInfo, SyntaxError};
 
@@ -18,6 +20,10 @@ const PENDING: Value = Value::from_index(u32::MAX as usize);
 
 pub(super) static OPCODES: LazyLock<FxHashMap<&str, Opcode>> =
     LazyLock::new(|| Opcode::ALL.iter().map(|&op| (op.name(), op)).collect());
+
+thread_local! {
+    static CONSTANTS: RefCell<Memo<(Opcode, List<Imm>)>> = RefCell::default();
+}
 
 /// A `%name`. The compiler's names are small numbers, which need no hashing.
 #[derive(Clone, Copy)]
@@ -39,6 +45,8 @@ pub(super) struct BodyParser<'p, 'a> {
     /// The instruction being read.
     pub(super) operands: Operands,
     pub(super) imms: SmallVec<[Imm; 8]>,
+    /// Stands for `imms`, if they were remembered.
+    interned_imms: Option<List<Imm>>,
     pub(super) variable_declaration: Option<DebugInfo>,
 }
 
@@ -59,6 +67,7 @@ impl Parser<'_> {
             undefs: FxHashMap::default(),
             operands: Operands::new(),
             imms: SmallVec::new(),
+            interned_imms: None,
             variable_declaration: None,
         };
         parser.blocks(is_initializer);
@@ -280,7 +289,8 @@ impl<'a> BodyParser<'_, 'a> {
             self.recover(mark, *error, &mut names);
             (Opcode::Invalid, DebugInfo::default())
         });
-        let inst = Inst { op, operands: std::mem::take(&mut self.operands), imms: List::new(&self.imms) };
+        let imms = self.interned_imms.take().unwrap_or_else(|| List::new(&self.imms));
+        let inst = Inst { op, operands: std::mem::take(&mut self.operands), imms };
         self.imms.clear();
         let origin = InstId::from_index(self.body.inst_count());
         let is_statement = op == Opcode::EndApply && inst.imms.is_empty();
@@ -305,6 +315,9 @@ impl<'a> BodyParser<'_, 'a> {
         if self.parser.peek() == b'%' {
             names.push(self.name()?);
             self.parser.expect(b'=')?;
+            if matches!(self.parser.rest(), [b'f', b'u', ..] | [b'm', b'e', b't', ..]) {
+                return self.remembered_operation(start, names);
+            }
         } else if self.parser.eat(b'(') {
             while !self.parser.eat(b')') {
                 if !names.is_empty() {
@@ -314,6 +327,30 @@ impl<'a> BodyParser<'_, 'a> {
             }
             self.parser.expect(b'=')?;
         }
+        self.named_operation(start, names)
+    }
+
+    /// `function_ref` and `metatype` make up a third of raw SIL, and their text decides all that they hold.
+    fn remembered_operation(&mut self, start: usize, names: &[Name]) -> Parsed<(Opcode, DebugInfo)> {
+        let (mark, key) = (self.parser.mark(), self.parser.memo_key());
+        if let Some((op, imms)) = CONSTANTS.with_borrow(|constants| constants.get(key)) {
+            self.parser.move_to(mark.0 + key.len());
+            if self.parser.on_new_line && self.parser.peek() != b',' && !self.parser.may_continue_type() {
+                self.interned_imms = Some(imms);
+                return Ok((op, DebugInfo::default()));
+            }
+            self.parser.reset(mark);
+        }
+        let (op, debug_info) = self.named_operation(start, names)?;
+        let is_constant = matches!(op, Opcode::FunctionRef | Opcode::Metatype) && debug_info == DebugInfo::default();
+        if is_constant && self.parser.previous_end == mark.0 + key.len() {
+            let imms = *self.interned_imms.insert(List::new(&self.imms));
+            CONSTANTS.with_borrow_mut(|constants| constants.insert(key, (op, imms)));
+        }
+        Ok((op, debug_info))
+    }
+
+    fn named_operation(&mut self, start: usize, names: &[Name]) -> Parsed<(Opcode, DebugInfo)> {
         let word = self.parser.peek_word();
         let Some(&op) = OPCODES.get(word) else { return self.unknown_instruction(start, word) };
         self.parser.move_to(self.parser.position + word.len());

@@ -112,6 +112,8 @@ impl<'a> Parser<'a> {
         let mut at = self.position;
         loop {
             match self.byte_at(at) {
+                // The compiler pads each line out to its comment.
+                b' ' if self.text.as_bytes()[at..].starts_with(b"        ") => at += 8,
                 b' ' | b'\t' | b'\r' | 0x0b | 0x0c => at += 1,
                 b'\n' => (at, self.on_new_line) = (at + 1, true),
                 b'/' if self.byte_at(at + 1) == b'/' => at = self.line_end(at),

@@ -2,16 +2,15 @@
 
 use std::cell::RefCell;
 
-use memchr::{memchr, memchr3};
 use resil_ir::ty::{
     BoxField, Contents, GenericLevel, GenericParam, MAX_DEPTH, ParamKind, Relation, Requirement, Sugar, Throws,
     TupleElement,
 };
 use resil_ir::{Archetype, FunctionType, Generics, List, Param, Symbol, Ty, TyKind, TypeAttr, TypeAttrKind};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::cursor::is_word_byte;
+use super::memo::Memo;
 use super::{Parsed, Parser};
 use crate::SyntaxError;
 
@@ -20,15 +19,9 @@ const SPECIFIERS: &[&str] =
 
 type Params = SmallVec<[Param; 6]>;
 
-/// The text from the start of a type to the next value, string or end of line, with the type and its length.
-/// Most types in a file repeat, and this spares parsing them again.
-type TypeCache = FxHashMap<Box<[u8]>, (Ty, u32)>;
-
-/// Small enough to stay in the processor's cache. Types recur mostly within neighbouring functions.
-const CACHE_LIMIT: usize = 1792;
-
 thread_local! {
-    static CACHE: RefCell<TypeCache> = RefCell::default();
+    /// Each type with the length of its text.
+    static TYPES: RefCell<Memo<(Ty, u32)>> = RefCell::default();
 }
 
 impl Parser<'_> {
@@ -43,13 +36,8 @@ impl Parser<'_> {
 
     pub(super) fn cached_type(&mut self) -> Parsed<Ty> {
         let (start, mark) = (self.position, self.mark());
-        let mut key = self.rest();
-        key = &key[..memchr3(b'%', b'/', b'\n', key).unwrap_or(key.len())];
-        if self.has_quotes {
-            key = &key[..memchr(b'"', key).unwrap_or(key.len())];
-        }
-        let key = key.trim_ascii_end();
-        if let Some((ty, length)) = CACHE.with_borrow(|cache| cache.get(key).copied()) {
+        let key = self.memo_key();
+        if let Some((ty, length)) = TYPES.with_borrow(|types| types.get(key)) {
             self.move_to(start + length as usize);
             if (length as usize) < key.len() || !self.may_continue_type() {
                 return Ok(ty);
@@ -61,17 +49,12 @@ impl Parser<'_> {
         // A word that ends the key, such as `each`, may mean something else before other text.
         let is_whole = length == key.len() || self.position + self.peek_word().len() < start + key.len();
         if length <= key.len() && is_whole && !ty.contains(Contents::LOCAL_ARCHETYPE) {
-            CACHE.with_borrow_mut(|cache| {
-                if cache.len() >= CACHE_LIMIT {
-                    cache.clear();
-                }
-                cache.insert(key.into(), (ty, length as u32));
-            });
+            TYPES.with_borrow_mut(|types| types.insert(key, (ty, length as u32)));
         }
         Ok(ty)
     }
 
-    fn may_continue_type(&self) -> bool {
+    pub(super) fn may_continue_type(&self) -> bool {
         match self.peek() {
             b'%' => false,
             b'-' | b'&' | b'<' | b'.' => true,
