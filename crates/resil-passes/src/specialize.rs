@@ -67,7 +67,9 @@ impl Specialization {
         let is_witness = |attr: resil_ir::TypeAttr| attr.argument().starts_with("witness_method");
         let attrs =
             ty.attrs.into_iter().map(|attr| if is_witness(attr) { TypeAttrKind::ThinFunction.into() } else { attr });
-        let ty = FunctionType { attrs: attrs.collect(), ..ty }.intern();
+        // A header that states no convention is thin, but a reference to it has to say so.
+        let implied = (!ty.is_lowered()).then(|| TypeAttrKind::ThinFunction.into());
+        let ty = FunctionType { attrs: attrs.chain(implied).collect(), ..ty }.intern();
         let attrs = generic.attrs.without(|kind| !INHERITED.contains(&kind));
         Header { name: self.name(ty), linkage: Some(Linkage::Shared), attrs, ty, effects: List::EMPTY, ..*generic }
     }

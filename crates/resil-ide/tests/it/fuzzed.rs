@@ -56,3 +56,23 @@ bb0(%0 : $*Unknown):
     let messages: Vec<String> = host.diagnostics(file).into_iter().map(|diagnostic| diagnostic.message).collect();
     assert_eq!(messages, ["`%0` has type `$*Unknown`, but `apply` takes an object"]);
 }
+
+#[test]
+fn a_generic_function_need_not_state_its_convention() {
+    let text = "
+sil hidden @generic : $<T> () -> () {
+bb0:
+  %0 = tuple ()
+  return %0
+}
+
+sil @f : $@convention(thin) () -> () {
+bb0:
+  %0 = function_ref @generic : $@convention(thin) <T> () -> ()
+  %1 = apply %0<Builtin.Int64>() : $@convention(thin) <T> () -> ()
+  return %1
+}
+";
+    let output = verified_output(text, &[Pass::GenericSpecializer]);
+    assert!(verified_output(&output, &[]).contains("function_ref @specialized_"));
+}
