@@ -195,7 +195,7 @@ impl Parser<'_> {
     }
 
     fn param(&mut self) -> Parsed<Param> {
-        let label = self.label().filter(|label| *label != "_");
+        let label = self.label();
         let (attrs, mut ty) = self.passed_type()?;
         if self.eat_token("...") {
             ty = TyKind::Sugar(Sugar::Variadic, List::new(&[ty])).intern();

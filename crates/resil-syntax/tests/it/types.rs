@@ -14,6 +14,7 @@ fn spellings_survive() {
         "@thick (@opened(\"0\", any P) Self).Type",
         "*Pack{Int, repeat Array<each T>}",
         "(repeat each T)",
+        "(_: Int)",
         "@convention(method) (@in T) -> @lifetime(copy 0) (@out T, @error_indirect E)",
         "(inout [Int : String?], Int...) async throws(E) -> ((Int) -> ())?",
         "@convention(method) <let count : Int> (InlineArray<3, Int>) -> @lifetime(copy 0) @owned Span<Int>",
