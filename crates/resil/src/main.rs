@@ -10,6 +10,7 @@ mod lsp;
 mod open;
 mod output;
 mod paths;
+mod progress;
 mod report;
 mod swift;
 

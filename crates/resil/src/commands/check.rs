@@ -41,7 +41,8 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
     // The process is about to end, which frees all of this much faster than dropping it would.
     let mut host = ManuallyDrop::new(Host::batch_with_imports(args.imports.loader()));
     host.set_source_loader(swift::read_source);
-    let mut check = |name: &str, text| {
+    let mut check = |name: &str, text: String| {
+        let _spinner = crate::progress::spinner("checking", name, text.len());
         let file = host.set_text(name, text);
         host.diagnostics(file)
     };

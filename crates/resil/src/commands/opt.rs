@@ -54,6 +54,7 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
     // The process is about to end, which frees all of this much faster than dropping it would.
     let mut host = ManuallyDrop::new(Host::batch_with_imports(args.imports.loader()));
     host.set_source_loader(swift::read_source);
+    let spinner = crate::progress::spinner("optimizing", &name, text.len());
     let text_to_verify = args.verify.then(|| text.clone());
     let file = host.set_text(&name, text);
     // Optimizing finds the syntax errors on its way, and reuses whatever the verifier has worked out.
@@ -62,6 +63,7 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
     let optimized = ManuallyDrop::new(host.optimize(file, &args.pipeline.pipeline()));
 
     let mut diagnostics = verified.unwrap_or_else(|| host.check(file, &checks));
+    drop(spinner);
     if let Some(text) = text_to_verify {
         diagnostics = expectations::mismatches(&name, &text, diagnostics);
     }
