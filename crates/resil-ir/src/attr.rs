@@ -1,11 +1,13 @@
 //! Attributes of instructions, functions and types. Each keeps its spelling, so an unknown one prints back.
 
+use smol_str::SmolStr;
+
 use crate::intern::{Interned, List, Symbol, intern, pooled};
 
 #[derive(Debug)]
 struct Spelled<K> {
     kind: K,
-    text: Box<str>,
+    text: SmolStr,
 }
 
 macro_rules! attributes {

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use crate::attr::TypeAttr;
 use crate::inst::Inst;
 use crate::intern::List;
-use crate::ty::{Archetype, Ty};
+use crate::ty::Ty;
 
 macro_rules! id {
     ($(#[$doc:meta])* $name:ident, $target:ty, $arena:ident) => {
@@ -241,11 +241,6 @@ impl Body {
 
     pub fn new_value(&mut self, def: ValueDef) -> Value {
         Value(self.values.alloc(def))
-    }
-
-    pub fn new_archetype(&mut self) -> Archetype {
-        self.archetype_count += 1;
-        Archetype(self.archetype_count - 1)
     }
 
     pub fn push_argument(&mut self, block: BlockId, ty: Ty, attrs: List<TypeAttr>) -> Value {

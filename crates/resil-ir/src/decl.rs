@@ -49,20 +49,6 @@ impl DeclKind {
     }
 }
 
-impl Decl {
-    pub fn has(&self, modifier: &str) -> bool {
-        self.modifiers.has(modifier)
-    }
-
-    pub fn is_static(&self) -> bool {
-        self.modifiers.is_static()
-    }
-
-    pub fn is_unavailable(&self) -> bool {
-        self.modifiers.is_unavailable()
-    }
-}
-
 /// Attributes and modifiers as written: `@available(*, unavailable)`, `nonisolated(unsafe)`, `final`.
 pub type Modifiers = List<Symbol>;
 

@@ -1,6 +1,7 @@
 //! One instruction: an opcode, its operands, and its immediates in the order that its syntax lists them.
 
 use smallvec::SmallVec;
+use smol_str::SmolStr;
 
 use crate::attr::{Attr, AttrKind, TypeAttr, TypeAttrKind};
 use crate::body::{BlockId, Value};
@@ -117,7 +118,7 @@ pub struct Member(Interned<MemberParts>);
 
 #[derive(Debug)]
 struct MemberParts {
-    text: Box<str>,
+    text: SmolStr,
     owner: Option<Symbol>,
     name: Symbol,
     accessor: Option<Symbol>,
