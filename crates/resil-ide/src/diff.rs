@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use resil_analysis::Cfg;
 use resil_db::{FileId, ItemId, Kind, queries};
-use resil_ir::{Body, Function, Header, InstId, List, ValueDef};
+use resil_ir::{Body, Function, Header, InstId, ValueDef};
 use resil_syntax::{Item, SourceMap, print_function};
 use rustc_hash::{FxHashMap, FxHashSet};
 use similar::{Algorithm, TextDiff};
@@ -77,7 +77,7 @@ impl Snapshot {
             Item::Global(global) => {
                 let (name, linkage, attrs, ty) = (global.name, global.linkage, global.attrs, global.ty);
                 let has_body = global.initializer.is_some();
-                let header = Header { name, linkage, attrs, ty, effects: List::EMPTY, isolation: None, has_body };
+                let header = Header { linkage, attrs, has_body, ..Header::declaration(name, ty) };
                 (name, normal_function(header, global.initializer.clone()).replacen("sil", "sil_global", 1))
             }
             _ => {

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use crate::attr::TypeAttr;
 use crate::inst::Inst;
 use crate::intern::List;
+use crate::position::{Lineage, Position};
 use crate::ty::Ty;
 
 macro_rules! id {
@@ -56,6 +57,7 @@ id!(
 );
 
 const NO_INST: InstId = InstId::from_index(u32::MAX as usize);
+const NO_POSITION: Position = Position { frame: 0, index: u32::MAX };
 const NO_BLOCK: BlockId = BlockId::from_index(u32::MAX as usize);
 
 fn present(inst: InstId) -> Option<InstId> {
@@ -97,7 +99,7 @@ struct Placement {
     block: BlockId,
     previous: InstId,
     next: InstId,
-    origin: InstId,
+    origin: Position,
     first_result: u32,
     result_count: u32,
 }
@@ -111,6 +113,7 @@ pub struct Body {
     /// The blocks in the order of the text. The first is the entry.
     pub layout: Vec<BlockId>,
     pub archetype_count: u32,
+    pub lineage: Lineage,
 }
 
 impl Body {
@@ -186,12 +189,13 @@ impl Body {
     }
 
     /// The instruction in the source text whose position this one has.
-    pub fn origin(&self, inst: InstId) -> Option<InstId> {
-        present(self.placements[inst.index()].origin)
+    pub fn origin(&self, inst: InstId) -> Option<Position> {
+        let origin = self.placements[inst.index()].origin;
+        (origin != NO_POSITION).then_some(origin)
     }
 
-    pub fn set_origin(&mut self, inst: InstId, origin: Option<InstId>) {
-        self.placements[inst.index()].origin = origin.unwrap_or(NO_INST);
+    pub fn set_origin(&mut self, inst: InstId, origin: Option<Position>) {
+        self.placements[inst.index()].origin = origin.unwrap_or(NO_POSITION);
     }
 
     #[inline]
@@ -251,13 +255,13 @@ impl Body {
 
     /// A new instruction, not yet in a block.
     #[inline]
-    pub fn new_inst(&mut self, inst: Inst, result_count: usize, origin: Option<InstId>) -> InstId {
+    pub fn new_inst(&mut self, inst: Inst, result_count: usize, origin: Option<Position>) -> InstId {
         let id = InstId(self.insts.alloc(inst));
         self.placements.push(Placement {
             block: NO_BLOCK,
             previous: NO_INST,
             next: NO_INST,
-            origin: origin.unwrap_or(NO_INST),
+            origin: origin.unwrap_or(NO_POSITION),
             first_result: self.values.len() as u32,
             result_count: result_count as u32,
         });

@@ -24,9 +24,18 @@ pub struct Header {
     /// From the `// Isolation:` comment, which is the only place where the compiler states it.
     pub isolation: Option<Isolation>,
     pub has_body: bool,
+    /// Whether a call is known to have no effect if it returns. Effects lines cannot say so, since they count what is
+    /// read for the message of a fatal error. It is not printed.
+    pub is_pure: bool,
 }
 
 impl Header {
+    /// A public function that has no body, and of which nothing else is known.
+    pub fn declaration(name: Symbol, ty: Ty) -> Header {
+        let (attrs, effects) = (List::EMPTY, List::EMPTY);
+        Header { name, linkage: None, attrs, ty, effects, isolation: None, has_body: false, is_pure: false }
+    }
+
     pub fn is_ossa(&self) -> bool {
         self.attrs.has(AttrKind::Ossa)
     }

@@ -11,6 +11,7 @@ mod function;
 mod inst;
 mod intern;
 pub mod opcode;
+mod position;
 pub mod tables;
 pub mod ty;
 mod uses;
@@ -25,5 +26,6 @@ pub use inst::{
 };
 pub use intern::{Interned, List, Symbol, stable_hash};
 pub use opcode::{Opcode, Traits};
+pub use position::{FrameShift, InlinedCall, Lineage, Position};
 pub use ty::{Archetype, Convention, FunctionType, Generics, Param, Ty, TyKind};
 pub use uses::Uses;

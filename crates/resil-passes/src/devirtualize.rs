@@ -1,9 +1,7 @@
 //! Replaces the lookup of a derivative in a differentiability witness by a reference to that derivative.
 
 use resil_ir::tables::DifferentiabilityWitness;
-use resil_ir::{
-    Attr, AttrKind, Editor, Function, Generics, Header, Imm, Inst, Linkage, List, Opcode, Place, Symbol, Ty,
-};
+use resil_ir::{Attr, AttrKind, Editor, Function, Generics, Header, Imm, Inst, Linkage, Opcode, Place, Symbol, Ty};
 use resil_types::{Declarations, Types};
 use rustc_hash::FxHashSet;
 
@@ -45,9 +43,7 @@ pub fn devirtualize_witnesses(function: &Function, module: &dyn Witnesses) -> (R
         editor.rewrite(lookup, replacement);
         counts.add("lookups replaced");
         if !is_declared {
-            let (attrs, effects) = (List::EMPTY, List::EMPTY);
-            let header = Header { name, linkage: None, attrs, ty, effects, isolation: None, has_body: false };
-            added.push(Function { header, body: None, has_errors: false });
+            added.push(Function { header: Header::declaration(name, ty), body: None, has_errors: false });
         }
     }
     let function =

@@ -90,6 +90,7 @@ impl Target {
             effects: List::EMPTY,
             isolation: None,
             has_body: true,
+            is_pure: false,
         };
         let plain = types.without_pattern(&self.signature).ok_or(UNKNOWN_TYPE)?;
         let mut editor = body_with_arguments(&plain, header.is_ossa(), types)?;

@@ -4,7 +4,8 @@ use std::cell::RefCell;
 use std::sync::LazyLock;
 
 use resil_ir::{
-    BlockId, Body, Imm, Inst, InstId, List, Opcode, Operand, Operands, Symbol, Target, Traits, Ty, Value, ValueDef,
+    BlockId, Body, Imm, Inst, InstId, List, Opcode, Operand, Operands, Position, Symbol, Target, Traits, Ty, Value,
+    ValueDef,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -292,7 +293,7 @@ impl<'a> BodyParser<'_, 'a> {
         let imms = self.interned_imms.take().unwrap_or_else(|| List::new(&self.imms));
         let inst = Inst { op, operands: std::mem::take(&mut self.operands), imms };
         self.imms.clear();
-        let origin = InstId::from_index(self.body.inst_count());
+        let origin = Position { frame: 0, index: self.body.inst_count() as u32 };
         let is_statement = op == Opcode::EndApply && inst.imms.is_empty();
         let count = op.result_count().filter(|_| !is_statement).unwrap_or(names.len());
         let id = self.body.new_inst(inst, count, Some(origin));

@@ -46,7 +46,8 @@ impl Parser<'_> {
             }
         }
         let has_body = brace.is_some() && self.peek() != b'}' && !self.at_end();
-        Ok((Header { name, linkage, attrs, ty, effects: List::new(&effects), isolation, has_body }, brace))
+        let effects = List::new(&effects);
+        Ok((Header { name, linkage, attrs, ty, effects, isolation, has_body, is_pure: false }, brace))
     }
 
     pub(super) fn item_name(&mut self) -> Parsed<Symbol> {

@@ -73,7 +73,7 @@ impl Printer<'_> {
             self.value(result);
         }
         self.short(["", " = ", ") = "][count.min(2)]);
-        let origin = body.origin(id);
+        let origin = body.origin(id).map(|position| InstId::from_index(position.index as usize));
         let variable_declaration = origin.and_then(|origin| self.source_map.variable_declaration(origin));
         let mut remaining = Remaining { operands: &inst.operands, imms: &inst.imms, variable_declaration };
         if inst.op == Opcode::Unknown {
