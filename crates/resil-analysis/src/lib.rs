@@ -3,17 +3,21 @@
 mod builtins;
 mod callees;
 mod cfg;
+mod components;
 mod dominators;
 mod effects;
 mod finding;
 pub mod liveness;
 pub mod ownership;
+mod references;
 mod verify;
 
 pub use builtins::is_pure_builtin;
 pub use callees::{Callees, Implementation, MethodTables, call_sites};
 pub use cfg::Cfg;
+pub use components::strongly_connected_components;
 pub use dominators::Dominators;
 pub use effects::{Effects, EffectsSolver, LocalEffects, Summary, call_overhead};
 pub use finding::{Finding, Message, Site};
+pub use references::{is_only_used_by_name, mentions, references};
 pub use verify::{Symbols, VerifyInput, verify};

@@ -1,87 +1,59 @@
-//! Salsa's storage, and the log of what it did.
+//! Salsa's storage, with the program's tables and the log.
 
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use resil_ir::Symbol;
-use rustc_hash::FxHashSet;
-use salsa::plumbing::FromId;
-use salsa::{Database as _, DatabaseKeyIndex, Event, EventKind};
+use salsa::{Event, EventKind};
 
-use crate::module::Slot;
-use crate::{Index, Item, Key, Kind, Label, Loader, Version};
-
-#[salsa::db]
-pub trait Db: salsa::Database {
-    fn index(&self) -> &Index;
-}
+use crate::program::imports::Loader;
+use crate::program::index::{Db, Index};
+use crate::source::log::{Activity, SourceDb};
 
 #[salsa::db]
 #[derive(Clone)]
 pub struct Database {
     storage: salsa::Storage<Database>,
     index: Arc<Index>,
-    events: Arc<Mutex<Events>>,
+    log: Option<Arc<Mutex<Activity>>>,
 }
 
 #[salsa::db]
 impl salsa::Database for Database {}
 
 #[salsa::db]
+impl SourceDb for Database {
+    fn log(&self) -> Option<&Mutex<Activity>> {
+        self.log.as_deref()
+    }
+}
+
+#[salsa::db]
 impl Db for Database {
-    fn index(&self) -> &Index {
+    fn index(&self) -> &Arc<Index> {
         &self.index
     }
 }
 
-#[derive(Default)]
-struct Events {
-    executed: Vec<DatabaseKeyIndex>,
-    validated: usize,
-}
-
-/// What salsa did.
-#[derive(Debug, Default)]
-pub struct Activity {
-    /// Each query that ran, with the item that it ran for.
-    pub executed: FxHashSet<(&'static str, Label)>,
-    /// How many memos were checked and found still good.
-    pub validated: usize,
-}
-
 impl Database {
-    /// With `is_tracking`, it logs events and records who reads what.
-    pub(crate) fn new(is_tracking: bool, loader: Loader) -> Database {
-        let events = Arc::new(Mutex::new(Events::default()));
-        let log = events.clone();
-        let hook = move |event: Event| match event.kind {
-            EventKind::WillExecute { database_key } => log.lock().executed.push(database_key),
-            EventKind::DidValidateMemoizedValue { .. } => log.lock().validated += 1,
-            _ => {}
+    /// It logs what runs, and records who reads what.
+    pub(crate) fn tracking(loader: Loader) -> Database {
+        let log = Arc::new(Mutex::new(Activity::default()));
+        let counter = log.clone();
+        let count_validations = move |event: Event| {
+            if let EventKind::DidValidateMemoizedValue { .. } = event.kind {
+                counter.lock().validated += 1;
+            }
         };
-        let storage = salsa::Storage::new(if is_tracking { Some(Box::new(hook)) } else { None });
-        Database { storage, index: Arc::new(Index::new(is_tracking, loader)), events }
+        let storage = salsa::Storage::new(Some(Box::new(count_validations)));
+        Database { storage, index: Arc::new(Index::new(true, loader)), log: Some(log) }
     }
 
-    /// Names the events so far. This must precede an edit, which may give an input to another function.
-    pub(crate) fn drain_events(&self, activity: &mut Activity) {
-        let events = std::mem::take(&mut *self.events.lock());
-        activity.validated += events.validated;
-        activity.executed.extend(events.executed.into_iter().map(|key| {
-            let query = Symbol::new(&self.ingredient_debug_name(key.ingredient_index())).as_str();
-            let label = match query {
-                "parse" => Item::from_id(key.key_index()).label(self),
-                "family" | "imported_family" | "imports" => match Slot::from_id(key.key_index()).subject(self) {
-                    (_, Key::Type(name)) => Label { kind: Kind::Declaration, name: Some(name) },
-                    _ => Label { kind: Kind::Import, name: None },
-                },
-                "implementations" => match Slot::from_id(key.key_index()).subject(self) {
-                    (_, Key::Method(member)) => Label { kind: Kind::Other, name: Some(Symbol::new(member.text())) },
-                    _ => Label { kind: Kind::Other, name: None },
-                },
-                _ => Version::from_id(key.key_index()).label(self),
-            };
-            (query, label)
-        }));
+    pub(crate) fn batch(loader: Loader) -> Database {
+        Database { storage: salsa::Storage::new(None), index: Arc::new(Index::new(false, loader)), log: None }
+    }
+
+    /// Whether a clone is alive, which setting an input would have to wait for.
+    pub(crate) fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.index) > 1
     }
 }

@@ -1,42 +1,40 @@
-//! The salsa database: one input per item, thin queries per function, and the workspace that drives them.
+//! The salsa database, in layers that each use only those before it:
 //!
-//! This crate is internal to resil; `resil-ide` is the API to build on.
+//! 1. `source`: documents and their items. It knows text and edits, and no names.
+//! 2. `program`: modules and imports, what a name means, and who has read it.
+//! 3. `analysis`: the queries about one function.
+//! 4. `pipeline`: the pass manager.
+//!
+//! A [`Workspace`] drives them. This crate is internal to resil; `resil-ide` is the API to build on.
 
-mod checking;
-mod closures;
-mod created;
+mod analysis;
+mod checks;
 mod database;
-mod declarations;
-mod diagnostics;
-mod document;
-mod fenwick;
-mod imports;
-mod input;
-mod isolation;
-mod load;
-mod methods;
-mod module;
-mod pass;
-mod printing;
+mod pipeline;
 mod program;
-pub mod queries;
-mod roster;
-mod summaries;
-mod swift_sources;
+mod source;
+mod sweep;
 mod view;
 mod workspace;
 
-pub use checking::{Checks, IsolationCheck};
-pub use database::{Activity, Database, Db};
-pub use diagnostics::{Diagnostic, Place, Severity, Span};
-pub use document::Document;
-pub use imports::{Imported, Loader, ModuleText};
-pub use input::{FileId, Item, ItemId, Label, Origin, Text, Version};
-pub use isolation::regions;
-pub use module::{Aspect, Index, Key, Module};
-pub use pass::Pass;
-pub use printing::Printed;
+pub use analysis::diagnostic::{Diagnostic, Place, Severity, Span};
+pub use analysis::isolation::regions;
+pub use analysis::queries;
+pub use analysis::version::Version;
+pub use checks::{Checks, IsolationCheck};
+pub use database::Database;
+pub use pipeline::output::{Output, Statistics};
+pub use pipeline::steps::{Pipeline, Step, custom_step};
+pub use program::file::File;
+pub use program::imports::{Loader, ModuleText};
+pub use program::index::Db;
+pub use program::key::ModuleId;
+pub use program::swift_sources::SourceLoader;
+pub use resil_passes::Pass;
 pub use resil_syntax::split::Kind;
-pub use swift_sources::SourceLoader;
+pub use source::document::Document;
+pub use source::item::{FileId, Item, ItemId, Label};
+pub use source::log::Activity;
+pub use source::parse::{header, parse};
 pub use view::View;
-pub use workspace::{Pipeline, Workspace};
+pub use workspace::Workspace;

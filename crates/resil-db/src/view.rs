@@ -4,12 +4,19 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use resil_analysis::{EffectsSolver, Summary};
-use resil_ir::Symbol;
+use resil_ir::{Function, Symbol};
+use resil_passes::Pass;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::checking::Diagnosed;
-use crate::created::created_for;
-use crate::{Checks, Database, Db, Diagnostic, Document, FileId, Item, Key, Pass, Printed, Version, queries};
+use crate::analysis::diagnostic::Diagnostic;
+use crate::analysis::queries;
+use crate::analysis::version::Version;
+use crate::checks::{Checks, Diagnosed};
+use crate::database::Database;
+use crate::pipeline::preview::Preview;
+use crate::program::edit::function_in;
+use crate::source::document::Document;
+use crate::source::item::{FileId, Item};
 
 /// A change to the workspace unwinds every query on a view, and waits until the views are dropped.
 pub struct View {
@@ -49,33 +56,41 @@ impl View {
 
     /// The item that declares or defines a function.
     pub fn function(&self, file: FileId, name: Symbol) -> Option<Item> {
-        self.db.index().definitions(file, Key::Function(name)).first().copied()
+        let document = self.document(file);
+        Some(document.input(function_in(&self.db, document, name)?))
     }
 
     /// What a function may do, solved over just the functions that it reaches.
     pub fn summary(&self, file: FileId, name: Symbol) -> Summary {
-        let (mut locals, mut seen, mut pending) = (Vec::new(), FxHashSet::from_iter([name]), vec![name]);
-        while let Some(next) = pending.pop() {
-            let version = self.function(file, next).map(|item| Version::source(&self.db, item));
-            let sites = version.into_iter().flat_map(|version| queries::callees(&self.db, version));
-            pending.extend(sites.flat_map(|(_, callees)| &callees.functions).filter(|&&callee| seen.insert(callee)));
-            locals.push((next, version.and_then(|version| queries::local_effects(&self.db, version).cloned())));
+        let (mut locals, mut seen, mut worklist) = (Vec::new(), FxHashSet::from_iter([name]), vec![name]);
+        while let Some(next) = worklist.pop() {
+            let Some(version) = self.function(file, next).map(Version::Source) else { continue };
+            for (_, callees) in queries::callees(&self.db, version) {
+                for &callee in &callees.functions {
+                    if seen.insert(callee) {
+                        worklist.push(callee);
+                    }
+                }
+            }
+            locals.push((next, queries::local_effects(&self.db, version)));
         }
         let mut solver = EffectsSolver::default();
         solver.update(locals);
         solver.summary(name)
     }
 
-    /// A function after passes that are all local, followed by the functions that the file would need for it.
-    pub fn printed(&self, item: Item, passes: &[Pass]) -> Vec<Arc<Printed>> {
-        let db = &self.db;
-        let version = queries::run_passes(db, Version::source(db, item), passes);
-        let mut names = FxHashSet::default();
-        let is_new = |&created: &Version<'_>| {
-            let name = queries::function(db, created).map(|function| function.header.name);
-            name.is_some_and(|name| names.insert(name) && self.function(item.home(db).0, name).is_none())
-        };
-        let created = created_for(db, version, passes).into_iter().filter(is_new);
-        [version].into_iter().chain(created).map(|version| queries::printed(db, version)).collect()
+    /// What a local pass makes of a function. `None` if it changes nothing.
+    pub fn after_pass(&self, item: Item, pass: Pass) -> Option<Arc<Function>> {
+        self.preview(item, pass)?.function().cloned()
+    }
+
+    /// A function in print before a local pass; and after it, followed by the functions that the file would then need.
+    pub fn before_and_after(&self, item: Item, pass: Pass) -> Option<[String; 2]> {
+        self.preview(item, pass)?.print()
+    }
+
+    fn preview(&self, item: Item, pass: Pass) -> Option<Preview<'_>> {
+        let (file, id) = item.home(&self.db);
+        Preview::new(&self.db, self.document(file), id, resil_passes::info(pass))
     }
 }

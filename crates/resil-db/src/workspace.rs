@@ -1,143 +1,58 @@
 //! Applies edits, and asks salsa about just the items that they may have affected.
 //!
-//! There is no query over a whole file, since salsa would re-validate all of it after every edit.
+//! There is no query over a whole file, since salsa would validate all of it again after every edit.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
-use rayon::prelude::*;
 use resil_analysis::Summary;
 use resil_ir::Symbol;
-use resil_syntax::split::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::checking::{Checks, Diagnosed};
-use crate::created::created_for;
-use crate::printing::{Outputs, print_directly};
-use crate::summaries::Summaries;
-use crate::swift_sources::SwiftSources;
-use crate::{
-    Activity, Database, Db, Diagnostic, Document, FileId, Item, ItemId, Key, Label, Loader, Pass, Printed,
-    SourceLoader, Version, View, queries,
-};
-
-/// How many items a worker takes at a time. No more than this are not worth waking a thread for.
-const BATCH: usize = 48;
+use crate::analysis::diagnostic::{Diagnostic, Severity};
+use crate::checks::{Checks, Diagnosed};
+use crate::database::Database;
+use crate::pipeline::executor::Executor;
+use crate::pipeline::level::Member;
+use crate::pipeline::output::Output;
+use crate::pipeline::steps::{Pipeline, all_steps};
+use crate::program::edit::{self, OpenFile};
+use crate::program::imports::Loader;
+use crate::program::index::{Db, apply};
+use crate::program::key::ModuleId;
+use crate::program::readers::Changes;
+use crate::program::swift_sources::SourceLoader;
+use crate::source::document::Document;
+use crate::source::item::{FileId, ItemId};
+use crate::source::log::{Activity, SourceDb};
+use crate::view::View;
 
 const FOREIGN_FILE: &str = "the file belongs to another workspace";
 
-/// What to do to a file, and how to print it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Pipeline {
-    /// The passes, in the order in which they run.
-    pub passes: Vec<Pass>,
-    /// Whether to print items by kind and name, rather than in the order of the file.
-    pub sorted: bool,
-    /// Whether to print every operand's type, where it is known.
-    pub print_types: bool,
-}
-
-impl Pipeline {
-    /// These passes, with the output in the file's order and each operand in the style that it came in.
-    pub fn new(passes: &[Pass]) -> Pipeline {
-        Pipeline { passes: passes.to_vec(), ..Pipeline::default() }
-    }
-
-    /// Sets [`Pipeline::sorted`].
-    #[must_use]
-    pub fn with_sorted(self, sorted: bool) -> Pipeline {
-        Pipeline { sorted, ..self }
-    }
-
-    /// Sets [`Pipeline::print_types`].
-    #[must_use]
-    pub fn with_print_types(self, print_types: bool) -> Pipeline {
-        Pipeline { print_types, ..self }
-    }
-}
-
 pub struct Workspace {
     db: Database,
-    files: FxHashMap<FileId, File>,
-    activity: Activity,
+    files: FxHashMap<FileId, FileState>,
+    /// The files that changes have reached since somebody last asked.
+    affected: FxHashSet<FileId>,
 }
 
-struct File {
-    document: Arc<Document>,
+struct FileState {
+    file: OpenFile,
+    /// Views share it, so that work done through one is not lost.
     diagnosed: Arc<Mutex<Diagnosed>>,
-    printed: Results<Outputs>,
-    /// What `printed` is for.
-    pipeline: Pipeline,
-    summaries: Summaries,
-}
-
-impl File {
-    /// Cancels the views, and waits until they are gone.
-    fn document_mut(&mut self, db: &mut Database) -> &mut Document {
-        salsa::Database::trigger_cancellation(db);
-        Arc::get_mut(&mut self.document).expect("a view holds a document no longer than its database")
-    }
-
-    /// A workspace that records no readers cannot tell which items are dirty.
-    fn invalidate(&mut self, db: &Database, dirty: &FxHashSet<ItemId>) {
-        if db.index().records_readers {
-            self.diagnosed.lock().results.invalidate(dirty);
-            self.printed.invalidate(dirty);
-        } else {
-            (self.diagnosed.lock().results, self.printed) = (Results::new(), Results::new());
-        }
-    }
-}
-
-/// One result per item, kept between edits.
-#[derive(Clone)]
-pub(crate) struct Results<T> {
-    pub(crate) values: FxHashMap<ItemId, T>,
-    /// The items to ask about again, or `None` for all of them.
-    pub(crate) pending: Option<FxHashSet<ItemId>>,
-}
-
-impl<T> Results<T> {
-    pub(crate) fn new() -> Results<T> {
-        Results { values: FxHashMap::default(), pending: None }
-    }
-
-    fn invalidate(&mut self, dirty: &FxHashSet<ItemId>) {
-        if let Some(pending) = &mut self.pending {
-            pending.extend(dirty);
-            for id in dirty {
-                self.values.remove(id);
-            }
-        }
-    }
-
-    pub(crate) fn pending(&self, document: &Document) -> Vec<ItemId> {
-        match &self.pending {
-            Some(pending) => pending.iter().copied().filter(|&id| document.contains(id)).collect(),
-            None => document.items().to_vec(),
-        }
-    }
-
-    /// Nothing leaves the pending set before this, so a run that is cancelled loses no work to do.
-    pub(crate) fn complete(&mut self, values: Vec<(ItemId, T)>) {
-        self.values.extend(values);
-        self.pending = Some(FxHashSet::default());
-    }
+    executor: Executor,
 }
 
 impl Workspace {
-    /// A workspace for a file that changes.
+    /// A workspace for files that change.
     pub fn tracking(loader: Loader) -> Workspace {
-        Workspace { db: Database::new(true, loader), files: FxHashMap::default(), activity: Activity::default() }
+        Workspace { db: Database::tracking(loader), files: FxHashMap::default(), affected: FxHashSet::default() }
     }
 
     /// A workspace for one run. It logs nothing and records no readers, so after an edit it asks about every item.
     pub fn batch(loader: Loader) -> Workspace {
-        Workspace { db: Database::new(false, loader), files: FxHashMap::default(), activity: Activity::default() }
+        Workspace { db: Database::batch(loader), files: FxHashMap::default(), affected: FxHashSet::default() }
     }
 
     pub fn db(&self) -> &Database {
@@ -145,31 +60,35 @@ impl Workspace {
     }
 
     pub fn document(&self, file: FileId) -> &Document {
-        &self.files[&file].document
+        self.files[&file].file.document()
     }
 
     pub fn view(&self) -> View {
-        let files = self.files.iter().map(|(&id, file)| (id, (file.document.clone(), file.diagnosed.clone())));
+        let files = self.files.iter().map(|(&id, it)| (id, (it.file.document().clone(), it.diagnosed.clone())));
         View { files: files.collect(), db: self.db.clone() }
     }
 
-    pub fn add_file(&mut self, text: String) -> FileId {
-        // No query could see the new file, but a view is promised that every change cancels it.
-        salsa::Database::trigger_cancellation(&mut self.db);
-        let file = self.db.index().new_file();
-        let document = Document::load(&self.db, file, text);
+    pub fn new_module(&mut self) -> ModuleId {
+        edit::new_module(&self.db)
+    }
 
-        self.files.insert(
-            file,
-            File {
-                document: Arc::new(document),
-                diagnosed: Arc::new(Mutex::new(Diagnosed::new(Checks::default()))),
-                printed: Results::new(),
-                pipeline: Pipeline::default(),
-                summaries: Summaries::new(),
-            },
-        );
-        file
+    pub fn module_of(&self, file: FileId) -> ModuleId {
+        edit::module_of(&self.db, file)
+    }
+
+    /// Adds a file that is a module of its own.
+    pub fn add_file(&mut self, text: String) -> FileId {
+        let module = self.new_module();
+        self.add_file_to(module, text)
+    }
+
+    pub fn add_file_to(&mut self, module: ModuleId, text: String) -> FileId {
+        let file = self.change(|db, _, changes| OpenFile::add(db, module, text, changes));
+        let id = file.document().file();
+        let executor = Executor::new(self.db.index().records_readers());
+        self.files.insert(id, FileState { file, diagnosed: Arc::default(), executor });
+        self.affected.insert(id);
+        id
     }
 
     pub fn set_text(&mut self, file: FileId, text: &str) {
@@ -180,140 +99,121 @@ impl Workspace {
 
     pub fn edit(&mut self, file: FileId, range: Range<usize>, replacement: &str) {
         let _span = tracing::debug_span!("edit", ?range, bytes = replacement.len()).entered();
-        let file = self.files.get_mut(&file).expect(FOREIGN_FILE);
-        let document = file.document_mut(&mut self.db);
-        self.db.drain_events(&mut self.activity);
-        let dirty = document.edit(&mut self.db, range, replacement);
-        file.invalidate(&self.db, &dirty);
-        if self.db.index().records_readers {
-            file.summaries.progress.invalidate(&dirty);
-        } else {
-            file.summaries.progress = Results::new();
-        }
+        self.change(|db, files, changes| {
+            files.get_mut(&file).expect(FOREIGN_FILE).file.edit(db, range, replacement, changes);
+        });
+        // Items that have only moved are not among the changes.
+        self.affected.insert(file);
+    }
+
+    /// Makes `import name` mean a module of the workspace, or with `None`, what the loader gives.
+    pub fn bind_import(&mut self, name: Symbol, module: Option<ModuleId>) {
+        self.change(|db, _, changes| edit::bind_import(db, name, module, changes));
+    }
+
+    /// Asks the loader again about a name, if it has been asked before. Says whether the answer differs.
+    pub fn reload_import(&mut self, name: Symbol) -> bool {
+        self.change(|db, _, changes| edit::reload_import(db, name, changes))
+    }
+
+    /// The names that the loader has been asked about, sorted.
+    pub fn requested_imports(&self) -> Vec<Symbol> {
+        edit::requested_imports(&self.db)
     }
 
     /// Has `loader` give the Swift files that a file's `loc`s name, those that were read before included.
     pub fn reload_sources(&mut self, file: FileId, loader: SourceLoader) {
-        if SwiftSources::reload(&mut self.db, file, loader) {
-            self.files[&file].diagnosed.lock().results = Results::new();
+        self.change(|db, _, changes| edit::reload_sources(db, file, loader, changes));
+    }
+
+    /// Makes a change to the program, and marks whatever has read the changed parts.
+    fn change<T>(
+        &mut self,
+        make: impl FnOnce(&mut Database, &mut FxHashMap<FileId, FileState>, &mut Changes) -> T,
+    ) -> T {
+        let mut changes = Changes::default();
+        let result = make(&mut self.db, &mut self.files, &mut changes);
+        let affected = apply(&mut self.db, changes);
+        if !self.db.index().records_readers() {
+            if !affected.is_empty() {
+                self.forget_all_results();
+            }
+            return result;
         }
+        let mut members = FxHashMap::<FileId, Vec<Member>>::default();
+        for (file, member) in affected.into_iter().filter_map(Member::of) {
+            members.entry(file).or_default().push(member);
+        }
+        for (file, members) in members {
+            // A file that the loader gave has no results of its own.
+            let Some(state) = self.files.get_mut(&file) else { continue };
+            state.diagnosed.lock().pending.add(members.iter().filter_map(|member| member.item()));
+            state.executor.invalidate(&members);
+            self.affected.insert(file);
+        }
+        result
+    }
+
+    fn forget_all_results(&mut self) {
+        for (&file, state) in &mut self.files {
+            *state.diagnosed.lock() = Diagnosed::default();
+            state.executor = Executor::new(false);
+            self.affected.insert(file);
+        }
+    }
+
+    /// The files whose results may have changed since the last call, in the order in which they were added.
+    pub fn take_affected_files(&mut self) -> Vec<FileId> {
+        let mut files: Vec<FileId> = self.affected.drain().collect();
+        files.sort_unstable();
+        files
     }
 
     /// What the function of this name may do, from the solution for the whole file.
     pub fn summary(&mut self, file: FileId, name: Symbol) -> Summary {
-        self.prepare(file, &[Pass::ComputeSideEffects]);
-        self.files[&file].summaries.solver.summary(name)
+        let state = self.files.get_mut(&file).expect(FOREIGN_FILE);
+        state.executor.source_effects(&self.db, state.file.document(), name)
     }
 
-    /// Brings up to date what these passes need to know of the whole file.
-    fn prepare(&mut self, id: FileId, passes: &[Pass]) {
-        let file = self.files.get_mut(&id).expect(FOREIGN_FILE);
-        if passes.contains(&Pass::PartialApplySimplification) {
-            file.document_mut(&mut self.db).index_users(&mut self.db);
-        }
-        let is_solved = file.summaries.progress.pending.as_ref().is_some_and(FxHashSet::is_empty);
-        if passes.contains(&Pass::ComputeSideEffects) && !is_solved {
-            let dirty = file.summaries.refresh(&mut self.db, id, &file.document);
-            file.invalidate(&self.db, &dirty);
-        }
-    }
-
-    /// Every diagnostic of the file, item by item in the order of the text.
+    /// The diagnostics of the file, item by item in the order of the text, then those of its passes.
     pub fn diagnostics(&mut self, file: FileId, checks: &Checks) -> Vec<Diagnostic> {
-        self.prepare(file, &checks.verify_after);
-        let File { document, diagnosed, .. } = &self.files[&file];
-        Diagnosed::refresh(diagnosed, &self.db, document, checks)
+        let state = &self.files[&file];
+        let mut found = Diagnosed::refresh(&state.diagnosed, &self.db, state.file.document(), checks);
+        let steps = all_steps(&checks.verify_after, &checks.verify_after_steps);
+        if steps.is_empty() {
+            return found;
+        }
+        // A pass is not to blame for a function that was wrong already.
+        let is_invalid = |it: &&Diagnostic| it.severity == Severity::Error && !it.is_about_swift;
+        let invalid: FxHashSet<ItemId> = found.iter().filter(is_invalid).map(|it| it.span.item).collect();
+        let mut faults = self.execute(file, |executor, db, document| executor.verify(db, document, &steps));
+        faults.retain(|fault| !invalid.contains(&fault.span.item));
+        found.extend(faults);
+        found
     }
 
-    /// Every item after the passes, then those that the passes added; or all of them by kind and name.
-    pub fn optimize(&mut self, file_id: FileId, pipeline: &Pipeline) -> Vec<Arc<Printed>> {
-        self.prepare(file_id, &pipeline.passes);
-        let file = self.files.get_mut(&file_id).expect(FOREIGN_FILE);
-        if file.pipeline != *pipeline {
-            (file.pipeline, file.printed) = (pipeline.clone(), Results::new());
+    pub fn optimize(&mut self, file: FileId, pipeline: &Pipeline) -> Output {
+        let may_parse = self.files[&file].diagnosed.lock().is_untouched() && !self.db.index().records_readers();
+        let (output, syntax_errors) =
+            self.execute(file, |executor, db, document| executor.optimize(db, document, pipeline, may_parse));
+        if let Some(found) = syntax_errors {
+            *self.files[&file].diagnosed.lock() = Diagnosed::of_syntax(found);
         }
-        let Pipeline { ref passes, sorted, print_types } = *pipeline;
-        let File { document, printed, diagnosed, .. } = file;
-        let pending = printed.pending(document);
-        let _span = tracing::debug_span!("optimize", items = pending.len()).entered();
-        // A memo that nothing will read again only costs memory. The verifier and some passes leave memos to read.
-        let is_single_use = !self.db.index().records_readers
-            && printed.pending.is_none()
-            && diagnosed.lock().checks == Checks::default()
-            && !passes.iter().any(|pass| pass.needs_memos());
-        if is_single_use {
-            let done = ask(&self.db, document, &pending, |db, item| Some(print_directly(db, item, pipeline)));
-            let (texts, mut found): (Vec<_>, Vec<_>) =
-                done.into_iter().map(|(id, (text, found))| ((id, text), (id, found))).unzip();
-            found.retain(|(_, found)| !found.is_empty());
-            printed.complete(texts);
-            diagnosed.lock().results.complete(found);
-        } else {
-            // A function goes through every stage at once, while it is in cache.
-            printed.complete(ask(&self.db, document, &pending, |db, item| {
-                let version = queries::run_passes(db, source(db, item), passes);
-                let print =
-                    |it| if print_types { queries::printed_with_types(db, it) } else { queries::printed(db, it) };
-                let named = |it| Some((queries::function(db, it)?.header.name, print(it)));
-                Some(Outputs {
-                    own: print(version),
-                    created: created_for(db, version, passes).into_iter().filter_map(named).collect(),
-                })
-            }));
-        }
+        output
+    }
 
-        let (mut items, mut created) = (Vec::with_capacity(document.items().len()), FxHashMap::default());
-        for &id in document.items() {
-            let outputs = &printed.values[&id];
-            items.push((document.label(id), &outputs.own));
-            created.extend(outputs.created.iter().map(|(name, function)| (*name, function)));
+    /// Running passes is no change, so it must not cancel a view or wait for one. Beside a view it starts afresh.
+    fn execute<T>(&mut self, file: FileId, run: impl FnOnce(&mut Executor, &mut Database, &Document) -> T) -> T {
+        let state = self.files.get_mut(&file).expect(FOREIGN_FILE);
+        if self.db.is_shared() && state.executor.may_set_inputs() {
+            run(&mut Executor::new(false), &mut self.db, state.file.document())
+        } else {
+            run(&mut state.executor, &mut self.db, state.file.document())
         }
-        // The input may be an earlier output, which has the function already.
-        let is_new = |name: Symbol| self.db.index().definitions(file_id, Key::Function(name)).is_empty();
-        let created: BTreeMap<Symbol, _> = created.into_iter().filter(|&(name, _)| is_new(name)).collect();
-        items
-            .extend(created.into_iter().map(|(name, added)| (Label { kind: Kind::Function, name: Some(name) }, added)));
-        if sorted {
-            items.sort_by_cached_key(|&(label, _)| sort_key(label));
-        }
-        items.into_iter().map(|(_, item)| item.clone()).collect()
     }
 
     /// What salsa has done since the last call.
     pub fn take_activity(&mut self) -> Activity {
-        self.db.drain_events(&mut self.activity);
-        std::mem::take(&mut self.activity)
+        self.db.log().map(|log| std::mem::take(&mut *log.lock())).unwrap_or_default()
     }
-}
-
-pub(crate) fn source(db: &Database, item: Item) -> Version<'_> {
-    let version = Version::source(db, item);
-    if db.index().records_readers && item.label(db).kind == Kind::Function {
-        queries::meaning(db, version);
-    }
-    version
-}
-
-/// Puts a question about each item, on every thread of the current rayon pool. The answers come in any order.
-pub(crate) fn ask<T: Send>(
-    db: &Database,
-    document: &Document,
-    ids: &[ItemId],
-    question: impl Fn(&Database, Item) -> Option<T> + Sync,
-) -> Vec<(ItemId, T)> {
-    let taken = AtomicUsize::new(0);
-    let work = |db: &Database| -> Vec<(ItemId, T)> {
-        let batches = std::iter::from_fn(|| ids.chunks(BATCH).nth(taken.fetch_add(1, Ordering::Relaxed)));
-        batches.flatten().filter_map(|&id| Some((id, question(db, document.input(id))?))).collect()
-    };
-    if ids.len() <= BATCH {
-        return work(db);
-    }
-    vec![db.clone(); rayon::current_num_threads()].into_par_iter().flat_map_iter(|db| work(&db)).collect()
-}
-
-/// Kinds are declared in an order in which nothing is used before the compiler needs to have seen it.
-fn sort_key(label: Label) -> (u8, Option<&'static str>) {
-    let name = label.name.filter(|_| !matches!(label.kind, Kind::Import | Kind::Declaration));
-    (label.kind as u8, name.map(|name| name.as_str()))
 }

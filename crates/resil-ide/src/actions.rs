@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use resil_db::{FileId, Kind, Pass, queries};
+use resil_db::{FileId, Kind, Pass};
 
 use crate::{Cancellable, Snapshot};
 
@@ -10,7 +10,8 @@ use crate::{Cancellable, Snapshot};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PassResult {
-    /// The function in the file, without the comments above it. `after` can take its place.
+    /// The function in the file, without the comments above it unless new scopes must go above those. `after` can
+    /// take its place.
     pub range: Range<usize>,
     /// Renumbered and without comments, so that it differs from `after` only by the pass.
     pub before: String,
@@ -23,12 +24,18 @@ impl Snapshot {
     pub fn apply_pass(&self, file: FileId, offset: usize, pass: Pass) -> Cancellable<Option<PassResult>> {
         self.answer(|| {
             let piece = self.piece_at(file, offset).filter(|it| it.label.kind == Kind::Function && pass.is_local())?;
-            let printed = |passes: &[Pass]| {
-                let text: String = self.view.printed(piece.item, passes).iter().map(|part| &*part.text).collect();
-                text[text.find("\nsil ").map_or(0, |at| at + 1)..].trim_end().to_owned()
-            };
-            let (before, after) = (printed(&[]), printed(&[pass]));
-            (before != after).then(|| PassResult { range: piece.absolute(piece.code_range()), before, after })
+            let [before, after] = self.view.before_and_after(piece.item, pass)?.map(|text| text.trim().to_owned());
+            let code = piece.code_range();
+            if after.starts_with("sil_scope") {
+                // New scopes go above the comments, one of which may state the function's isolation.
+                let comments = piece.text[..code.start].trim_start();
+                return Some(PassResult {
+                    range: piece.absolute(code.start - comments.len()..code.end),
+                    before: format!("{comments}{before}"),
+                    after: after.replacen("\nsil ", &format!("\n{comments}sil "), 1),
+                });
+            }
+            (before != after).then(|| PassResult { range: piece.absolute(code), before, after })
         })
     }
 
@@ -43,7 +50,8 @@ impl Snapshot {
             let removed = || {
                 let piece = self.piece_at(file, offset).filter(|piece| piece.label.kind == Kind::Function)?;
                 let before = piece.body()?;
-                let after = queries::function(piece.db, piece.version().after(piece.db, Pass::Cse))?.body.as_ref()?;
+                let function = self.view.after_pass(piece.item, Pass::Cse)?;
+                let after = function.body.as_ref()?;
                 let gone = before.insts().filter(|&inst| !after.is_attached(inst));
                 Some(gone.filter_map(|inst| piece.map().inst(inst)).map(|range| piece.absolute(range)).collect())
             };

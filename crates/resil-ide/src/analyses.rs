@@ -61,7 +61,7 @@ impl Snapshot {
     pub fn functions(&self, file: FileId) -> Cancellable<Vec<FunctionInfo>> {
         let info = |piece: Piece<'_>| {
             let name = piece.label.function_name()?;
-            let has_body = queries::header(piece.db, piece.version())?.has_body;
+            let has_body = resil_db::header(piece.db, piece.item)?.has_body;
             let demangled = commented_name(piece.text).map(str::to_owned).or_else(|| swift_name(&name, ""));
             Some(FunctionInfo { symbol: name.to_string(), demangled, has_body })
         };

@@ -90,7 +90,7 @@ fn locate(span: &Span, path: &str, document: &Document) -> Location {
     let text = document.text(span.item);
     // What is missing at an item's end is reported on its last line, not on the next item's first.
     let last = text.trim_end_matches(['\r', '\n']).len();
-    let Range { start, end } = document.resolve(span);
+    let Range { start, end } = span.resolve(document);
     let (start, end) = (text.floor_char_boundary(start.min(last)), text.ceil_char_boundary(end.min(last)));
     let line_start = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
     let lines_above = memchr::memchr_iter(b'\n', &text.as_bytes()[..line_start]).count();

@@ -5,7 +5,7 @@ mod names;
 use std::collections::BTreeMap;
 
 use resil_analysis::Cfg;
-use resil_db::{FileId, ItemId, Kind, queries};
+use resil_db::{FileId, ItemId, Kind};
 use resil_ir::{Body, Function, Header, InstId, ValueDef};
 use resil_syntax::{Item, SourceMap, print_function};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -71,7 +71,7 @@ impl Snapshot {
     /// `None` for an item that holds only positions.
     fn normal(&self, file: FileId, item: ItemId) -> Option<Normal> {
         let document = self.view.document(file);
-        let (name, text) = match &queries::parse(self.view.db(), document.input(item)).item {
+        let (name, text) = match &resil_db::parse(self.view.db(), document.input(item)).item {
             Item::CoverageMap(_) => return None,
             Item::Function(function) => (function.header.name, normal_function(function.header, function.body.clone())),
             Item::Global(global) => {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use resil_db::{Db, Document, FileId, ItemId, Key, Kind, queries};
+use resil_db::{Db, Document, File, FileId, ItemId, Kind};
 use resil_ir::decl::{Decl, DeclKind};
 use resil_ir::tables::Conformance;
 use resil_ir::{AttrKind, Function, Header, Linkage, Opcode};
@@ -24,7 +24,7 @@ impl Snapshot {
     fn with_needs(&self, (file, root): (FileId, ItemId)) -> String {
         let (db, document) = (self.view.db(), self.view.document(file));
         let parts = Parts::of(db, document);
-        let tables = used_tables(db, document, file, root);
+        let tables = used_tables(db, document, root);
         let is_wanted = |part: &Part| part.item == root || part.is_always_kept || tables.contains(&part.item);
         let mut worklist: Vec<usize> = (0..parts.all.len()).filter(|&index| is_wanted(&parts.all[index])).collect();
         let (mut kept, mut providers) = (BTreeMap::new(), parts.providers);
@@ -65,7 +65,7 @@ struct Parts<'a> {
 impl<'a> Parts<'a> {
     fn of(db: &'a dyn Db, document: &'a Document) -> Parts<'a> {
         let declarations = |item| match document.label(item).kind {
-            Kind::Declaration => match &queries::parse(db, document.input(item)).item {
+            Kind::Declaration => match &resil_db::parse(db, document.input(item)).item {
                 Item::Declarations(declarations) => &declarations[..],
                 _ => &[],
             },
@@ -161,23 +161,26 @@ fn for_each_mention(text: &str, kind: Kind, mut visit: impl FnMut(&str)) {
 }
 
 /// The tables that a function looks into, and those of the classes and conformances that it names itself.
-fn used_tables(db: &dyn Db, document: &Document, file: FileId, root: ItemId) -> FxHashSet<ItemId> {
-    let mut keys = Vec::new();
-    if let Item::Function(function) = &queries::parse(db, document.input(root)).item
+fn used_tables(db: &dyn Db, document: &Document, root: ItemId) -> FxHashSet<ItemId> {
+    let file = File::of(db, document.input(root));
+    let mut looked_into = Vec::new();
+    if let Item::Function(function) = &resil_db::parse(db, document.input(root)).item
         && let Some(body) = &function.body
     {
         for inst in body.insts().map(|inst| &body[inst]) {
-            keys.extend(inst.members().map(Key::Method));
-            keys.extend(
-                inst.symbol().filter(|_| inst.op == Opcode::DifferentiabilityWitnessFunction).map(Key::Derivatives),
-            );
+            looked_into.extend(inst.members().flat_map(|member| file.tables_with(member)));
+            if inst.op == Opcode::DifferentiabilityWitnessFunction
+                && let Some(original) = inst.symbol()
+            {
+                looked_into.extend(file.derivatives_of(original));
+            }
         }
     }
     let mut mentioned = FxHashSet::default();
     for_each_mention(document.text(root), Kind::Function, |name| mentioned.extend([name.to_owned()]));
     let is_mentioned = |path: &str| subject_path(path).last().is_some_and(|name| mentioned.contains(name));
     let is_named = |&item: &ItemId| match document.label(item).kind {
-        Kind::VTable | Kind::WitnessTable | Kind::Other => match &queries::parse(db, document.input(item)).item {
+        Kind::VTable | Kind::WitnessTable | Kind::Other => match &resil_db::parse(db, document.input(item)).item {
             Item::VTable(table) => is_mentioned(&table.class.to_string()),
             Item::MoveOnlyDeinit(deinit) => is_mentioned(&deinit.ty.to_string()),
             Item::WitnessTable(table) => match &table.conformance {
@@ -190,7 +193,7 @@ fn used_tables(db: &dyn Db, document: &Document, file: FileId, root: ItemId) -> 
         },
         _ => false,
     };
-    let looked_into = keys.into_iter().flat_map(|key| db.index().definitions(file, key)).map(|item| item.home(db).1);
+
     document.items().iter().copied().filter(is_named).chain(looked_into).collect()
 }
 

@@ -5,7 +5,8 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use resil_db::{Checks, FileId, Loader, Pass, Pipeline, Printed, Workspace};
+use resil_db::{Checks, FileId, Loader, ModuleId, Pass, Pipeline, Workspace};
+use resil_ir::Symbol;
 
 use crate::Snapshot;
 use crate::diagnostic::{self, Diagnostic};
@@ -22,29 +23,25 @@ type SourceLoader = dyn Fn(&str, &str) -> Option<String> + Send + Sync;
 
 /// The text of an optimized file.
 #[derive(Clone, Debug)]
-pub struct Output {
-    chunks: Vec<Arc<Printed>>,
-}
+pub struct Output(resil_db::Output);
 
 impl Output {
     /// The text in consecutive parts, to write without joining them first.
     pub fn chunks(&self) -> impl Iterator<Item = &str> {
-        self.chunks.iter().map(|chunk| &*chunk.text)
+        self.0.chunks.iter().map(|chunk| &**chunk)
     }
 
     /// How often each pass did each thing, or declined to.
     pub fn statistics(&self) -> BTreeMap<(Pass, &'static str), u64> {
-        let mut totals = BTreeMap::new();
-        for (pass, counts) in self.chunks.iter().flat_map(|chunk| &chunk.counts) {
-            counts.iter().for_each(|(event, count)| *totals.entry((*pass, event)).or_default() += u64::from(count));
-        }
-        totals
+        let built_in = |info| Pass::ALL.iter().copied().find(|&pass| resil_passes::info(pass) == info);
+        let totals = self.0.statistics().into_iter();
+        totals.filter_map(|((info, event), count)| Some(((built_in(info)?, event), count))).collect()
     }
 }
 
 impl fmt::Display for Output {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.chunks().try_for_each(|chunk| formatter.write_str(chunk))
+        fmt::Display::fmt(&self.0, formatter)
     }
 }
 
@@ -105,14 +102,40 @@ impl Host {
         self.workspace.reload_sources(file, Arc::new(move |source| loader(&path, &diagnostic::unescaped(source))));
     }
 
-    /// Adds a file, or changes a known one. Items whose text is the same keep their results.
+    /// Adds a file that is a module of its own, or changes a known one. Items whose text is the same keep their results.
     pub fn set_text(&mut self, path: &str, text: String) -> FileId {
+        let module = match self.ids.get(path) {
+            Some(&file) => self.module(file),
+            None => self.new_module(),
+        };
+        self.set_text_in(module, path, text)
+    }
+
+    /// A module that has no files yet.
+    pub fn new_module(&mut self) -> ModuleId {
+        self.workspace.new_module()
+    }
+
+    /// The module that a file is part of.
+    pub fn module(&self, file: FileId) -> ModuleId {
+        self.workspace.module_of(file)
+    }
+
+    /// Like [`Host::set_text`], for one of several files of a module, such as the SIL of one Swift file. They see each
+    /// other's declarations, tables and functions. Each has diagnostics and an output of its own.
+    ///
+    /// A path that was in another module is removed from that one, and gets a new id.
+    pub fn set_text_in(&mut self, module: ModuleId, path: &str, text: String) -> FileId {
         let file = match self.ids.get(path) {
-            Some(&file) => {
+            Some(&file) if self.module(file) == module => {
                 self.workspace.set_text(file, &text);
                 file
             }
-            None => self.workspace.add_file(text),
+            Some(&elsewhere) => {
+                self.remove(elsewhere);
+                self.workspace.add_file_to(module, text)
+            }
+            None => self.workspace.add_file_to(module, text),
         };
         self.ids.insert(path.to_owned(), file);
         Arc::make_mut(&mut self.paths).insert(file, path.to_owned());
@@ -132,6 +155,31 @@ impl Host {
     pub fn remove(&mut self, file: FileId) {
         self.workspace.set_text(file, "");
         Arc::make_mut(&mut self.paths).remove(&file);
+    }
+
+    /// Makes `import name` mean one of the host's own modules, so that its importers follow every edit to it. With
+    /// `None`, the name again means what the loader gives.
+    pub fn bind_import(&mut self, name: &str, module: Option<ModuleId>) {
+        self.workspace.bind_import(Symbol::new(name), module);
+    }
+
+    /// Asks the loader again for a module, if it has been asked before, and says whether the answer differs. Only what
+    /// has read the parts that differ is redone.
+    pub fn reload_import(&mut self, name: &str) -> bool {
+        self.workspace.reload_import(Symbol::new(name))
+    }
+
+    /// The modules that the loader has been asked for, found or not, in order of name.
+    pub fn requested_imports(&self) -> Vec<String> {
+        self.workspace.requested_imports().iter().map(Symbol::to_string).collect()
+    }
+
+    /// The files whose diagnostics or output may have changed since the last call: those that were edited, and those
+    /// that have read what was.
+    pub fn take_affected_files(&mut self) -> Vec<FileId> {
+        let mut files = self.workspace.take_affected_files();
+        files.retain(|file| self.paths.contains_key(file));
+        files
     }
 
     /// Whether the file is present and has exactly this text.
@@ -157,18 +205,17 @@ impl Host {
 
     /// Runs a pipeline and prints the file. A function with errors is not optimized.
     pub fn optimize(&mut self, file: FileId, pipeline: &Pipeline) -> Output {
-        Output { chunks: self.workspace.optimize(file, pipeline) }
+        Output(self.workspace.optimize(file, pipeline))
     }
 
-    /// What was recomputed since the last call, from salsa's own events.
+    /// What was recomputed since the last call.
     pub fn take_activity(&mut self) -> Activity {
         let mut recomputed = BTreeMap::from(["body", "dominators", "cse"].map(|query| (query, Vec::new())));
         for (query, label) in self.workspace.take_activity().executed {
             let query = match query {
                 // These follow the text and its positions, so they run for a comment too.
                 "parse" | "body" | "header" | "diagnostics" | "printed" => continue,
-                "verifier_diagnostics" | "printed_with_types" => continue,
-                "isolation_diagnostics" | "unsafe_variables" => continue,
+                "verifier_diagnostics" | "isolation_diagnostics" | "unsafe_variables" => continue,
                 _ if label.function_name().is_none() => continue,
                 "meaning" => "body",
                 query => query,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use resil_analysis::{Site, Symbols};
-use resil_db::{FileId, Module, queries};
+use resil_db::{File, FileId, queries};
 use resil_ir::tables::Stage;
 use resil_ir::{BlockId, Ownership, Symbol, Value};
 
@@ -57,7 +57,7 @@ impl Snapshot {
         let Some(piece) = self.function_piece(file, symbol) else {
             return swift_name(symbol, "").map(|name| vec![code(&name)]);
         };
-        let header = queries::header(piece.db, piece.version())?;
+        let header = resil_db::header(piece.db, piece.item)?;
         let title = swift_name(symbol, piece.text).unwrap_or_else(|| symbol.to_owned());
         let summary = self.view.summary(file, header.name);
         let effects: Vec<String> =
@@ -84,7 +84,7 @@ fn describe_value(piece: Piece<'_>, value: Value) -> Option<Vec<String>> {
     let title = facts
         .ty(value)
         .map_or_else(|| format!("{} has an unknown type", code(name)), |ty| code(&format!("{name} : ${ty}")));
-    let is_ossa = queries::header(piece.db, piece.version())?.is_ossa();
+    let is_ossa = resil_db::header(piece.db, piece.item)?.is_ossa();
     let ownership =
         is_ossa.then(|| format!("Ownership: {}", facts.ownership(value).map_or("unknown", Ownership::name)));
     Some([title].into_iter().chain(ownership).chain(describe_region(piece, value)).collect())
@@ -93,8 +93,8 @@ fn describe_value(piece: Piece<'_>, value: Value) -> Option<Vec<String>> {
 /// The region that a value is in just after it is defined.
 fn describe_region(piece: Piece<'_>, value: Value) -> Option<String> {
     let body = piece.body().filter(|body| body.inst_count() <= LONGEST_WITH_REGIONS)?;
-    Module::seen_from(piece.db, piece.item).stage().filter(|&stage| stage == Stage::Raw)?;
-    let regions = resil_db::regions(piece.db, piece.version())?;
+    File::of(piece.db, piece.item).stage().filter(|&stage| stage == Stage::Raw)?;
+    let regions = resil_db::regions(piece.db, piece.item)?;
     let site_name =
         |site| if let Site::Value(value) = site { piece.value_name(value).unwrap_or("%?") } else { "" }.to_owned();
     let names: Vec<String> =

@@ -59,5 +59,5 @@ pub use navigation::{Reference, Target, TextEdit};
 pub use outline::{Call, OutlineItem, OutlineKind};
 pub use positions::{Encoding, LineColumn};
 pub use regions::{FunctionRegions, RegionStep};
-pub use resil_db::{Checks, FileId, IsolationCheck, Loader, ModuleText, Pass, Pipeline, Severity};
+pub use resil_db::{Checks, FileId, IsolationCheck, Loader, ModuleId, ModuleText, Pass, Pipeline, Severity, Step};
 pub use snapshot::{Cancellable, Cancelled, Snapshot};

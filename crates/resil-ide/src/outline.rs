@@ -140,7 +140,7 @@ impl Snapshot {
             symbol,
             kind,
             range: piece.absolute(code),
-            name_range: piece.absolute(self.view.document(file).resolve(&name_span)),
+            name_range: piece.absolute(name_span.resolve(self.view.document(file))),
             children: Vec::new(),
         })
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use resil_db::{Database, FileId, Item, ItemId, Kind, Label, Version, queries};
+use resil_db::{Database, FileId, Item, ItemId, Kind, Label, Version};
 use resil_ir::{BlockId, Body, InstId, Opcode, Symbol, Traits, Value};
 use resil_syntax::tokens::{Lexeme, Token, tokens};
 use resil_syntax::{ParsedItem, SourceMap, TextRange};
@@ -81,12 +81,12 @@ impl Snapshot {
 }
 
 impl<'s> Piece<'s> {
-    pub(crate) fn version(self) -> Version<'s> {
-        Version::source(self.db, self.item)
+    pub(crate) fn version(self) -> Version {
+        Version::Source(self.item)
     }
 
     pub(crate) fn parsed(self) -> &'s ParsedItem {
-        queries::parse(self.db, self.item)
+        resil_db::parse(self.db, self.item)
     }
 
     pub(crate) fn map(self) -> &'s SourceMap {

@@ -35,7 +35,7 @@ impl Snapshot {
 
     fn find_regions(&self, file: FileId, symbol: &str) -> Option<FunctionRegions> {
         let piece = self.function_piece(file, symbol)?;
-        let (regions, body, map) = (resil_db::regions(piece.db, piece.version())?, piece.body()?, piece.map());
+        let (regions, body, map) = (resil_db::regions(piece.db, piece.item)?, piece.body()?, piece.map());
         let name = |site| match site {
             Site::Value(value) => piece.value_name(value).unwrap_or("%?").to_owned(),
             _ => String::new(),

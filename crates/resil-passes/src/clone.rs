@@ -97,12 +97,10 @@ impl<'a> Cloner<'a> {
         self.values[value.index()].unwrap_or_else(|| editor.body_mut().new_value(ValueDef::Undef(ty)))
     }
 
-    /// Copies one instruction, without the variable that it describes: that belongs to the other function.
     pub(crate) fn inst(&mut self, id: InstId, place: Place, editor: &mut Editor<'_>) -> InstId {
         let mut inst = self.source[id].clone();
         inst.map_types(&mut |ty| self.ty(ty));
         let mapped = |imm: Imm| match imm {
-            Imm::Variable(_) => None,
             Imm::Archetype(own) => Some(Imm::Archetype(Archetype(own.0 + self.first_archetype))),
             Imm::Target(target) => Some(Imm::Target(Target { block: self.blocks[target.block.index()]?, ..target })),
             other => Some(other),

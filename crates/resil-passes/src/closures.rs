@@ -1,6 +1,13 @@
 //! Partial-apply simplification: each closure becomes a method with one explicit context.
 //!
-//! A private callee with a [`ClosurePlan`] takes the context itself. Any other is reached through a forwarding thunk.
+//! ```text
+//! %f = function_ref @body : $(Int, Int) -> ()      %f = function_ref @body : $@convention(method) ({ let (Int, Int) }) -> ()
+//! %c = partial_apply %f(%a, %b)               =>   %box = alloc_box ${ let (Int, Int) }   // and store %a, %b
+//!                                                  %c = partial_apply %f(%box)
+//! ```
+//!
+//! A private callee with a [`ClosurePlan`] takes the context itself. All its users see the same plan, so they change
+//! together. Any other callee is reached through a forwarding thunk.
 
 mod context;
 mod pack;
@@ -8,69 +15,89 @@ mod plan;
 mod thunk;
 mod unpack;
 
+use std::sync::Arc;
+
 use resil_analysis::Cfg;
 use resil_ir::{Editor, Function, Imm, Inst, InstId, Opcode, Ownership, Place, Symbol, TypeAttrKind};
-use resil_types::{Declarations, Types};
+use rustc_hash::FxHashMap;
 
 use self::context::{Context, Shape, Storage};
-pub use self::plan::{ClosurePlan, may_have_plan, plan_closures};
+pub use self::plan::{ClosurePlan, plan_closures};
 use crate::forward::function_ref;
 use crate::rewriter::Rewriter;
-use crate::{Declined, Rewrite};
+use crate::{Declined, Needs, PassContext, PassInfo, Program};
+
+pub(crate) static PASS: PassInfo = PassInfo {
+    flag: "partial-apply-simplification",
+    activity: "closures",
+    needs: Needs::Users,
+    adds_functions: true,
+    run,
+};
 
 const UNKNOWN_TYPE: Declined = "declined: a type in the closure cannot be resolved";
 
-/// Makes the contexts of a function's closures explicit, and returns the thunks that it now needs.
-/// `plan_of` must give every function the same answers, since a plan changes a callee and all its callers.
-pub fn simplify_closures<'p>(
-    function: &Function,
-    declarations: &dyn Declarations,
-    plan_of: &dyn Fn(Symbol) -> Option<&'p ClosurePlan>,
-) -> (Rewrite, Vec<Function>) {
-    let Some(body) = function.body.as_ref().filter(|_| !function.has_errors) else { return Default::default() };
-    let own_plan = plan_of(function.header.name);
-    let planned = |id: InstId| Some((id, plan_of(body[id].symbol().filter(|_| body[id].op == Opcode::FunctionRef)?)?));
-    let references: Vec<(InstId, &ClosurePlan)> = body.insts().filter_map(planned).collect();
-    let closures: Vec<InstId> = body.insts().filter(|&id| body[id].op == Opcode::PartialApply).collect();
-    if own_plan.is_none() && references.is_empty() && closures.is_empty() {
-        return Default::default();
-    }
-    let (types, cfg) = (Types::within(declarations, &function.header), Cfg::new(body));
-    let mut rewriter = Rewriter::new(function.header, Editor::new(body), &types);
-    let mut thunks: Vec<Function> = Vec::new();
-    for closure in closures {
-        let callee = body[closure].operand(0).and_then(|callee| body.defining_inst(callee));
-        if callee.and_then(planned).is_none() {
-            let outcome = rewriter.forward_closure(closure, &cfg, &mut thunks);
-            rewriter.counts.add(outcome.unwrap_or_else(|reason| reason));
+fn run(context: &mut PassContext<'_>) {
+    let (header, body, program) = (context.function.header, context.body, context.program);
+    let own_plan = plan_of(header.name, program);
+    let mut references: Vec<InstId> = Vec::new();
+    let mut plans: FxHashMap<InstId, Arc<ClosurePlan>> = FxHashMap::default();
+    let mut closures: Vec<InstId> = Vec::new();
+    for id in body.insts() {
+        if body[id].op == Opcode::PartialApply {
+            closures.push(id);
+        } else if body[id].op == Opcode::FunctionRef
+            && let Some(plan) = body[id].symbol().and_then(|callee| plan_of(callee, program))
+        {
+            references.push(id);
+            plans.insert(id, plan);
         }
     }
-    for (reference, plan) in references {
-        rewriter.follow_plan(reference, plan, &cfg);
+    if own_plan.is_none() && references.is_empty() && closures.is_empty() {
+        return;
+    }
+
+    let (types, cfg) = (context.types(), context.flow.cfg());
+    let mut rewriter = Rewriter::new(header, Editor::new(body), &types);
+    for closure in closures {
+        let callee = body[closure].operand(0).and_then(|callee| body.defining_inst(callee));
+        if callee.is_some_and(|reference| plans.contains_key(&reference)) {
+            continue;
+        }
+        match rewriter.forward_closure(closure, cfg, program) {
+            Ok(thunk) => {
+                context.add_function(thunk);
+                context.count("closures given a thunk");
+            }
+            Err(reason) => context.count(reason),
+        }
+    }
+    for reference in references {
+        rewriter.follow_plan(reference, &plans[&reference], cfg);
     }
     if let Some(plan) = own_plan {
         rewriter.unpack(&plan.context);
         rewriter.header = plan.header;
-        rewriter.counts.add("signatures changed");
+        context.count("signatures changed");
     }
-    (rewriter.finish(), thunks)
+    context.commit(rewriter.finish());
+}
+
+/// Asks for the header first, so that nothing depends on the uses of a function that could never have a plan.
+fn plan_of(callee: Symbol, program: &dyn Program) -> Option<Arc<ClosurePlan>> {
+    if plan::may_have_plan(&program.header(callee)?) { program.closure_plan(callee) } else { None }
 }
 
 impl Rewriter<'_, '_> {
-    /// Points a closure at a thunk that takes a context. Returns what to count.
-    fn forward_closure(
-        &mut self,
-        closure: InstId,
-        cfg: &Cfg,
-        thunks: &mut Vec<Function>,
-    ) -> Result<&'static str, Declined> {
+    /// Points a closure at a thunk that takes a context, and returns that thunk.
+    fn forward_closure(&mut self, closure: InstId, cfg: &Cfg, program: &dyn Program) -> Result<Function, Declined> {
         let inst = self.editor[closure].clone();
         let shape = Shape::of(&inst)?;
         let (callee, stated) = inst.operand(0).zip(inst.callee_type()).ok_or(UNKNOWN_TYPE)?;
         let is_method = stated.attrs.has(TypeAttrKind::Method) && stated.generics.is_empty();
         let signature = self.types.instantiate(stated, &inst.substitutions()).ok_or(UNKNOWN_TYPE)?;
         if is_method && shape.is_bare(&self.types.without_pattern(&signature).ok_or(UNKNOWN_TYPE)?, self.types) {
-            return Ok("closures that were simple already");
+            return Err("closures that were simple already");
         }
         let target = self.thunk_target(&inst, signature)?;
         let mut captures: Vec<_> = inst.values().skip(1).collect();
@@ -83,7 +110,7 @@ impl Rewriter<'_, '_> {
         };
         let context = Context::new(&target.signature, shape, self.types, &is_trivial)?;
         let ends = self.context_ends(closure, &captures, &context, cfg)?;
-        let thunk = target.thunk(&context, &self.header, self.types)?;
+        let thunk = target.thunk(&context, &self.header, self.types, program)?;
 
         let reference = self.editor.insert_value(Place::Before(closure), function_ref(&thunk.header));
         let packed = self.pack(closure, &captures, &context, &ends);
@@ -91,10 +118,7 @@ impl Rewriter<'_, '_> {
         self.editor.rewrite(closure, Inst::new(Opcode::PartialApply, &[reference, packed], &attrs));
         self.remove_if_unused(callee, Opcode::FunctionRef);
         self.remove_if_unused(callee, Opcode::WitnessMethod);
-        if thunks.iter().all(|known| known.header.name != thunk.header.name) {
-            thunks.push(thunk);
-        }
-        Ok("closures given a thunk")
+        Ok(thunk)
     }
 
     /// Adapts a `function_ref` and its calls to the callee's new signature.

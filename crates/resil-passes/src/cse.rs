@@ -1,4 +1,13 @@
 //! Common subexpression elimination: one walk down the dominator tree.
+//!
+//! ```text
+//! %1 = struct_extract %0, #Point.x      %1 = struct_extract %0, #Point.x
+//! %2 = struct_extract %0, #Point.x  =>  %3 = tuple (%1, %1)
+//! %3 = tuple (%1, %2)
+//! ```
+//!
+//! An instruction goes if it is dead, simplifies to another value, or repeats one that dominates it and that would
+//! give the same result again.
 
 mod archetypes;
 mod dead;
@@ -10,17 +19,32 @@ mod simplify;
 use hashbrown::HashTable;
 use resil_analysis::{Cfg, Dominators};
 use resil_ir::opcode::{Produces, Use};
-use resil_ir::{Editor, Function, InstId, Opcode, Ownership, Symbol};
-use resil_types::Types;
-use rustc_hash::FxHashMap;
+use resil_ir::{Editor, InstId, Opcode, Ownership, Symbol};
+use rustc_hash::FxHashSet;
 
 use self::archetypes::ArchetypeUsers;
 use self::identity::Repeat;
 use crate::rewriter::Rewriter;
-use crate::{Declined, Program, Rewrite};
+use crate::{Declined, Needs, PassContext, PassInfo, Program};
+
+pub(crate) static PASS: PassInfo = PassInfo {
+    flag: "cse",
+    activity: "cse",
+    needs: Needs::Nothing,
+    adds_functions: false,
+    run: |context| run(context, CseLevel::Plain),
+};
+
+pub(crate) static HIGH_LEVEL_PASS: PassInfo = PassInfo {
+    flag: "high-level-cse",
+    activity: "high_level_cse",
+    needs: Needs::Nothing,
+    adds_functions: false,
+    run: |context| run(context, CseLevel::High),
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum CseLevel {
+enum CseLevel {
     Plain,
     /// Also merges the array operations that have `[_semantics]`.
     High,
@@ -35,24 +59,23 @@ struct Cse<'r, 'd> {
     archetypes: ArchetypeUsers,
     /// An entry whose block does not dominate the current one is out of scope for the rest of the walk.
     available: HashTable<(u64, InstId)>,
-    /// The latest `global_addr` of each global since its `alloc_global`, which may move it.
-    reallocated: FxHashMap<Symbol, Option<InstId>>,
+    /// The globals that have had no `global_addr` since their `alloc_global`, which may move them.
+    reallocated: FxHashSet<Symbol>,
     repeated_getters: Vec<InstId>,
 }
 
-/// Removes the instructions of a function that are dead, simplify to another value, or repeat a dominating one.
-pub fn cse(function: &Function, cfg: &Cfg, dominators: &Dominators, program: &dyn Program, level: CseLevel) -> Rewrite {
-    let Some(body) = function.body.as_ref().filter(|_| !function.has_errors) else { return Rewrite::default() };
-    let types = Types::within(program.declarations(), &function.header);
+fn run(context: &mut PassContext<'_>, level: CseLevel) {
+    let (body, dominators) = (context.body, context.flow.dominators());
+    let types = context.types();
     let mut cse = Cse {
-        rewriter: Rewriter::new(function.header, Editor::new(body), &types),
-        cfg,
+        rewriter: Rewriter::new(context.function.header, Editor::new(body), &types),
+        cfg: context.flow.cfg(),
         dominators,
-        program,
+        program: context.program,
         level,
         archetypes: ArchetypeUsers::new(body),
         available: HashTable::with_capacity(body.inst_count() / 2),
-        reallocated: FxHashMap::default(),
+        reallocated: FxHashSet::default(),
         repeated_getters: Vec::new(),
     };
     for &block in dominators.preorder() {
@@ -65,7 +88,7 @@ pub fn cse(function: &Function, cfg: &Cfg, dominators: &Dominators, program: &dy
     }
     cse.reuse_openings();
     cse.inline_repeated_getters();
-    cse.rewriter.finish()
+    context.commit(cse.rewriter.finish());
 }
 
 impl Cse<'_, '_> {
@@ -81,9 +104,9 @@ impl Cse<'_, '_> {
             }
         }
         if self.rewriter.editor[inst].op == Opcode::AllocGlobal {
-            self.reallocated.extend(self.rewriter.editor[inst].symbol().map(|global| (global, None)));
+            self.reallocated.extend(self.rewriter.editor[inst].symbol());
         }
-        if let Some(earlier) = self.earlier_twin(inst) {
+        if let Some(earlier) = self.available_expression(inst) {
             let outcome = match self.repeat(inst) {
                 Repeat::Differs => return,
                 Repeat::LazyGetter => return self.repeated_getters.push(inst),
@@ -97,15 +120,13 @@ impl Cse<'_, '_> {
     }
 
     /// A dominating instruction that is identical to `inst`. If there is none, `inst` becomes available.
-    fn earlier_twin(&mut self, inst: InstId) -> Option<InstId> {
-        let editor = &self.rewriter.editor;
+    fn available_expression(&mut self, inst: InstId) -> Option<InstId> {
         let hash = identity::hash(&self.rewriter, inst)?;
-        let is_twin =
+        let is_stale = self.take_reallocation(inst);
+        let editor = &self.rewriter.editor;
+        let is_identical =
             |&(known, other): &(u64, InstId)| known == hash && identity::is_identical(&self.rewriter, other, inst);
-        let since_allocation =
-            editor[inst].symbol().filter(|_| !self.reallocated.is_empty()).and_then(|it| self.reallocated.get_mut(&it));
-        let is_stale = since_allocation.is_some_and(|latest| latest.replace(inst).is_none());
-        match self.available.find_mut(hash, is_twin) {
+        match self.available.find_mut(hash, is_identical) {
             Some(&mut (_, other))
                 if !is_stale
                     && editor.is_attached(other)
@@ -119,7 +140,18 @@ impl Cse<'_, '_> {
         None
     }
 
-    /// After a merge was declined, later twins have a better chance with the nearer instruction.
+    /// Whether `inst` is the first to name its global since an `alloc_global`.
+    fn take_reallocation(&mut self, inst: InstId) -> bool {
+        if self.reallocated.is_empty() {
+            return false;
+        }
+        match self.rewriter.editor[inst].symbol() {
+            Some(global) => self.reallocated.remove(&global),
+            None => false,
+        }
+    }
+
+    /// After a merge was declined, later repeats have a better chance with the nearer instruction.
     fn prefer(&mut self, inst: InstId, earlier: InstId) {
         let editor = &self.rewriter.editor;
         if editor.block_of(inst) == editor.block_of(earlier)
@@ -132,13 +164,13 @@ impl Cse<'_, '_> {
 
     fn merge(&mut self, inst: InstId, earlier: InstId) -> Result<(), Declined> {
         let rewriter = &mut self.rewriter;
-        let (twin, op) = (&rewriter.editor[earlier], rewriter.editor[inst].op);
+        let (survivor, op) = (&rewriter.editor[earlier], rewriter.editor[inst].op);
         let (Some(old), Some(new)) = (rewriter.editor.result(inst), rewriter.editor.result(earlier)) else {
             rewriter.editor.remove(inst);
             return Ok(());
         };
-        let has_same_operands = twin.values().eq(rewriter.editor[inst].values());
-        if let Some(base) = twin.operand(0).filter(|_| rewriter.is_ossa && op.operand_use(0) == Use::Interior) {
+        let has_same_operands = survivor.values().eq(rewriter.editor[inst].values());
+        if let Some(base) = survivor.operand(0).filter(|_| rewriter.is_ossa && op.operand_use(0) == Use::Interior) {
             let is_valid = match rewriter.ownership(base) {
                 Some(Ownership::Guaranteed) if has_same_operands => rewriter.introducers(base).is_some(),
                 Some(Ownership::Guaranteed) => rewriter.outlives_uses_of(self.cfg, base, old),

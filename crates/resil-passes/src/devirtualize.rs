@@ -1,39 +1,41 @@
 //! Replaces the lookup of a derivative in a differentiability witness by a reference to that derivative.
+//!
+//! ```text
+//! %0 = differentiability_witness_function [vjp] [reverse] [parameters 0] [results 0] @f   =>   %0 = function_ref @f_vjp
+//! ```
+//!
+//! The witness must have the same kind, indices and generic signature, and its derivative must be visible.
 
-use resil_ir::tables::DifferentiabilityWitness;
 use resil_ir::{Attr, AttrKind, Editor, Function, Generics, Header, Imm, Inst, Linkage, Opcode, Place, Symbol, Ty};
-use resil_types::{Declarations, Types};
+use resil_types::Types;
 use rustc_hash::FxHashSet;
 
-use crate::{Counts, Rewrite};
+use crate::{Declined, Needs, PassContext, PassInfo, Program};
 
-/// The differentiability witnesses of a file and of the modules that it imports.
-pub trait Witnesses {
-    fn declarations(&self) -> &dyn Declarations;
-    fn own_witnesses(&self, original: Symbol) -> Vec<&DifferentiabilityWitness>;
-    fn imported_witnesses(&self, original: Symbol) -> Vec<&DifferentiabilityWitness>;
-    fn own_header(&self, name: Symbol) -> Option<Header>;
-    fn imported_header(&self, name: Symbol) -> Option<Header>;
-}
+pub(crate) static PASS: PassInfo = PassInfo {
+    flag: "differentiability-witness-devirtualizer",
+    activity: "devirtualize",
+    needs: Needs::Nothing,
+    adds_functions: true,
+    run,
+};
 
-/// Also returns the declarations that the file lacks for the new references.
-pub fn devirtualize_witnesses(function: &Function, module: &dyn Witnesses) -> (Rewrite, Vec<Function>) {
-    let (mut counts, mut added) = (Counts::default(), Vec::new());
-    let Some(body) = function.body.as_ref().filter(|_| !function.has_errors) else { return Default::default() };
+fn run(context: &mut PassContext<'_>) {
+    let (header, body) = (context.function.header, context.body);
     let lookups: Vec<_> = body.insts().filter(|&id| body[id].op == Opcode::DifferentiabilityWitnessFunction).collect();
     if lookups.is_empty() {
-        return Default::default();
+        return;
     }
     let mut editor = Editor::new(body);
     for lookup in lookups {
-        let derivative = match resolve(&body[lookup], &function.header, module) {
+        let Derivative { name, ty, converted_to, is_declared } = match resolve(&body[lookup], &header, context.program)
+        {
             Ok(derivative) => derivative,
             Err(reason) => {
-                counts.add(reason);
+                context.count(reason);
                 continue;
             }
         };
-        let Derivative { name, ty, converted_to, is_declared } = derivative;
         let mut replacement = Inst::new(Opcode::FunctionRef, &[], &[Imm::Symbol(name), Imm::Type(ty)]);
         if let Some(wanted) = converted_to {
             let reference = editor.insert_value(Place::Before(lookup), replacement);
@@ -41,14 +43,14 @@ pub fn devirtualize_witnesses(function: &Function, module: &dyn Witnesses) -> (R
             replacement.operands[0].stated = Some(ty);
         }
         editor.rewrite(lookup, replacement);
-        counts.add("lookups replaced");
+        context.count("lookups replaced");
         if !is_declared {
-            added.push(Function { header: Header::declaration(name, ty), body: None, has_errors: false });
+            context.add_function(Function { header: Header::declaration(name, ty), body: None, has_errors: false });
         }
     }
-    let function =
-        editor.finish().map(|body| Function { header: function.header, body: Some(body), has_errors: false });
-    (Rewrite { function, counts }, added)
+    if let Some(body) = editor.finish() {
+        context.replace_function(Function { header, body: Some(body), has_errors: false });
+    }
 }
 
 struct Derivative {
@@ -58,30 +60,31 @@ struct Derivative {
     is_declared: bool,
 }
 
-fn resolve(lookup: &Inst, caller: &Header, module: &dyn Witnesses) -> Result<Derivative, &'static str> {
+fn resolve(lookup: &Inst, caller: &Header, program: &dyn Program) -> Result<Derivative, Declined> {
     const UNDEFINED: &str = "left: no definition of the witness";
     let original = lookup.symbol().ok_or(UNDEFINED)?;
     let wanted = Configuration::new(lookup.attrs(), lookup.generics().unwrap_or_default());
-    let find = |witnesses: Vec<&DifferentiabilityWitness>| {
-        let mut matching =
-            witnesses.into_iter().filter(|it| Configuration::new(it.attrs.into_iter(), it.generics) == wanted);
-        matching.find_map(|it| {
-            it.jvp.filter(|_| lookup.has(AttrKind::Jvp)).or(it.vjp.filter(|_| lookup.has(AttrKind::Vjp)))
-        })
+    let witnesses = program.derivatives(original).into_iter();
+    let mut matching = witnesses.filter(|it| Configuration::new(it.attrs.into_iter(), it.generics) == wanted);
+    let derivative = if lookup.has(AttrKind::Jvp) {
+        matching.find_map(|witness| witness.jvp)
+    } else if lookup.has(AttrKind::Vjp) {
+        matching.find_map(|witness| witness.vjp)
+    } else {
+        None
     };
-    let (name, ty) =
-        find(module.own_witnesses(original)).or_else(|| find(module.imported_witnesses(original))).ok_or(UNDEFINED)?;
+    let (name, ty) = derivative.ok_or(UNDEFINED)?;
 
-    let own = module.own_header(name);
+    let own = program.header(name);
     let is_visible = match own {
         Some(header) => !is_serialized(caller) || is_public(&header) || is_serialized(&header),
-        None => module.imported_header(name).is_some_and(|header| is_public(&header)),
+        None => program.function(name).is_some_and(|imported| is_public(&imported.function.header)),
     };
     if !is_visible {
         return Err("left: the derivative is not visible");
     }
 
-    let types = Types::within(module.declarations(), caller);
+    let types = Types::within(program.declarations(), caller);
     let stated = lookup.types().nth(1).filter(|&stated| types.canonical(stated) != types.canonical(ty));
     let is_convertible = |wanted: Ty| {
         let is_plain = |ty: Ty| ty.as_function().is_some_and(|function| function.generics.is_empty());

@@ -1,14 +1,14 @@
 //! Replaces an `apply` by the callee's body.
 
 use resil_analysis::Cfg;
-use resil_ir::{Body, Inst, InstId, List, Opcode, Ownership, Place, Value, ValueDef};
+use resil_ir::{Body, Header, Inst, InstId, List, Opcode, Ownership, Place, Value, ValueDef};
 
 use crate::clone::Cloner;
 use crate::rewriter::Rewriter;
 
 impl Rewriter<'_, '_> {
-    /// `callee` must be in the caller's types and form, and must not throw. The copy has the call's position.
-    pub(crate) fn inline(&mut self, call: InstId, callee: &Body) {
+    /// `callee` must be in the caller's types and form, and must not throw.
+    pub(crate) fn inline(&mut self, call: InstId, header: &Header, callee: &Body) {
         let mut arguments: Vec<Value> = self.editor[call].values().skip(1).collect();
         for (argument, &own) in arguments.iter_mut().zip(&callee[callee.entry()].args) {
             let is_guaranteed = matches!(callee[own], ValueDef::Argument { attrs, .. } if Ownership::stated(attrs) == Ownership::Guaranteed);
@@ -29,9 +29,10 @@ impl Rewriter<'_, '_> {
             cloner.map_block(block, previous, editor);
             places.push(Place::End(previous));
         }
-        let origin = editor.origin(call);
+        let call_site = editor.origin(call);
+        let shift = editor.body_mut().lineage.inline(header.name, header.ty, &callee.lineage, call_site);
         for (&block, place) in order.iter().zip(places) {
-            for inst in callee.block_insts(block).filter(|&inst| callee[inst].op != Opcode::DebugValue) {
+            for inst in callee.block_insts(block) {
                 let value = callee[inst].operand(0).filter(|_| callee[inst].op == Opcode::Return);
                 let copy = match (value.map(|value| cloner.value(value, editor)), returned) {
                     (None, _) => cloner.inst(inst, place, editor),
@@ -41,7 +42,8 @@ impl Rewriter<'_, '_> {
                         continue;
                     }
                 };
-                editor.body_mut().set_origin(copy, origin);
+                let origin = callee.origin(inst).map(|position| shift.apply(position));
+                editor.body_mut().set_origin(copy, origin.or(call_site));
             }
         }
         editor.remove(call);

@@ -1,17 +1,32 @@
-//! The generic specializer. [`specialize`] makes one copy of a generic function, and [`redirect_generic_calls`] makes
-//! one function call such copies. Whoever drives them redirects the calls in each new copy too.
+//! The generic specializer: points each call with concrete generic arguments at a copy of its callee.
+//!
+//! ```text
+//! %f = function_ref @first : $<T> (@in T) -> ()        %f = function_ref @specialized_..._first : $(Int) -> ()
+//! apply %f<Int>(%slot)                            =>   %value = load %slot
+//!                                                      apply %f(%value)
+//! ```
+//!
+//! [`specialize`] makes one copy. The pass then runs on that copy too.
 
 mod calls;
 mod conventions;
 mod growth;
 mod instantiate;
 
-use resil_ir::{AttrKind, Function, FunctionType, Header, Linkage, List, Symbol, Ty, TypeAttrKind, stable_hash};
-use resil_types::{Declarations, Types};
+use resil_ir::{AttrKind, Function, FunctionType, Header, Linkage, List, Symbol, Ty, TypeAttrKind};
+use resil_types::Types;
 
-pub use self::calls::redirect_generic_calls;
-use crate::Declined;
 use crate::forward::forwarding_body;
+use crate::program::new_name;
+use crate::{Declined, Needs, PassInfo, Program};
+
+pub(crate) static PASS: PassInfo = PassInfo {
+    flag: "generic-specializer",
+    activity: "specializer",
+    needs: Needs::Nothing,
+    adds_functions: true,
+    run: calls::redirect_generic_calls,
+};
 
 /// A generic function with concrete, canonical arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,15 +37,7 @@ pub struct Specialization {
     pub is_thunk: bool,
 }
 
-/// What the specializer asks about the rest of the module.
-pub trait Generics {
-    fn declarations(&self) -> &dyn Declarations;
-    /// A function as it is before the pass.
-    fn function(&self, name: Symbol) -> Option<&Function>;
-    /// The header of what [`specialize`] gives.
-    fn specialized(&self, specialization: Specialization) -> Result<Header, Declined>;
-}
-
+const NO_BODY: Declined = "declined: the callee has no body";
 const UNKNOWN_TYPE: Declined = "declined: a type in the callee cannot be resolved";
 
 /// Attributes that still hold of a copy.
@@ -54,15 +61,7 @@ impl std::fmt::Display for Specialization {
 }
 
 impl Specialization {
-    /// The hash covers the signature, so one name never has two. The prefix keeps it from being a mangled name,
-    /// which the compiler could give to something else, and would try to demangle.
-    fn name(self, ty: Ty) -> Symbol {
-        let kind = if self.is_thunk { "thunk" } else { "specialized" };
-        let hash = stable_hash(&format!("{self} {ty}"));
-        Symbol::new(&format!("{kind}_{hash:016x}_{}", self.generic))
-    }
-
-    fn header(self, generic: &Header, ty: FunctionType) -> Header {
+    fn header(self, generic: &Header, ty: FunctionType, program: &dyn Program) -> Header {
         // Without a generic `Self`, there is no witness table to pass.
         let is_witness = |attr: resil_ir::TypeAttr| attr.argument().starts_with("witness_method");
         let attrs =
@@ -71,32 +70,38 @@ impl Specialization {
         let implied = (!ty.is_lowered()).then(|| TypeAttrKind::ThinFunction.into());
         let ty = FunctionType { attrs: attrs.chain(implied).collect(), ..ty }.intern();
         let attrs = generic.attrs.without(|kind| !INHERITED.contains(&kind));
-        Header { name: self.name(ty), linkage: Some(Linkage::Shared), attrs, ty, effects: List::EMPTY, ..*generic }
+        let kind = if self.is_thunk { "thunk" } else { "specialized" };
+        // The name covers the signature, so that it never stands for two.
+        let name = new_name(program, kind, &format!("{self} {ty}"), &self.generic);
+        Header { name, linkage: Some(Linkage::Shared), attrs, ty, effects: List::EMPTY, is_pure: false, ..*generic }
     }
 }
 
 /// The copy of a generic function for these arguments. Its own generic calls are not redirected yet.
-pub fn specialize(request: Specialization, module: &dyn Generics) -> Result<Function, Declined> {
-    let generic =
-        module.function(request.generic).filter(|it| it.body.is_some()).ok_or("declined: the callee has no body")?;
-    instantiate::check_eligible(generic, module.declarations())?;
-    let types = Types::new(module.declarations(), List::EMPTY);
+pub fn specialize(request: Specialization, program: &dyn Program) -> Result<Function, Declined> {
+    if !program.header(request.generic).is_some_and(|header| header.has_body) {
+        return Err(NO_BODY);
+    }
+    let generic = &*program.function(request.generic).ok_or(NO_BODY)?.function;
+    instantiate::check_eligible(generic, program.declarations())?;
+    let types = Types::new(program.declarations(), List::EMPTY);
     let own = generic.header.function_type().ok_or(UNKNOWN_TYPE)?;
     let stated = types.instantiate(own, &request.arguments).ok_or(UNKNOWN_TYPE)?;
     let plain = types.without_pattern(&stated).ok_or(UNKNOWN_TYPE)?;
     if request.is_thunk {
-        let header = request.header(&generic.header, stated);
+        let header = request.header(&generic.header, stated, program);
         let header = Header { attrs: header.attrs.without(|kind| kind == AttrKind::Semantics), ..header };
         let body = forwarding_body(&header, &plain, &generic.header, request.arguments, &types)?;
         return Ok(Function { header, body: Some(body), has_errors: false });
     }
     let body = instantiate::substituted_body(generic, request.arguments, &types)?;
-    let (ty, body) = conventions::pass_directly(request.header(&generic.header, plain), &plain, body, &types);
-    // Effects lines go by the arguments' positions and paths, so they hold only while those stay.
-    let effects = if ty == plain { generic.header.effects } else { List::EMPTY };
-    Ok(Function {
-        header: Header { effects, ..request.header(&generic.header, ty) },
-        body: Some(body),
-        has_errors: false,
-    })
+    let header = request.header(&generic.header, plain, program);
+    let (ty, body) = conventions::pass_directly(header, &plain, body, &types);
+    let mut header = request.header(&generic.header, ty, program);
+    // Effects go by the arguments' positions and paths, so they hold only while those stay.
+    if ty == plain {
+        header.effects = generic.header.effects;
+        header.is_pure = generic.header.is_pure;
+    }
+    Ok(Function { header, body: Some(body), has_errors: false })
 }

@@ -13,7 +13,7 @@ pub mod unsafe_names;
 use std::sync::Arc;
 
 pub use parse::{parse_declarations, parse_header, parse_item, parse_type};
-pub use print::{TypeOf, print_function, print_leading_comments, print_verbatim};
+pub use print::{NewScopes, Sources, TypeOf, print_function, print_leading_comments, print_optimized, print_verbatim};
 use resil_ir::Function;
 use resil_ir::decl::Decl;
 use resil_ir::tables::{

@@ -1,10 +1,16 @@
 //! Prints items. Functions come from the IR, numbered as the compiler numbers them.
 
 mod instruction;
+mod positions;
+mod scope_numbers;
 
+use resil_ir::tables::Loc;
 use resil_ir::ty::TypeWriter;
-use resil_ir::{Archetype, BlockId, Body, Function, Header, Ty, Value, ValueDef};
+use resil_ir::{Archetype, BlockId, Body, Function, Header, InstId, Lineage, Opcode, Ty, Value, ValueDef};
 
+pub use self::positions::Sources;
+use self::positions::{InstPosition, Location, NewParent, Positions, ScopeNumber};
+pub use self::scope_numbers::NewScopes;
 use crate::SourceMap;
 
 /// Gives the type of a value, where it is known.
@@ -14,17 +20,51 @@ struct Printer<'a> {
     types: TypeWriter<'a>,
     source_map: &'a SourceMap,
     type_of: Option<TypeOf<'a>>,
-    /// A scope belongs to one function, so a copy of that function prints none.
-    has_scopes: bool,
+    /// Only for a body that has code from other functions.
+    positions: Option<&'a Positions>,
+    new_scopes: NewScopes,
     value_numbers: Vec<u32>,
     block_numbers: Vec<u32>,
 }
 
-/// Appends a function. With `type_of`, every operand whose type is known is printed with it.
+/// Appends a function with the positions in its own text. With `type_of`, every operand whose type is known is
+/// printed with it.
 pub fn print_function(out: &mut String, function: &Function, source_map: &SourceMap, type_of: Option<TypeOf<'_>>) {
-    let header = &function.header;
-    let is_original = source_map.owner == Some(header.name);
-    let archetype = |id: Archetype, out: &mut String| match source_map.uuid(id).filter(|_| is_original) {
+    with_printer(out, &function.header, source_map, type_of, None, |printer| printer.function(function));
+}
+
+/// Appends a function that may hold code from others: the scopes that this needs, the comments that `item_text` has
+/// above the function, and the function. One that has no text of its own has an empty `item_text` and `source_map`.
+pub fn print_optimized(
+    out: &mut String,
+    function: &Function,
+    item_text: &str,
+    source_map: &SourceMap,
+    sources: &dyn Sources,
+    type_of: Option<TypeOf<'_>>,
+) -> NewScopes {
+    let positions = match &function.body {
+        Some(body) if body.lineage != Lineage::default() => {
+            Some(Positions::new(&function.header, body, source_map, sources))
+        }
+        _ => None,
+    };
+    with_printer(out, &function.header, source_map, type_of, positions.as_ref(), |printer| {
+        printer.scope_definitions();
+        print_leading_comments(printer.types.out, item_text);
+        printer.function(function);
+    })
+}
+
+fn with_printer(
+    out: &mut String,
+    header: &Header,
+    source_map: &SourceMap,
+    type_of: Option<TypeOf<'_>>,
+    positions: Option<&Positions>,
+    print: impl FnOnce(&mut Printer<'_>),
+) -> NewScopes {
+    let archetype = |id: Archetype, out: &mut String| match source_map.uuid(id) {
         Some(uuid) => out.push_str(uuid),
         None => out.push_str(&derived_uuid(&header.name, id)),
     };
@@ -32,22 +72,13 @@ pub fn print_function(out: &mut String, function: &Function, source_map: &Source
         types: TypeWriter { out, archetype: &archetype },
         source_map,
         type_of,
-        has_scopes: is_original,
+        positions,
+        new_scopes: NewScopes::default(),
         value_numbers: Vec::new(),
         block_numbers: Vec::new(),
     };
-    printer.header(header);
-    if function.body.is_none() && header.effects.is_empty() {
-        return printer.text("\n");
-    }
-    printer.text(" {\n");
-    printer.effects(header);
-    if let Some(body) = &function.body {
-        printer.body(body);
-    }
-    for part in ["} // end sil function '", &header.name, "'\n"] {
-        printer.text(part);
-    }
+    print(&mut printer);
+    printer.new_scopes
 }
 
 /// A UUID for an archetype that a pass made: the same on every run, and different in every function.
@@ -124,6 +155,92 @@ impl Printer<'_> {
         self.types.ty(ty);
     }
 
+    fn position(&self, body: &Body, inst: InstId) -> InstPosition {
+        match (self.positions, body.origin(inst)) {
+            (Some(positions), _) => positions.of_insts[inst.index()],
+            (None, Some(origin)) => InstPosition::as_written(self.source_map, origin),
+            (None, None) => InstPosition::default(),
+        }
+    }
+
+    #[inline]
+    fn location(&mut self, location: Location) {
+        if let Some(loc) = location.loc {
+            self.text(",");
+            self.loc(loc);
+        }
+        if let Some(scope) = location.scope {
+            self.text(", scope ");
+            self.scope_number(scope);
+        }
+    }
+
+    #[inline]
+    fn loc(&mut self, loc: Loc) {
+        self.text(if loc.generated { " loc * \"" } else { " loc \"" });
+        self.text(&loc.file);
+        self.short("\":");
+        self.number(loc.line);
+        self.short(":");
+        self.number(loc.column);
+    }
+
+    fn scope_number(&mut self, scope: ScopeNumber) {
+        match scope {
+            ScopeNumber::Source(number) => self.number(number),
+            ScopeNumber::New(index) => {
+                self.new_scopes.mentions.push((self.types.out.len(), index));
+                self.text(scope_numbers::PLACEHOLDER);
+            }
+        }
+    }
+
+    fn scope_definitions(&mut self) {
+        let Some(positions) = self.positions else { return };
+        for (scope, index) in positions.new_scopes.iter().zip(0..) {
+            self.text(if index == 0 { "\nsil_scope " } else { "sil_scope " });
+            self.scope_number(ScopeNumber::New(index));
+            self.text(" {");
+            if let Some(loc) = scope.loc {
+                self.loc(loc);
+            }
+            self.text(" parent ");
+            match scope.parent {
+                NewParent::Scope(parent) => self.scope_number(parent),
+                NewParent::Function(name, ty) => self.typed_name(&name, ty),
+            }
+            if let Some(call) = scope.inlined_at {
+                self.text(" inlined_at ");
+                self.scope_number(call);
+            }
+            self.text(" }\n");
+            self.new_scopes.count += 1;
+        }
+    }
+
+    fn typed_name(&mut self, name: &str, ty: Ty) {
+        self.text("@");
+        self.text(name);
+        self.text(" : ");
+        self.sil_type(ty);
+    }
+
+    fn function(&mut self, function: &Function) {
+        let header = &function.header;
+        self.header(header);
+        if function.body.is_none() && header.effects.is_empty() {
+            return self.text("\n");
+        }
+        self.text(" {\n");
+        self.effects(header);
+        if let Some(body) = &function.body {
+            self.body(body);
+        }
+        for part in ["} // end sil function '", &header.name, "'\n"] {
+            self.text(part);
+        }
+    }
+
     fn header(&mut self, header: &Header) {
         self.text("sil ");
         if let Some(linkage) = header.linkage {
@@ -131,10 +248,7 @@ impl Printer<'_> {
             self.text(" ");
         }
         header.attrs.into_iter().for_each(|attr| self.attr(attr));
-        self.text("@");
-        self.text(&header.name);
-        self.text(" : ");
-        self.sil_type(header.ty);
+        self.typed_name(&header.name, header.ty);
     }
 
     fn attr(&mut self, attr: resil_ir::Attr) {
@@ -180,12 +294,20 @@ impl Printer<'_> {
                 next += 1;
             }
             for inst in body.block_insts(block) {
+                if self.is_left_out(body, inst) {
+                    continue;
+                }
                 let results = body.results(inst);
                 let count = results.len().max(1) as u32;
                 results.zip(next..).for_each(|(result, number)| self.value_numbers[result.index()] = number);
                 next += count;
             }
         }
+    }
+
+    /// Whether it is a `debug_value` whose variable cannot be printed.
+    fn is_left_out(&self, body: &Body, inst: InstId) -> bool {
+        self.positions.is_some_and(|it| it.of_insts[inst.index()].hides_variable && body[inst].op == Opcode::DebugValue)
     }
 
     fn block_name(&mut self, block: BlockId) {

@@ -1,7 +1,7 @@
 //! What a function's text says besides its meaning: offsets, names, `loc`s, scopes and UUIDs.
 
 use resil_ir::tables::Loc;
-use resil_ir::{Archetype, BlockId, InstId, Symbol, Value};
+use resil_ir::{Archetype, BlockId, InstId, Value};
 use text_size::TextRange;
 
 /// Ranges are relative to the item's text. A value's or block's name is the text in its range.
@@ -17,8 +17,6 @@ pub struct SourceMap {
     /// Where a variable is declared, if its instruction states that apart from its own position.
     pub(crate) variables: Vec<(InstId, DebugInfo)>,
     pub(crate) uuids: Vec<Box<str>>,
-    /// The function that the scopes belong to.
-    pub(crate) owner: Option<Symbol>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

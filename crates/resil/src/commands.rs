@@ -12,6 +12,8 @@ mod watch;
 
 use anyhow::Result;
 
+use crate::outcome::Outcome;
+
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     /// Run passes over a SIL file and print the result
@@ -34,15 +36,9 @@ pub(crate) enum Command {
     Lsp(lsp::Args),
 }
 
-/// How a command ended, if it could do its work.
-pub(crate) enum Outcome {
-    Fine,
-    InputHasErrors,
-    FilesDiffer,
-}
-
 impl Command {
-    pub(crate) fn run(self) -> Result<Outcome> {
+    /// `cli` describes the whole command line.
+    pub(crate) fn run(self, cli: fn() -> clap::Command) -> Result<Outcome> {
         match self {
             Command::Opt(args) => opt::run(args),
             Command::Check(args) => check::run(args),
@@ -51,7 +47,7 @@ impl Command {
             Command::Extract(args) => extract::run(args),
             Command::Diff(args) => diff::run(args),
             Command::Watch(args) => watch::run(args),
-            Command::Completions(args) => completions::run(args),
+            Command::Completions(args) => completions::run(args, cli()),
             Command::Lsp(args) => lsp::run(args),
         }
     }

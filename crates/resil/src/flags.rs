@@ -4,7 +4,9 @@ use std::ffi::OsString;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, Parser};
-use resil_ide::{Checks, IsolationCheck, Pass, Pipeline};
+use resil_ide::{Checks, IsolationCheck, Pass, Pipeline, Step};
+
+use crate::pass_list;
 
 /// Parses the command line, or says what is wrong with it and exits.
 pub(crate) fn parse<Cli: Parser>(arguments: impl Iterator<Item = OsString>) -> Cli {
@@ -16,8 +18,7 @@ pub(crate) fn parse<Cli: Parser>(arguments: impl Iterator<Item = OsString>) -> C
     }
     Cli::try_parse_from(&arguments).unwrap_or_else(|mut error| {
         if error.kind() == ErrorKind::UnknownArgument && names_command_with_passes(&Cli::command(), &arguments) {
-            let passes: Vec<String> = Pass::ALL.iter().map(|pass| format!("-{}", pass.flag())).collect();
-            let tip = format!("the passes that resil has are {}, -send-non-sendable", passes.join(", "));
+            let tip = format!("the passes that resil has are {}, -send-non-sendable", pass_list::known_passes("-"));
             error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
         }
         error.exit()
@@ -60,12 +61,19 @@ pub(crate) struct PipelineFlags {
 
 impl PipelineFlags {
     pub(crate) fn pipeline(&self) -> Pipeline {
-        Pipeline::new(&self.passes.0).with_sorted(self.emit_sorted_sil).with_print_types(self.sil_print_types)
+        self.passes
+            .0
+            .iter()
+            .cloned()
+            .fold(Pipeline::default(), Pipeline::then)
+            .with_sorted(self.emit_sorted_sil)
+            .with_print_types(self.sil_print_types)
     }
 
     pub(crate) fn checks_at_least(&self, mut checks: Checks) -> Checks {
         if self.enable_sil_verify_all.last() == Some(&true) {
-            (checks.verify, checks.verify_after) = (true, self.passes.0.clone());
+            checks.verify = true;
+            checks = checks.with_verify_pipeline(&self.pipeline());
         }
         if self.send_non_sendable {
             checks.isolation = IsolationCheck::Always;
@@ -75,19 +83,23 @@ impl PipelineFlags {
 }
 
 /// The passes as they were given, in order and with repeats. Each of [`Pass::ALL`] is a flag.
-struct Passes(Vec<Pass>);
+struct Passes(Vec<Step>);
 
+const HEADING: &str = "Passes, run in order";
 const ALL_PASSES: &str = "all-passes";
+const PASS_LIST: &str = "passes";
 
 impl Args for Passes {
     fn augment_args(command: Command) -> Command {
         // clap records where each value stood but not each flag, so every occurrence is given an empty value.
-        let positioned = |flag: Arg| {
-            flag.action(ArgAction::Append).num_args(0).default_missing_value("").help_heading("Passes, run in order")
-        };
+        let positioned =
+            |flag: Arg| flag.action(ArgAction::Append).num_args(0).default_missing_value("").help_heading(HEADING);
         let passes = Pass::ALL.iter().map(|pass| Arg::new(pass.flag()).long(pass.flag()));
         let all = Arg::new(ALL_PASSES).short('O').alias("O").help("All of them, in a good order");
-        command.args(passes.chain([all]).map(positioned))
+        let list = Arg::new(PASS_LIST).long(PASS_LIST).value_name("LIST").value_parser(pass_list::parse);
+        let list = list.action(ArgAction::Append).help_heading(HEADING);
+        let list = list.help("Passes and groups, such as 'cse, repeat(4, generic-specializer, bottom-up(cse))'");
+        command.args(passes.chain([all]).map(positioned)).arg(list)
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -98,12 +110,14 @@ impl Args for Passes {
 impl FromArgMatches for Passes {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let positions = |flag| matches.indices_of(flag).into_iter().flatten();
-        let mut given = Vec::new();
+        let mut given: Vec<(usize, Vec<Step>)> = Vec::new();
         for &pass in Pass::ALL {
-            given.extend(positions(pass.flag()).chain(positions(ALL_PASSES)).map(|position| (position, pass)));
+            given.extend(positions(pass.flag()).map(|position| (position, vec![pass.into()])));
         }
+        given.extend(positions(ALL_PASSES).map(|position| (position, Step::optimize())));
+        given.extend(positions(PASS_LIST).zip(matches.get_many(PASS_LIST).into_iter().flatten().cloned()));
         given.sort_by_key(|&(position, _)| position);
-        Ok(Passes(given.into_iter().map(|(_, pass)| pass).collect()))
+        Ok(Passes(given.into_iter().flat_map(|(_, steps)| steps).collect()))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
@@ -157,8 +171,8 @@ mod tests {
 
     #[test]
     fn passes_keep_their_order_and_repeats() {
-        let cli: Cli = parse(["resil", "-cse", "-O", "--cse", "--O"].into_iter().map(OsString::from));
-        let once = [&[Pass::Cse], Pass::ALL].concat();
-        assert_eq!(cli.flags.pipeline().passes, once.repeat(2));
+        let cli: Cli = parse(["resil", "-cse", "-O", "-passes", "cse", "--O"].into_iter().map(OsString::from));
+        let once = [vec![Pass::Cse.into()], Step::optimize()].concat();
+        assert_eq!(cli.flags.pipeline().steps, [once.clone(), once].concat());
     }
 }

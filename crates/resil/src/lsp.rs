@@ -4,46 +4,34 @@
 //! has a thread of its own. These work on snapshots, which a change cancels, and write to the client themselves.
 
 mod actions;
+mod capabilities;
 mod client;
+mod context;
 mod diagnostics;
 mod documents;
+mod import_changes;
 mod navigation;
 mod requests;
+mod server;
 mod settings;
 mod symbols;
 mod text;
 mod view;
 
 use std::io::{self, BufRead, Write};
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::thread;
 
 use anyhow::{Context, Result, anyhow};
 use lsp_server::{ErrorCode, Message, Notification, Request};
-use lsp_types::notification::{
-    Cancel, DidChangeTextDocument, DidCloseTextDocument, DidOpenTextDocument, Exit, Notification as _,
-};
+use lsp_types::notification::{Exit, Notification as _};
 use lsp_types::request::{Initialize, Request as _, Shutdown};
-use lsp_types::{CancelParams, NumberOrString};
-use parking_lot::{Condvar, Mutex};
-use resil_ide::Host;
-use serde_json::{Value, from_value};
+use serde_json::Value;
 
 use self::client::Client;
-use self::documents::Documents;
+use self::server::{Server, catch_panic};
 use self::settings::Settings;
 use crate::imports::ImportFlags;
-use crate::swift;
-
-/// What all threads share.
-struct Server {
-    client: Arc<Client>,
-    settings: Settings,
-    /// A change holds this lock while it waits for snapshots to go, so a thread that has one must not take the lock.
-    documents: Mutex<Documents>,
-    changed: Condvar,
-}
 
 /// Serves until the client says to exit or goes away. Returns whether it had asked for a shutdown.
 pub(crate) fn serve(
@@ -57,9 +45,11 @@ pub(crate) fn serve(
     was_shut_down
 }
 
-fn converse(input: &mut impl BufRead, client: &Arc<Client>, imports: ImportFlags) -> Result<bool> {
+fn converse(input: &mut impl BufRead, client: &Arc<Client>, mut imports: ImportFlags) -> Result<bool> {
     let Some(settings) = initialize(input, client)? else { return Ok(false) };
-    let server = Server::new(client.clone(), settings, imports);
+    imports.import_folders.extend_from_slice(&settings.import_folders);
+    let server = Server::new(client.clone(), settings, imports.clone());
+    import_changes::follow(&server, &imports);
     let publisher = server.clone();
     thread::Builder::new().spawn(move || diagnostics::publish_forever(&publisher)).context("cannot start a thread")?;
 
@@ -99,7 +89,7 @@ fn initialize(input: &mut impl BufRead, client: &Client) -> Result<Option<Settin
         }
         match Settings::read(&params) {
             Ok(settings) => {
-                client.reply(id, settings.announcement());
+                client.reply(id, capabilities::announcement(&settings));
                 return Ok(Some(settings));
             }
             Err(error) => client.refuse(id, ErrorCode::InvalidParams, format!("{error:#}")),
@@ -121,38 +111,4 @@ fn next(input: &mut impl BufRead, client: &Client) -> Result<Option<Message>> {
             Err(error) => return Err(error).context("cannot read from the editor"),
         }
     }
-}
-
-impl Server {
-    fn new(client: Arc<Client>, settings: Settings, mut imports: ImportFlags) -> Arc<Server> {
-        imports.import_folders.extend_from_slice(&settings.import_folders);
-        let mut host = Host::with_imports(imports.loader());
-        host.set_source_loader(swift::read_source);
-        Arc::new(Server { client, settings, documents: Mutex::new(Documents::new(host)), changed: Condvar::new() })
-    }
-
-    fn notice(&self, method: &str, params: Value) -> Result<()> {
-        match method {
-            DidOpenTextDocument::METHOD => self.documents.lock().open(from_value(params)?, self),
-            DidChangeTextDocument::METHOD => {
-                self.documents.lock().change(from_value(params)?, self.settings.encoding)?
-            }
-            DidCloseTextDocument::METHOD => self.documents.lock().close(from_value(params)?),
-            Cancel::METHOD => self.client.cancel(match from_value::<CancelParams>(params)?.id {
-                NumberOrString::Number(id) => id.into(),
-                NumberOrString::String(id) => id.into(),
-            }),
-            _ => {}
-        }
-        self.changed.notify_one();
-        Ok(())
-    }
-}
-
-/// What `work` returns, or what to tell the user about its panic.
-fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {
-    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
-        let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
-        format!("internal error: {}", message.unwrap_or("no message"))
-    })
 }

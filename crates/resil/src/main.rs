@@ -4,14 +4,18 @@ mod commands;
 mod expectations;
 mod flags;
 mod functions;
+mod import_watch;
 mod imports;
 mod input;
 mod lsp;
 mod open;
+mod outcome;
 mod output;
+mod pass_list;
 mod paths;
 mod progress;
 mod report;
+mod saves;
 mod swift;
 
 use std::io::{self, IsTerminal};
@@ -19,10 +23,11 @@ use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use tracing_subscriber::{EnvFilter, fmt::format::FmtSpan};
 
-use crate::commands::{Command, Outcome};
+use crate::commands::Command;
+use crate::outcome::Outcome;
 
 // Unlike the system allocator it asks for huge pages, which spares a cold run most of its page faults.
 #[global_allocator]
@@ -67,7 +72,7 @@ fn run(cli: Cli) -> Result<Outcome> {
     if let Some(jobs) = cli.jobs {
         rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).build_global().context("cannot start threads")?;
     }
-    cli.command.run()
+    cli.command.run(Cli::command)
 }
 
 fn start_logging() -> Result<()> {

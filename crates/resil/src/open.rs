@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::Result;
 use resil_ide::{Checks, FileId, Host};
 
-use crate::commands::Outcome;
 use crate::input::{self, ReadError};
+use crate::outcome::Outcome;
 use crate::report;
 
 /// Reads a file and reports its syntax errors. `None` if it has any.

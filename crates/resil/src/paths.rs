@@ -1,5 +1,6 @@
 //! Where a path leads, even if its file does not exist at the moment.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -31,6 +32,18 @@ fn entry(path: &Path) -> PathBuf {
 pub(crate) fn walk(folder: &Path) -> impl Iterator<Item = walkdir::Result<DirEntry>> + use<> {
     let is_hidden = |entry: &DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
     WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(move |entry| !is_hidden(entry))
+}
+
+/// The folders in which changes to these absolute paths show. A rename replaces a file, so it is its folder that is
+/// watched; while that is missing, the nearest one above.
+pub(crate) fn folders_to_watch<'a>(
+    files: impl Iterator<Item = &'a PathBuf>,
+    folders: impl Iterator<Item = &'a PathBuf> + Clone,
+) -> BTreeSet<PathBuf> {
+    let parents = files.chain(folders.clone()).filter_map(|path| path.parent());
+    let wanted: BTreeSet<&Path> = parents.chain(folders.map(PathBuf::as_path)).collect();
+    let is_folder = |path: &&Path| path.is_dir() && !path.is_symlink();
+    wanted.into_iter().filter_map(|folder| folder.ancestors().find(is_folder)).map(Path::to_owned).collect()
 }
 
 pub(crate) fn is_sil(path: &Path) -> bool {

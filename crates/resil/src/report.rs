@@ -7,7 +7,7 @@ use std::io::{self, Write};
 
 use resil_ide::{Diagnostic, Output, Pass, Severity};
 
-use crate::commands::Outcome;
+use crate::outcome::Outcome;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(crate) enum Format {

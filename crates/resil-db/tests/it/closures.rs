@@ -41,7 +41,7 @@ fn obstacles() -> Vec<(&'static str, String)> {
 fn from_scratch(text: &str, pipeline: &Pipeline) -> String {
     let mut workspace = Workspace::batch(Box::new(|_| None));
     let file = workspace.add_file(text.to_owned());
-    workspace.optimize(file, pipeline).iter().map(|item| &*item.text).collect()
+    workspace.optimize(file, pipeline).to_string()
 }
 
 fn methods(output: &str) -> Vec<&'static str> {
@@ -55,7 +55,7 @@ fn check(from: &str, to: &str, expected: Expect) {
     workspace.take_activity();
 
     workspace.set_text(file, &TEXT.replacen(from, to, 1));
-    let output: String = workspace.optimize(file, &pipeline()).iter().map(|item| &*item.text).collect();
+    let output: String = workspace.optimize(file, &pipeline()).to_string();
     let executed = workspace.take_activity().executed;
     let line = |wanted: &str| {
         let ran = executed.iter().filter(|(query, _)| *query == wanted);
@@ -130,7 +130,7 @@ fn any_edits_give_what_a_fresh_workspace_gives() {
             workspace.set_text(file, &text);
             let pipeline = Pipeline::new(&Pass::ALL.repeat(seed as usize % 2 + 1));
             if random.u8(..4) != 0 {
-                let output: String = workspace.optimize(file, &pipeline).iter().map(|item| &*item.text).collect();
+                let output: String = workspace.optimize(file, &pipeline).to_string();
                 assert_eq!(output, from_scratch(&text, &pipeline), "seed {seed}, step {step}");
             }
         }

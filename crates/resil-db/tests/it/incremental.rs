@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use expect_test::{Expect, expect};
-use resil_db::{Checks, FileId, Pass, Pipeline, Version, Workspace, queries};
+use resil_db::{Checks, FileId, Pass, Pipeline, Workspace};
 
 const TEXT: &str = include_str!("../../../../test-data/incremental/calls.sil");
 const TYPES: &str = include_str!("../../../../test-data/incremental/types.sil");
@@ -96,9 +96,9 @@ fn signature() {
     check(
         &[&TEXT.replace("sil @leaf : $@convention(thin)", "sil @leaf : $@convention(thin) @async")],
         expect![[r#"
-            caller: verifier_diagnostics verify
+            caller: printed verifier_diagnostics verify
             leaf: body cfg cse diagnostics header meaning parse printed types verify
-            11 validated, 1 diagnostics
+            10 validated, 1 diagnostics
         "#]],
     );
 }
@@ -122,8 +122,8 @@ fn remove_then_paste_elsewhere() {
         expect![[r#"
             0 validated, 0 diagnostics
             then
-            caller: diagnostics
-            11 validated, 0 diagnostics
+            caller: diagnostics printed
+            10 validated, 0 diagnostics
         "#]],
     );
 }
@@ -157,13 +157,13 @@ fn duplicate_added_and_removed() {
     check(
         &[&format!("{TEXT}sil @leaf : $() -> ()\n"), TEXT],
         expect![[r#"
-            caller: verify
+            caller: printed verify
             leaf: body diagnostics meaning parse printed
-            21 validated, 1 diagnostics
+            19 validated, 1 diagnostics
             then
-            caller: verify
-            leaf: diagnostics
-            21 validated, 0 diagnostics
+            caller: printed verify
+            leaf: diagnostics printed
+            19 validated, 0 diagnostics
         "#]],
     );
 }
@@ -174,7 +174,7 @@ fn rebuild_that_shifts_locs_scopes_and_uuids() {
     check(
         &[&rebuilt],
         expect![[r#"
-            Scopes: body diagnostics parse printed
+            Scopes: body diagnostics parse
             leaf: body diagnostics parse printed
             opener: body diagnostics parse printed
             16 validated, 0 diagnostics
@@ -188,23 +188,10 @@ fn a_longer_pipeline_reuses_its_first_stage() {
     let file = workspace.add_file(caller().to_owned());
     refresh(&mut workspace, file, &[Pass::Cse]);
     expect![[r#"
-        caller: cfg cse dominators printed
+        caller: cse printed
         0 validated, 0 diagnostics
     "#]]
     .assert_eq(&refresh(&mut workspace, file, &[Pass::Cse, Pass::Cse]));
-}
-
-#[test]
-fn analyses_answer_at_any_stage() {
-    let mut workspace = Workspace::tracking(Box::new(|_| None));
-    let file = workspace.add_file(caller().to_owned());
-    let (db, document) = (workspace.db(), workspace.document(file));
-    let source = Version::source(db, document.input(document.items()[0]));
-    for version in [source, source.after(db, Pass::Cse)] {
-        assert_eq!(queries::header(db, version).unwrap().name.as_str(), "caller");
-        assert_eq!(queries::callees(db, version)[0].1.functions[0].as_str(), "leaf");
-        assert!(queries::dominators(db, version).is_some());
-    }
 }
 
 #[test]
@@ -213,15 +200,15 @@ fn field() {
         TYPES,
         &[&TYPES.replace("x: Builtin.Int64", "x: Builtin.Int8"), TYPES],
         expect![[r#"
-            Point: body diagnostics family parse printed
-            first_x: types verifier_diagnostics verify
-            x: types verifier_diagnostics verify
-            18 validated, 2 diagnostics
+            Point: body diagnostics family parse
+            first_x: printed types verifier_diagnostics verify
+            x: printed types verifier_diagnostics verify
+            16 validated, 2 diagnostics
             then
-            Point: body diagnostics family parse printed
-            first_x: types verifier_diagnostics verify
-            x: types verifier_diagnostics verify
-            18 validated, 0 diagnostics
+            Point: body diagnostics family parse
+            first_x: printed types verifier_diagnostics verify
+            x: printed types verifier_diagnostics verify
+            16 validated, 0 diagnostics
         "#]],
     );
 }
@@ -232,9 +219,10 @@ fn comment_on_a_declaration() {
         TYPES,
         &[&TYPES.replace("struct Token", "// A token.\nstruct Token")],
         expect![[r#"
-        Token: parse printed
-        14 validated, 0 diagnostics
-    "#]],
+            Token: parse
+            id: printed
+            13 validated, 0 diagnostics
+        "#]],
     );
 }
 
@@ -244,9 +232,9 @@ fn extension_added() {
         TYPES,
         &[&format!("{TYPES}extension Token : Source {{ typealias Item = Point }}\n")],
         expect![[r#"
-            Token: body diagnostics family parse printed
-            id: types verify
-            10 validated, 0 diagnostics
+            Token: body diagnostics family parse
+            id: printed types verify
+            9 validated, 0 diagnostics
         "#]],
     );
 }
@@ -257,9 +245,9 @@ fn unused_declaration_added() {
         TYPES,
         &[&format!("{TYPES}struct Unused {{}}\n")],
         expect![[r#"
-        Unused: body diagnostics parse printed
-        0 validated, 0 diagnostics
-    "#]],
+            Unused: body diagnostics parse
+            0 validated, 0 diagnostics
+        "#]],
     );
 }
 
@@ -269,9 +257,9 @@ fn built_in_type_hidden() {
         TYPES,
         &[&format!("{TYPES}struct Int {{ var _value: Builtin.Int8 }}\n")],
         expect![[r#"
-            Int: body diagnostics family parse printed
-            unwrap: types verifier_diagnostics verify
-            8 validated, 1 diagnostics
+            Int: body diagnostics family parse
+            unwrap: printed types verifier_diagnostics verify
+            7 validated, 1 diagnostics
         "#]],
     );
 }
@@ -285,9 +273,9 @@ fn finding_moved_and_its_value_renamed() {
             &TYPES.replace("id: Builtin.Int32", "id: Builtin.Int8").replace("%id", "%renamed"),
         ],
         expect![[r#"
-            Token: body diagnostics family parse printed
-            id: types verifier_diagnostics verify
-            8 validated, 1 diagnostics
+            Token: body diagnostics family parse
+            id: printed types verifier_diagnostics verify
+            7 validated, 1 diagnostics
             then
             id: body diagnostics parse printed verifier_diagnostics
             8 validated, 1 diagnostics

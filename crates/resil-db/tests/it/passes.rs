@@ -12,7 +12,7 @@ fn check(from: &str, to: &str, expected: Expect) {
     let pipeline = Pipeline::new(&passes);
     let mut workspace = Workspace::tracking(Box::new(|_| None));
     let file = workspace.add_file(TEXT.to_owned());
-    let original = workspace.optimize(file, &pipeline);
+    let original = workspace.optimize(file, &pipeline).to_string();
     workspace.take_activity();
 
     workspace.set_text(file, &TEXT.replacen(from, to, 1));
@@ -28,7 +28,7 @@ fn check(from: &str, to: &str, expected: Expect) {
     expected.assert_eq(&["devirtualize", "local_effects", "cse", "printed"].map(line).concat());
 
     workspace.set_text(file, TEXT);
-    assert_eq!(workspace.optimize(file, &pipeline), original);
+    assert_eq!(workspace.optimize(file, &pipeline).to_string(), original);
 }
 
 #[test]
@@ -53,7 +53,7 @@ fn a_callee_becomes_impure() {
         expect![[r#"
             devirtualize: scale
             local_effects: scale
-            cse: scale twice
+            cse: once scale twice
             printed: once scale twice
         "#]],
     );
@@ -93,11 +93,11 @@ fn a_lazy_getter() {
         "Int64, 33",
         "Int64, 34",
         expect![[r#"
-        devirtualize: cached
-        local_effects: cached
-        cse: asks_cached cached
-        printed: cached
-    "#]],
+            devirtualize: cached
+            local_effects: cached
+            cse: asks_cached cached
+            printed: asks_cached cached
+        "#]],
     );
 }
 
@@ -135,10 +135,10 @@ fn a_differentiability_witness() {
         "vjp: @curve_vjp",
         "vjp: @other_vjp",
         expect![[r#"
-        devirtualize: derives
-        local_effects:
-        cse: derives
-        printed: derives
-    "#]],
+            devirtualize: derives
+            local_effects: derives
+            cse: derives
+            printed: derives
+        "#]],
     );
 }

@@ -10,7 +10,7 @@ fn check(from: &str, to: &str, expected: Expect) {
     let pipeline = Pipeline::new(&[Pass::GenericSpecializer, Pass::Cse]);
     let mut workspace = Workspace::tracking(Box::new(|_| None));
     let file = workspace.add_file(TEXT.to_owned());
-    let before = workspace.optimize(file, &pipeline).len();
+    let before = workspace.optimize(file, &pipeline).chunks.len();
     workspace.take_activity();
 
     let edited = TEXT.replacen(from, to, 1);
@@ -24,11 +24,11 @@ fn check(from: &str, to: &str, expected: Expect) {
         format!("{wanted}: {names:?}\n")
     };
     let report = ["specialization", "specializer", "cse"].map(line).concat();
-    expected.assert_eq(&format!("{report}{before} items, then {}\n", output.len()));
+    expected.assert_eq(&format!("{report}{before} items, then {}\n", output.chunks.len()));
 
     let mut fresh = Workspace::batch(Box::new(|_| None));
     let file = fresh.add_file(edited);
-    assert_eq!(fresh.optimize(file, &pipeline), output);
+    assert_eq!(fresh.optimize(file, &pipeline).chunks, output.chunks);
 }
 
 #[test]

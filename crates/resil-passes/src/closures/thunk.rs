@@ -1,16 +1,17 @@
 //! Forwarding thunks: methods that unpack a context and call a callee whose signature must stay.
 
 use resil_ir::{
-    Attr, AttrKind, Convention, Function, FunctionType, Header, Imm, Inst, Linkage, List, Opcode, Param, Place, Symbol,
-    Ty, TypeAttrKind, Value, stable_hash,
+    Attr, AttrKind, Convention, Function, FunctionType, Header, Imm, Inst, Linkage, List, Opcode, Param, Place, Ty,
+    TypeAttrKind, Value,
 };
 use resil_types::Types;
 
 use super::UNKNOWN_TYPE;
 use super::context::Context;
-use crate::Declined;
 use crate::forward::{body_with_arguments, tail_call};
+use crate::program::new_name;
 use crate::rewriter::Rewriter;
+use crate::{Declined, Program};
 
 /// The call that a thunk makes.
 #[derive(Debug)]
@@ -61,37 +62,33 @@ impl Target {
         self.lookup.is_none()
     }
 
-    pub(super) fn thunk(&self, context: &Context, caller: &Header, types: &Types<'_>) -> Result<Function, Declined> {
+    pub(super) fn thunk(
+        &self,
+        context: &Context,
+        caller: &Header,
+        types: &Types<'_>,
+        program: &dyn Program,
+    ) -> Result<Function, Declined> {
         let serialized = |kind| matches!(kind, AttrKind::Serialized | AttrKind::SerializedForPackage);
         let attrs = caller.attrs.without(|kind| !serialized(kind));
         let linkage = if attrs.is_empty() { Linkage::Private } else { Linkage::Shared };
         let attrs = attrs.with(AttrKind::Thunk);
-        let build = |attrs| self.build(context, linkage, attrs, types);
+        let header = |attrs: List<Attr>| {
+            let callee = self.lookup.as_ref().and_then(Inst::symbol).map_or("dynamic", |name| name.as_str());
+            let name = new_name(program, "closure", &format!("{self:?} {context:?} {attrs:?}"), callee);
+            let declaration = Header::declaration(name, context.method_type(&self.signature));
+            Header { linkage: Some(linkage), attrs, has_body: true, ..declaration }
+        };
         // OSSA must state the ownership of every argument, which an unknown layout does not tell.
-        let in_ossa = caller.is_ossa().then(|| build(attrs.with(AttrKind::Ossa)).ok()).flatten();
-        in_ossa.map_or_else(|| build(attrs), Ok)
+        if caller.is_ossa()
+            && let Ok(thunk) = self.build(header(attrs.with(AttrKind::Ossa)), context, types)
+        {
+            return Ok(thunk);
+        }
+        self.build(header(attrs), context, types)
     }
 
-    fn build(
-        &self,
-        context: &Context,
-        linkage: Linkage,
-        attrs: List<Attr>,
-        types: &Types<'_>,
-    ) -> Result<Function, Declined> {
-        let hash = stable_hash(&format!("{self:?} {context:?} {attrs:?}"));
-        let callee = self.lookup.as_ref().and_then(Inst::symbol).map_or("dynamic", |name| name.as_str());
-        let header = Header {
-            // The compiler would take a name that starts like a mangled one for one, and fail to demangle it.
-            name: Symbol::new(&format!("closure_{hash:016x}_{callee}")),
-            linkage: Some(linkage),
-            attrs,
-            ty: context.method_type(&self.signature),
-            effects: List::EMPTY,
-            isolation: None,
-            has_body: true,
-            is_pure: false,
-        };
+    fn build(&self, header: Header, context: &Context, types: &Types<'_>) -> Result<Function, Declined> {
         let plain = types.without_pattern(&self.signature).ok_or(UNKNOWN_TYPE)?;
         let mut editor = body_with_arguments(&plain, header.is_ossa(), types)?;
         let entry = editor.entry();

@@ -4,7 +4,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use resil_analysis::is_pure_builtin;
+use resil_analysis::{Callees, Summary, call_overhead, is_pure_builtin};
 use resil_ir::opcode::Use;
 use resil_ir::{AttrKind, Body, Convention, Header, Imm, Inst, InstId, List, Opcode, Traits, TyKind, Value};
 use rustc_hash::FxHasher;
@@ -85,7 +85,7 @@ pub(super) fn is_identical(rewriter: &Rewriter<'_, '_>, first: InstId, second: I
 }
 
 impl Cse<'_, '_> {
-    /// Asked only once a twin is found, so that the result depends on as few other functions as it can.
+    /// Asked only once an identical instruction is found, so that the result depends on as few other functions as it can.
     pub(super) fn repeat(&self, id: InstId) -> Repeat {
         let inst = &self.rewriter.editor[id];
         let is_same = match inst.op {
@@ -125,9 +125,16 @@ impl Cse<'_, '_> {
         let is_array_query = self.level == CseLevel::High
             && ty.params.last().is_some_and(|array| array.convention() == Convention::Guaranteed)
             && header.is_some_and(|header| header.semantics().any(|name| ARRAY_SEMANTICS.contains(&name)));
-        let is_same = is_array_query
-            || has(AttrKind::GlobalInit)
-            || self.program.is_pure_call(&self.rewriter.editor, call, self.rewriter.types);
+        let is_same = is_array_query || has(AttrKind::GlobalInit) || self.is_pure_call(call);
         if is_same { Repeat::Same } else { Repeat::Differs }
+    }
+
+    /// Whether all callees are known, and none reads, writes, retains, releases or allocates.
+    fn is_pure_call(&self, call: InstId) -> bool {
+        let body = &self.rewriter.editor;
+        let callees = Callees::of(body, call, self.rewriter.types, self.program.tables());
+        let is_pure = |header: Header| header.is_pure || Summary::stated(&header).is_pure();
+        call_overhead(&body[call], &callees).is_pure()
+            && callees.functions.iter().all(|&name| self.program.header(name).is_some_and(is_pure))
     }
 }

@@ -1,7 +1,7 @@
 //! A second call of a lazy property's getter on the same object finds the value stored, so it becomes a load.
 
 use resil_ir::ty::Contents;
-use resil_ir::{AttrKind, Body, Editor, Function, Imm, Inst, InstId, Opcode, Ownership, Place, Ty, Value};
+use resil_ir::{AttrKind, Body, Editor, Function, Header, Imm, Inst, InstId, Opcode, Ownership, Place, Ty, Value};
 use resil_types::{Substitution, Types, ValueTypes};
 
 use super::Cse;
@@ -15,17 +15,20 @@ impl Cse<'_, '_> {
     /// Runs after the walk, since it may add blocks.
     pub(super) fn inline_repeated_getters(&mut self) {
         for call in std::mem::take(&mut self.repeated_getters) {
-            let outcome = self.initialized_getter(call).map(|body| self.rewriter.inline(call, &body));
+            let outcome =
+                self.initialized_getter(call).map(|(header, body)| self.rewriter.inline(call, &header, &body));
             self.rewriter.counts.add(outcome.err().unwrap_or("lazy getters inlined"));
         }
     }
 
     /// What the getter does when the property has a value, in the caller's types and form.
-    fn initialized_getter(&self, call: InstId) -> Result<Body, Declined> {
-        let getter =
-            self.callee(call).and_then(|header| self.program.function(header.name)).filter(|it| !it.has_errors);
-        let Some(getter @ Function { header, body: Some(body), .. }) = getter else {
-            return Err("declined: a lazy getter has no body");
+    fn initialized_getter(&self, call: InstId) -> Result<(Header, Body), Declined> {
+        const NO_BODY: Declined = "declined: a lazy getter has no body";
+        // The body of another file's getter may name what this file cannot.
+        let name = self.callee(call).filter(|header| header.has_body).ok_or(NO_BODY)?.name;
+        let definition = self.program.function(name).ok_or(NO_BODY)?;
+        let getter @ Function { header, body: Some(body), has_errors: false } = &*definition.function else {
+            return Err(NO_BODY);
         };
         let (inst, types) = (&self.rewriter.editor[call], self.rewriter.types);
         let receiver = inst.operand(1).filter(|_| inst.operands.len() == 2).and_then(|it| self.rewriter.ty(it));
@@ -33,7 +36,7 @@ impl Cse<'_, '_> {
         if receiver.and_then(|ty| types.is_class_bound(ty)) != Some(true) || body[body.entry()].args.len() != 1 {
             return Err("declined: a lazy getter is not a class's");
         }
-        let is_exported = |header: &resil_ir::Header| header.attrs.has(AttrKind::Serialized);
+        let is_exported = |header: &Header| header.attrs.has(AttrKind::Serialized);
         if self.rewriter.is_ossa && !header.is_ossa() || is_exported(&self.rewriter.header) && !is_exported(header) {
             return Err("declined: a lazy getter cannot be inlined here");
         }
@@ -48,11 +51,13 @@ impl Cse<'_, '_> {
             needs_dynamic_self |= ty.contains(Contents::DYNAMIC_SELF);
             ty
         });
-        match () {
-            () if needs_dynamic_self => Err("declined: a lazy getter needs dynamic Self"),
-            () if header.is_ossa() && !self.rewriter.is_ossa => lower_ownership(*header, folded, types),
-            () => Ok(folded),
+        if needs_dynamic_self {
+            return Err("declined: a lazy getter needs dynamic Self");
         }
+        if header.is_ossa() && !self.rewriter.is_ossa {
+            folded = lower_ownership(*header, folded, types)?;
+        }
+        Ok((*header, folded))
     }
 
     /// `None` if a type is unknown, or if a value's ownership would change with its type.

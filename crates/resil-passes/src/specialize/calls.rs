@@ -3,41 +3,38 @@
 use resil_analysis::Cfg;
 use resil_ir::ty::Contents;
 use resil_ir::{
-    AttrKind, Convention, Editor, Function, FunctionType, Header, Imm, Inst, InstId, List, Opcode, Ownership, Place,
+    AttrKind, Convention, Editor, FunctionType, Header, Imm, Inst, InstId, List, Opcode, Ownership, Place, Symbol,
     Traits, Ty, TyKind, Value, ValueDef,
 };
-use resil_types::Types;
 
-use super::{Generics, Specialization, UNKNOWN_TYPE, growth};
+use super::{Specialization, UNKNOWN_TYPE, growth};
 use crate::forward::function_ref;
 use crate::rewriter::Rewriter;
-use crate::{Declined, Rewrite};
+use crate::{Declined, PassContext, Program};
 
-/// Redirects every call whose generic arguments are concrete, and lists the specializations that are now called.
-/// `origin` is what `function` is, if it is a specialization itself.
-pub fn redirect_generic_calls(
-    function: &Function,
-    origin: Option<Specialization>,
-    module: &dyn Generics,
-) -> (Rewrite, Vec<Specialization>) {
-    let Some(body) = function.body.as_ref().filter(|_| !function.has_errors) else { return Default::default() };
+pub(super) fn redirect_generic_calls(context: &mut PassContext<'_>) {
+    let (body, program) = (context.body, context.program);
     let is_generic_call = |&inst: &InstId| body[inst].is(Traits::APPLY) && !body[inst].substitutions().is_empty();
     let calls: Vec<InstId> = body.insts().filter(is_generic_call).collect();
     if calls.is_empty() {
-        return Default::default();
+        return;
     }
-    let (types, cfg) = (Types::within(module.declarations(), &function.header), Cfg::new(body));
-    let mut rewriter = Rewriter::new(function.header, Editor::new(body), &types);
-    let mut called = Vec::new();
+    let types = context.types();
+    let mut rewriter = Rewriter::new(context.function.header, Editor::new(body), &types);
     for call in calls {
-        let outcome = rewriter.request(call).and_then(|request| {
-            growth::check(request, origin, module)?;
-            rewriter.redirect(call, request, module, &cfg)
+        let redirected = rewriter.request(call).and_then(|request| {
+            growth::check(request, context.origin, program)?;
+            rewriter.redirect(call, request, program, context.flow.cfg())
         });
-        called.extend(outcome.ok().filter(|request| !called.contains(request)));
-        rewriter.counts.add(outcome.err().unwrap_or("calls specialized"));
+        match redirected {
+            Ok((name, request)) => {
+                context.add_specialization(name, request);
+                context.count("calls specialized");
+            }
+            Err(reason) => context.count(reason),
+        }
     }
-    (rewriter.finish(), called)
+    context.commit(rewriter.finish());
 }
 
 impl Rewriter<'_, '_> {
@@ -74,17 +71,17 @@ impl Rewriter<'_, '_> {
         &mut self,
         call: InstId,
         mut request: Specialization,
-        module: &dyn Generics,
+        program: &dyn Program,
         cfg: &Cfg,
-    ) -> Result<Specialization, Declined> {
+    ) -> Result<(Symbol, Specialization), Declined> {
         let inst = &self.editor[call];
         let before =
             inst.callee_type().and_then(|ty| self.types.instantiate(ty, &request.arguments)).ok_or(UNKNOWN_TYPE)?;
-        let mut callee = module.specialized(request)?;
+        let mut callee = program.specialized(request)?;
         let keeps_type = |ty: &FunctionType| before.pattern.is_empty() && conventions(ty).eq(conventions(&before));
         if inst.op == Opcode::PartialApply && !callee.function_type().is_some_and(keeps_type) {
             request.is_thunk = true;
-            callee = module.specialized(request)?;
+            callee = program.specialized(request)?;
         }
         if self.header.attrs.has(AttrKind::Serialized) && !callee.attrs.has(AttrKind::Serialized) {
             return Err("declined: the caller is serialized and the callee is not");
@@ -103,7 +100,7 @@ impl Rewriter<'_, '_> {
             return Err("declined: a call does not match its callee");
         }
         self.call_instead(call, &callee, is_full.then_some((&before, after)), &continuations);
-        Ok(request)
+        Ok((callee.name, request))
     }
 
     /// For a full call, `signatures` are the callee's type before and after.

@@ -2,10 +2,9 @@
 
 use resil_ir::opcode::Typing;
 use resil_ir::ty::{Contents, ParamKind};
-use resil_ir::{AttrKind, Body, Editor, Function, Imm, InstId, List, Opcode, Symbol, Ty, Value, ValueDef};
+use resil_ir::{AttrKind, Body, Editor, Function, Imm, InstId, List, Opcode, Ty, Value, ValueDef};
 use resil_types::{Declarations, Substitution, Types};
-
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::UNKNOWN_TYPE;
 use crate::Declined;
@@ -84,12 +83,11 @@ pub(super) fn substituted_body(generic: &Function, arguments: List<Ty>, types: &
     if !is_known.get() {
         return Err(UNKNOWN_TYPE);
     }
+    body.lineage.copy_of.get_or_insert(header.name);
     let mut rewriter = Rewriter::new(header, Editor::owning(body), types);
-    let mut variables = FxHashSet::default();
     for id in insts {
         rewriter.check_tuple_leaves(id)?;
         rewriter.remove_identity_upcast(id)?;
-        rewriter.forget_clashing_variable(id, &mut variables);
     }
     rewriter.drop_trivial_ownership();
     Ok(rewriter.editor.into_body())
@@ -102,19 +100,6 @@ impl Rewriter<'_, '_> {
         let is_leaf = |value| self.ty(value).is_some_and(|ty| ty.object().as_tuple().is_none());
         let is_valid = inst.op != Opcode::TupleAddrConstructor || inst.values().skip(1).all(is_leaf);
         if is_valid { Ok(()) } else { Err("declined: a tuple would have to be taken apart") }
-    }
-
-    /// A copy has one scope, in which the compiler allows each name and argument number once.
-    fn forget_clashing_variable(&mut self, id: InstId, taken: &mut FxHashSet<Result<Symbol, u32>>) {
-        let Some(variable) = self.editor[id].variable() else { return };
-        if variable.name.map(Ok).into_iter().chain(variable.argument_number.map(Err)).all(|key| taken.insert(key)) {
-            return;
-        }
-        let inst = &mut self.editor.body_mut()[id];
-        inst.imms = inst.imms.into_iter().filter(|imm| !matches!(imm, Imm::Variable(_))).collect();
-        if inst.op == Opcode::DebugValue {
-            self.editor.remove(id);
-        }
     }
 
     /// A parameter may turn out to be its own superclass bound, and a class cannot be upcast to itself.

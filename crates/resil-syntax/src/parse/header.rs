@@ -53,7 +53,7 @@ impl Parser<'_> {
     pub(super) fn item_name(&mut self) -> Parsed<Symbol> {
         let start = self.position;
         let name = self.global_name()?;
-        (self.source_map.name, self.source_map.owner) = (self.range_from(start), Some(name));
+        self.source_map.name = self.range_from(start);
         Ok(name)
     }
 

@@ -3,14 +3,14 @@
 use resil_ir::{AttrKind, Body, Imm, InstId, KeyPath, KeyPathField, Opcode, Operand, Variable};
 
 use super::Printer;
-use crate::DebugInfo;
+use super::positions::{InstPosition, Location};
 use crate::pattern::{Element, OperandStyle, Slot, pattern};
 
 /// What is still to be printed of an instruction.
 struct Remaining<'a> {
     operands: &'a [Operand],
     imms: &'a [Imm],
-    variable_declaration: Option<DebugInfo>,
+    position: InstPosition,
 }
 
 impl Slot {
@@ -65,6 +65,9 @@ impl<'a> Remaining<'a> {
 
 impl Printer<'_> {
     pub(super) fn instruction(&mut self, body: &Body, id: InstId) {
+        if self.is_left_out(body, id) {
+            return;
+        }
         let (inst, results) = (&body[id], body.results(id));
         let count = results.len();
         self.short(if count > 1 { "  (" } else { "  " });
@@ -73,9 +76,8 @@ impl Printer<'_> {
             self.value(result);
         }
         self.short(["", " = ", ") = "][count.min(2)]);
-        let origin = body.origin(id).map(|position| InstId::from_index(position.index as usize));
-        let variable_declaration = origin.and_then(|origin| self.source_map.variable_declaration(origin));
-        let mut remaining = Remaining { operands: &inst.operands, imms: &inst.imms, variable_declaration };
+        let position = self.position(body, id);
+        let mut remaining = Remaining { operands: &inst.operands, imms: &inst.imms, position };
         if inst.op == Opcode::Unknown {
             self.unknown(&mut remaining);
         } else {
@@ -86,9 +88,7 @@ impl Printer<'_> {
                 self.text(ownership.name());
             }
         }
-        if let Some(origin) = origin {
-            self.debug_info(self.source_map.debug_info(origin));
-        }
+        self.location(position.location);
         if self.types.out.ends_with(' ') {
             self.types.out.pop();
         }
@@ -165,7 +165,8 @@ impl Printer<'_> {
     fn slot(&mut self, slot: Slot, remaining: &mut Remaining<'_>) {
         while let Some(imm) = remaining.take_imm(|imm| slot.holds(imm)) {
             match imm {
-                Imm::Variable(variable) => self.variable(&variable, remaining.variable_declaration),
+                Imm::Variable(_) if remaining.position.hides_variable => {}
+                Imm::Variable(variable) => self.variable(&variable, remaining.position.declaration),
                 Imm::Target(target) if target.arg_count > 0 => {
                     self.imm(imm);
                     self.parenthesized(remaining.take_operands(target.arg_count as usize));
@@ -216,29 +217,13 @@ impl Printer<'_> {
         }
     }
 
-    #[inline]
-    fn debug_info(&mut self, info: DebugInfo) {
-        if let Some(loc) = info.loc {
-            self.text(if loc.generated { ", loc * " } else { ", loc " });
-            self.quoted(&loc.file);
-            for part in [loc.line, loc.column] {
-                self.text(":");
-                self.number(part);
-            }
-        }
-        if let Some(scope) = info.scope.filter(|_| self.has_scopes) {
-            self.text(", scope ");
-            self.number(scope);
-        }
-    }
-
-    fn variable(&mut self, variable: &Variable, declaration: Option<DebugInfo>) {
+    fn variable(&mut self, variable: &Variable, declaration: Option<Location>) {
         self.text(variable.mutable.map_or("", |mutable| if mutable { ", var" } else { ", let" }));
         if let Some(name) = variable.name {
             self.text(if declaration.is_some() { ", (name " } else { ", name " });
             self.quoted(&name);
             if let Some(declaration) = declaration {
-                self.debug_info(declaration);
+                self.location(declaration);
                 self.text(")");
             }
         }

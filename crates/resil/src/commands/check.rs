@@ -5,15 +5,15 @@ use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use resil_ide::{Diagnostic, Host};
+use resil_ide::{Diagnostic, FileId, Host};
 use rustc_hash::FxHashSet;
 
-use super::Outcome;
-use crate::imports::ImportFlags;
+use crate::imports::{ImportFlags, OpenModules};
 use crate::input::{self, ReadError};
+use crate::outcome::Outcome;
 use crate::report::{self, Format, counted, human, json};
 use crate::swift::{self, Compiler};
-use crate::{output, paths};
+use crate::{output, paths, progress};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -36,29 +36,49 @@ pub(crate) struct Args {
     compiler: Compiler,
 }
 
+enum Input {
+    Loaded { name: String, bytes: usize, file: FileId },
+    Failed(Box<Diagnostic>),
+}
+
 pub(crate) fn run(args: Args) -> Result<Outcome> {
     let files = files(args.paths)?;
     // The process is about to end, which frees all of this much faster than dropping it would.
     let mut host = ManuallyDrop::new(Host::batch_with_imports(args.imports.loader()));
     host.set_source_loader(swift::read_source);
-    let mut check = |name: &str, text: String| {
-        let _spinner = crate::progress::spinner("checking", name, text.len());
-        let file = host.set_text(name, text);
-        host.diagnostics(file)
-    };
-    let (mut diagnostics, mut swift_files) = (Vec::new(), Vec::new());
+    let mut modules = OpenModules::new(args.imports);
+    // All files are read before any is checked, since one may import another.
+    let (mut inputs, mut swift_files) = (Vec::new(), Vec::new());
     for path in &files {
         match input::read(path) {
             Ok(_) if paths::is_swift(path) => swift_files.push(path),
-            Ok(text) => diagnostics.extend(check(&input::name(path), text)),
-            Err(ReadError::NotUtf8(diagnostic)) => diagnostics.push(*diagnostic),
+            Ok(text) => {
+                let (name, bytes) = (input::name(path), text.len());
+                let file = host.set_text(&name, text);
+                modules.open(&mut host, path, file);
+                inputs.push(Input::Loaded { name, bytes, file });
+            }
+            Err(ReadError::NotUtf8(diagnostic)) => inputs.push(Input::Failed(diagnostic)),
             Err(ReadError::Unreadable(error)) => return Err(error),
         }
     }
     if !swift_files.is_empty() {
-        match args.compiler.compile(&swift_files)? {
-            Ok(sil) => diagnostics.extend(check(swift::SIL_NAME, sil)),
-            Err(diagnostic) => diagnostics.push(*diagnostic),
+        inputs.push(match args.compiler.compile(&swift_files)? {
+            Ok(sil) => {
+                let (name, bytes) = (swift::SIL_NAME.to_owned(), sil.len());
+                Input::Loaded { file: host.set_text(&name, sil), name, bytes }
+            }
+            Err(diagnostic) => Input::Failed(diagnostic),
+        });
+    }
+    let mut diagnostics = Vec::new();
+    for input in inputs {
+        match input {
+            Input::Loaded { name, bytes, file } => {
+                let _spinner = progress::spinner("checking", &name, bytes);
+                diagnostics.extend(host.diagnostics(file));
+            }
+            Input::Failed(diagnostic) => diagnostics.push(*diagnostic),
         }
     }
     output::print(&render(&diagnostics, files.len(), args.format)?)?;

@@ -1,11 +1,10 @@
 //! `resil completions`: a script that teaches a shell resil's commands and flags.
 
 use anyhow::Result;
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::Outcome;
-use crate::{Cli, output};
+use crate::outcome::Outcome;
+use crate::output;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -17,10 +16,10 @@ pub(crate) struct Args {
     shell: Shell,
 }
 
-pub(crate) fn run(args: Args) -> Result<Outcome> {
+pub(crate) fn run(args: Args, mut cli: clap::Command) -> Result<Outcome> {
     // The generator panics if it cannot write, so it is not given standard output.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "resil", &mut script);
+    clap_complete::generate(args.shell, &mut cli, "resil", &mut script);
     output::print(&String::from_utf8(script)?)?;
     Ok(Outcome::Fine)
 }

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use resil_ide::{Change, Difference, Host};
 use rustc_hash::FxHashMap;
 
-use super::Outcome;
+use crate::outcome::Outcome;
 use crate::{functions, open, output};
 
 #[derive(clap::Args)]

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use resil_ide::Host;
 
-use super::Outcome;
+use crate::outcome::Outcome;
 use crate::{functions, open, output};
 
 #[derive(clap::Args)]

@@ -8,8 +8,8 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use resil_ide::{Graph, Host};
 
-use super::Outcome;
 use crate::imports::ImportFlags;
+use crate::outcome::Outcome;
 use crate::{functions, open, output};
 
 #[derive(clap::Args)]

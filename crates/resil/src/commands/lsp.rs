@@ -4,9 +4,9 @@ use std::io;
 
 use anyhow::Result;
 
-use super::Outcome;
 use crate::imports::ImportFlags;
 use crate::lsp;
+use crate::outcome::Outcome;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

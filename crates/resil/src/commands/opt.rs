@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use resil_ide::{Checks, Host};
 
-use super::Outcome;
 use crate::flags::{IgnoredFlags, PipelineFlags};
-use crate::imports::ImportFlags;
+use crate::imports::{ImportFlags, OpenModules};
 use crate::input::{self, ReadError};
+use crate::outcome::Outcome;
 use crate::{expectations, output, report, swift};
 
 #[derive(clap::Args)]
@@ -57,6 +57,7 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
     let spinner = crate::progress::spinner("optimizing", &name, text.len());
     let text_to_verify = args.verify.then(|| text.clone());
     let file = host.set_text(&name, text);
+    OpenModules::new(args.imports).open(&mut host, &args.file, file);
     // Optimizing finds the syntax errors on its way, and reuses whatever the verifier has worked out.
     let checks = args.pipeline.checks_at_least(Checks::default());
     let verified = (checks != Checks::default()).then(|| host.check(file, &checks));

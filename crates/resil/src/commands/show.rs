@@ -7,9 +7,9 @@ use anyhow::Result;
 use resil_ide::{BlockDominator, CallSite, Checks, FunctionEffects, FunctionRegions, Host, RegionStep};
 use serde_json::{Value, json};
 
-use super::Outcome;
 use crate::imports::ImportFlags;
 use crate::input::{self, ReadError};
+use crate::outcome::Outcome;
 use crate::report::{self, Format};
 use crate::{functions, output, swift};
 

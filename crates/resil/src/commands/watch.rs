@@ -2,7 +2,6 @@
 
 mod inputs;
 mod revision;
-mod saves;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -13,11 +12,12 @@ use resil_ide::{Checks, Diagnostic, FileId, Host, Pipeline};
 
 use self::inputs::Inputs;
 use self::revision::Revision;
-use self::saves::Saves;
-use super::Outcome;
 use crate::flags::{IgnoredFlags, PipelineFlags};
-use crate::imports::ImportFlags;
+use crate::import_watch::ImportWatch;
+use crate::imports::{ImportFlags, OpenModules};
+use crate::outcome::Outcome;
 use crate::report::{self, Format};
+use crate::saves::Saves;
 use crate::swift::{self, Compiler};
 use crate::{input, output, paths};
 
@@ -57,6 +57,8 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
         inputs: Inputs::new(&args.paths, args.output.as_deref()),
         saves: Saves::new()?,
         host: Host::with_imports(args.imports.loader()),
+        import_watch: ImportWatch::new(&args.imports),
+        modules: OpenModules::new(args.imports),
         files: BTreeMap::new(),
         swift_files: BTreeMap::new(),
         compiled: File::default(),
@@ -98,6 +100,8 @@ struct Watch {
     inputs: Inputs,
     saves: Saves,
     host: Host,
+    import_watch: ImportWatch,
+    modules: OpenModules,
     files: BTreeMap<PathBuf, File>,
     /// The text of each, to tell whether a save changed it.
     swift_files: BTreeMap<PathBuf, Result<String, Diagnostic>>,
@@ -120,7 +124,8 @@ impl Watch {
     /// Waits for a save that changes something, and returns when work on it began.
     fn load_next_change(&mut self) -> Result<Instant> {
         loop {
-            let saved = self.saves.wait(|path| self.inputs.is_affected_by(path))?;
+            let saved =
+                self.saves.wait(|path| self.inputs.is_affected_by(path) || self.import_watch.is_affected_by(path))?;
             let started = Instant::now();
             if self.load(&saved)? {
                 return Ok(started);
@@ -131,12 +136,13 @@ impl Watch {
     /// Reads the files that are new or at or under a `saved` path, and says whether anything changed.
     fn load(&mut self, saved: &[PathBuf]) -> Result<bool> {
         // What appeared in a folder before its watch began sends no event, so a new watch calls for another look.
-        while self.saves.watch_only(self.inputs.scan())? {}
+        while self.saves.watch_only(&self.inputs.scan() | &self.import_watch.scan())? {}
 
         let mut changed = false;
-        for (_, file) in self.files.extract_if(.., |path, _| !self.inputs.files().contains_key(path)) {
+        for (path, file) in self.files.extract_if(.., |path, _| !self.inputs.files().contains_key(path)) {
             changed = true;
             if let Some(id) = file.id {
+                self.modules.close(&mut self.host, &path, id);
                 self.host.remove(id);
             }
         }
@@ -149,19 +155,30 @@ impl Watch {
             }
             let text = input::read_regular_file(path).map_err(|error| error.into_diagnostic(path));
             // If another save has begun, this may be half of it. The end of that save brings the file back here.
-            if self.saves.is_under_way(links, |path| self.inputs.is_affected_by(path)) {
+            if self
+                .saves
+                .is_under_way(links, |path| self.inputs.is_affected_by(path) || self.import_watch.is_affected_by(path))
+            {
                 continue;
             }
             if paths::is_swift(path) {
                 swift_changed |= self.swift_files.insert(path.clone(), text.clone()) != Some(text);
             } else {
-                changed |= self.files.entry(path.clone()).or_default().update(&mut self.host, &input::name(path), text);
+                let file = self.files.entry(path.clone()).or_default();
+                changed |= file.update(&mut self.host, &input::name(path), text);
+                match (file.id, &file.read_error) {
+                    (Some(id), None) => self.modules.open(&mut self.host, path, id),
+                    (Some(id), Some(_)) => self.modules.close(&mut self.host, path, id),
+                    (None, _) => {}
+                }
             }
         }
         if swift_changed {
             self.compile()?;
         }
-        Ok(changed || swift_changed)
+        self.import_watch.reload(&mut self.host, &self.modules, saved);
+        let has_reached_a_reader = !self.host.take_affected_files().is_empty();
+        Ok(changed || swift_changed || has_reached_a_reader)
     }
 
     fn compile(&mut self) -> Result<()> {
@@ -185,7 +202,7 @@ impl Watch {
 
     /// The diagnostics of all files, and how writing the output went. Errors leave the output alone.
     fn evaluate(&mut self) -> (Vec<Diagnostic>, Result<()>) {
-        let optimizes = self.output.is_some() || !self.pipeline.passes.is_empty();
+        let optimizes = self.output.is_some() || !self.pipeline.steps.is_empty();
         let (mut diagnostics, mut optimized) = (Vec::new(), None);
         for file in self.files.values().chain([&self.compiled]) {
             if let Some(error) = &file.read_error {

@@ -9,7 +9,7 @@ use resil_ide::{Pass, PassResult};
 use serde_json::{Value, from_value, json};
 use similar::TextDiff;
 
-use super::requests::{Answer, Context, Failure};
+use super::context::{Answer, Context, Failure};
 
 /// Takes a document position and a pass's flag.
 pub(super) const SHOW_DIFF: &str = "resil.showDiff";

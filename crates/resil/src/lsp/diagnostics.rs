@@ -7,8 +7,8 @@ use lsp_types::{
 };
 use resil_ide::{Cancellable, Note, Severity};
 
+use super::server::{Server, catch_panic};
 use super::view::{SwiftFiles, View};
-use super::{Server, catch_panic};
 
 pub(super) fn publish_forever(server: &Server) -> ! {
     loop {

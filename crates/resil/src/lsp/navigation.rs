@@ -7,7 +7,7 @@ use lsp_types::{
 };
 use resil_ide::{Reference, Target};
 
-use super::requests::{Answer, Context, Failure};
+use super::context::{Answer, Context, Failure};
 use super::view::SwiftFiles;
 
 pub(super) fn definition(context: &Context, params: GotoDefinitionParams) -> Answer<Option<GotoDefinitionResponse>> {

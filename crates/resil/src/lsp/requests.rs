@@ -1,69 +1,15 @@
 //! Running each request on a thread of its own, and answering it once whatever happens.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::thread;
 
 use lsp_server::{ErrorCode, Request, RequestId};
 use lsp_types::request::{self as method, Request as Method};
-use lsp_types::{TextDocumentPositionParams, Url};
-use resil_ide::{Cancelled, Snapshot};
 use serde::{Deserialize, Serialize};
 
-use super::documents::Document;
-use super::view::View;
-use super::{Server, actions, catch_panic, navigation, symbols, text};
-
-pub(super) type Answer<T> = Result<T, Failure>;
-
-pub(super) enum Failure {
-    /// Some file changed, though perhaps not the one in question.
-    Interrupted,
-    Refused(ErrorCode, String),
-}
-
-impl From<Cancelled> for Failure {
-    fn from(_: Cancelled) -> Failure {
-        Failure::Interrupted
-    }
-}
-
-impl From<serde_json::Error> for Failure {
-    fn from(error: serde_json::Error) -> Failure {
-        Failure::Refused(ErrorCode::InvalidParams, error.to_string())
-    }
-}
-
-/// What a request is answered from.
-pub(super) struct Context<'a> {
-    pub(super) server: &'a Server,
-    snapshot: Snapshot,
-    documents: BTreeMap<Url, Arc<Document>>,
-    /// The revision at which the request came.
-    asked_at: u64,
-}
-
-impl Context<'_> {
-    pub(super) fn view(&self, uri: &Url) -> Answer<View<'_>> {
-        match self.documents.get(uri) {
-            None => Err(Failure::Refused(ErrorCode::InvalidParams, format!("{uri} is not open"))),
-            Some(document) if document.revision > self.asked_at => {
-                Err(Failure::Refused(ErrorCode::ContentModified, "content modified".to_owned()))
-            }
-            Some(document) => Ok(View::new(&self.snapshot, document, self.server.settings.encoding)),
-        }
-    }
-
-    /// The file and the offset that a request is about.
-    pub(super) fn cursor(&self, at: &TextDocumentPositionParams) -> Answer<(View<'_>, usize)> {
-        let view = self.view(&at.text_document.uri)?;
-        Ok((view, view.offset(at.position)?))
-    }
-
-    pub(super) fn views(&self) -> impl Iterator<Item = View<'_>> {
-        self.documents.values().map(|document| View::new(&self.snapshot, document, self.server.settings.encoding))
-    }
-}
+use super::context::{Answer, Context, Failure};
+use super::server::{Server, catch_panic};
+use super::{actions, navigation, symbols, text};
 
 pub(super) fn start(server: &Arc<Server>, Request { id, method, params }: Request) {
     macro_rules! route {
@@ -116,10 +62,7 @@ fn spawn<T: Serialize>(server: &Arc<Server>, id: RequestId, handler: impl Fn(&Co
 
 fn answer<T: Serialize>(server: &Server, id: RequestId, asked_at: u64, handler: &dyn Fn(&Context) -> Answer<T>) {
     while server.client.is_owed_answer(&id) {
-        let documents = server.documents.lock();
-        let context =
-            Context { server, snapshot: documents.host.snapshot(), documents: documents.open.clone(), asked_at };
-        drop(documents);
+        let context = Context::new(server, asked_at);
         // The snapshot goes with the closure, so that no edit waits for a large result to be written.
         let result = match catch_panic(move || handler(&context)) {
             Ok(Ok(result)) => Ok(result),
@@ -147,7 +90,8 @@ mod tests {
 
     use super::*;
     use crate::imports::ImportFlags;
-    use crate::lsp::{Client, Settings};
+    use crate::lsp::client::Client;
+    use crate::lsp::settings::Settings;
 
     const URI: &str = "file:///a.sil";
 

@@ -1,4 +1,4 @@
-//! What the editor and the server tell each other at the start.
+//! What the editor tells the server at the start.
 
 use std::path::PathBuf;
 
@@ -6,9 +6,7 @@ use anyhow::{Context, Result};
 use lsp_types::Url;
 use resil_ide::Encoding;
 use serde::Deserialize;
-use serde_json::{Value, json};
-
-use super::{actions, text};
+use serde_json::Value;
 
 pub(super) struct Settings {
     pub(super) encoding: Encoding,
@@ -38,38 +36,6 @@ impl Settings {
             shows_progress: capabilities["window"]["workDoneProgress"] == true,
             shows_documents: capabilities["window"]["showDocument"]["support"] == true,
             import_folders: options.unwrap_or_default().import_paths.iter().map(|it| root.join(it)).collect(),
-        })
-    }
-
-    /// The result of `initialize`.
-    pub(super) fn announcement(&self) -> Value {
-        json!({
-            "serverInfo": { "name": "resil", "version": env!("CARGO_PKG_VERSION") },
-            "capabilities": {
-                "positionEncoding": match self.encoding {
-                    Encoding::Utf8 => "utf-8",
-                    Encoding::Utf16 => "utf-16",
-                },
-                "textDocumentSync": { "openClose": true, "change": lsp_types::TextDocumentSyncKind::INCREMENTAL },
-                "callHierarchyProvider": true,
-                "codeActionProvider": true,
-                "completionProvider": { "triggerCharacters": ["%", "@"] },
-                "definitionProvider": true,
-                "documentHighlightProvider": true,
-                "documentSymbolProvider": true,
-                "executeCommandProvider": { "commands": [actions::SHOW_DIFF, actions::SHOW_CFG] },
-                "foldingRangeProvider": true,
-                "hoverProvider": true,
-                "inlayHintProvider": true,
-                "referencesProvider": true,
-                "renameProvider": { "prepareProvider": true },
-                "semanticTokensProvider": {
-                    "legend": { "tokenTypes": text::TOKEN_TYPES.map(|(_, name)| name), "tokenModifiers": [] },
-                    "full": true,
-                    "range": true,
-                },
-                "workspaceSymbolProvider": true,
-            },
         })
     }
 }

@@ -8,7 +8,7 @@ use lsp_types::{
 use resil_ide::{Call, OutlineItem, OutlineKind};
 use serde_json::from_value;
 
-use super::requests::{Answer, Context};
+use super::context::{Answer, Context};
 use super::view::View;
 
 /// Editors ask again as the query grows.

@@ -10,7 +10,7 @@ use lsp_types::{
 };
 use resil_ide::{CompletionKind, Token, TokenKind};
 
-use super::requests::{Answer, Context};
+use super::context::{Answer, Context};
 use super::view::{View, width};
 
 /// The legend. Each name is a standard one, which themes already colour.

@@ -6,8 +6,21 @@ use lsp_types::{Location, Position, TextEdit, Url, WorkspaceEdit};
 use resil_ide::{Cancellable, Encoding, FileId, LineColumn, Snapshot, SourceLocation};
 use rustc_hash::FxHashMap;
 
-use super::documents::Document;
 use crate::{input, swift};
+
+/// One version of an open file.
+#[derive(Clone)]
+pub(super) struct Document {
+    pub(super) uri: Url,
+    /// What the host calls it: its path, if it has one.
+    pub(super) name: String,
+    pub(super) file: FileId,
+    pub(super) version: i32,
+    /// The revision of all files that made it.
+    pub(super) revision: u64,
+    /// Where the edit that made it starts.
+    pub(super) edited_at: Option<usize>,
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct View<'a> {

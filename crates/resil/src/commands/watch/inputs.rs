@@ -44,11 +44,7 @@ impl Inputs {
         found.retain(|path| taken.insert(paths::resolve(path)));
         self.files = found.into_iter().map(|path| (path.clone(), paths::link_chain(&path))).collect();
 
-        // A rename replaces a file, so it is its folder that is watched; while that is missing, the nearest one above.
-        let parents = self.files.values().flatten().chain(&self.folders).filter_map(|path| path.parent());
-        let wanted: BTreeSet<&Path> = parents.chain(self.folders.iter().map(PathBuf::as_path)).collect();
-        let is_folder = |path: &&Path| path.is_dir() && !path.is_symlink();
-        wanted.into_iter().filter_map(|folder| folder.ancestors().find(is_folder)).map(Path::to_owned).collect()
+        paths::folders_to_watch(self.files.values().flatten(), self.folders.iter())
     }
 
     /// Whether a change at the absolute `path` could change the files or their text.

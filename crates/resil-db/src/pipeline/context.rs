@@ -1,0 +1,213 @@
+//! Answers the questions that a pass asks about the program, from the level before its stage.
+
+use std::cell::OnceCell;
+use std::hash::Hash;
+use std::sync::Arc;
+
+use resil_analysis::{MethodTables, Summary, references};
+use resil_ir::tables::DifferentiabilityWitness;
+use resil_ir::{Function, Header, Symbol};
+use resil_passes::{ClosurePlan, Declined, Definition, Origin, Program, Specialization};
+use resil_syntax::split::Kind;
+use resil_types::Declarations;
+use salsa::plumbing::AsId;
+
+use super::stage::{LocalMemos, Memos, Stage, StageKey, Work};
+use crate::program::file::File;
+use crate::program::index::Db;
+use crate::program::readers::{Node, Reader};
+use crate::source::item::Label;
+use crate::source::log::running;
+use crate::source::parse::body;
+
+pub(super) struct Context<'a> {
+    stage: &'a Stage,
+    file: File<'a>,
+    /// The function whose job this is, as the stage was given it. Work that jobs share has none.
+    caller: Option<&'a Function>,
+    caller_references: OnceCell<Vec<Symbol>>,
+}
+
+// Never collected: salsa would otherwise validate every use of one again in each revision.
+#[salsa::interned(revisions = usize::MAX)]
+struct SpecializationKey<'db> {
+    #[returns(copy)]
+    stage: StageKey,
+    #[returns(copy)]
+    request: Specialization,
+}
+
+#[salsa::interned(revisions = usize::MAX)]
+struct CalleeKey<'db> {
+    #[returns(copy)]
+    stage: StageKey,
+    #[returns(copy)]
+    name: Symbol,
+}
+
+impl<'a> Context<'a> {
+    pub(super) fn new(db: &'a dyn Db, stage: &'a Stage, reader: Node, caller: Option<&'a Function>) -> Context<'a> {
+        Context { stage, file: File::new(db, stage.file, reader), caller, caller_references: OnceCell::new() }
+    }
+
+    fn reader(&self) -> Reader<'a> {
+        self.file.module.reader()
+    }
+
+    /// The same reader, for work whose result must not depend on who asks first.
+    fn impersonal(&self) -> Context<'a> {
+        Context { stage: self.stage, file: self.file, caller: None, caller_references: OnceCell::new() }
+    }
+
+    /// One copy of a generic function, shared by all its callers.
+    pub(super) fn specialization(&self, request: Specialization) -> Result<Arc<Function>, Declined> {
+        match &self.stage.memos {
+            Memos::Queries(_) => specialization(self.file.module.db, self.specialization_key(request)).clone(),
+            Memos::Local { specializations, .. } => memoized(specializations, request, || {
+                resil_passes::specialize(request, &self.impersonal()).map(Arc::new)
+            }),
+        }
+    }
+
+    fn stage_key(&self) -> StageKey {
+        self.stage.key().expect("a stage that keeps its memos in salsa has a key")
+    }
+
+    fn specialization_key(&self, request: Specialization) -> SpecializationKey<'a> {
+        let key = SpecializationKey::new(self.file.module.db, self.stage_key(), request);
+        self.reader().record(Node::Shared(key.as_id()));
+        key
+    }
+
+    /// A function of the file as the stage is given it.
+    fn before_stage(&self, name: Symbol) -> Option<Definition> {
+        match &self.stage.input {
+            Some(level) => level.functions.get(self.reader(), name),
+            None => {
+                let function = body(self.file.module.db, self.file.function_item(name)?)?;
+                Some(Definition { function: function.clone(), origin: Origin::Source })
+            }
+        }
+    }
+
+    /// Whether the schedule has taken a function of the file through this stage before the caller.
+    fn is_finished(&self, name: Symbol) -> bool {
+        let (Work::BottomUp(_), Some(caller)) = (&self.stage.work, self.caller) else { return false };
+        if self.caller_references.get_or_init(|| references(caller)).binary_search(&name).is_err() {
+            return false;
+        }
+        let cycle = self.stage.cycles.get(self.reader(), name);
+        cycle.is_none() || cycle != self.stage.cycles.get(self.reader(), caller.header.name)
+    }
+}
+
+impl Program for Context<'_> {
+    fn declarations(&self) -> &dyn Declarations {
+        &self.file.module
+    }
+
+    fn tables(&self) -> &dyn MethodTables {
+        &self.file.module
+    }
+
+    fn header(&self, name: Symbol) -> Option<Header> {
+        match &self.stage.input {
+            Some(level) => level.headers.get(self.reader(), name),
+            None => self.file.own_header(name),
+        }
+    }
+
+    fn function(&self, name: Symbol) -> Option<Definition> {
+        let header = self.header(name);
+        if header.is_some_and(|header| header.has_body) {
+            if self.is_finished(name) {
+                return self.stage.output.functions.get(self.reader(), name);
+            }
+            return self.before_stage(name);
+        }
+        match self.file.imported_function(name) {
+            Some(function) if function.body.is_some() || header.is_none() => {
+                Some(Definition { function, origin: Origin::Imported })
+            }
+            _ => self.before_stage(name),
+        }
+    }
+
+    fn derivatives(&self, original: Symbol) -> Vec<&DifferentiabilityWitness> {
+        self.file.module.derivatives(original)
+    }
+
+    fn specialized(&self, request: Specialization) -> Result<Header, Declined> {
+        match &self.stage.memos {
+            Memos::Queries(_) => specialized_header(self.file.module.db, self.specialization_key(request)),
+            Memos::Local { .. } => self.specialization(request).map(|function| function.header),
+        }
+    }
+
+    fn closure_plan(&self, callee: Symbol) -> Option<Arc<ClosurePlan>> {
+        match &self.stage.memos {
+            Memos::Queries(_) => {
+                let key = CalleeKey::new(self.file.module.db, self.stage_key(), callee);
+                self.reader().record(Node::Shared(key.as_id()));
+                closure_plan(self.file.module.db, key)
+            }
+            Memos::Local { closure_plans, .. } => memoized(closure_plans, callee, || {
+                resil_passes::plan_closures(callee, &self.impersonal()).map(Arc::new)
+            }),
+        }
+    }
+
+    fn effects(&self, name: Symbol) -> Summary {
+        self.stage.effects.get(self.reader(), name).unwrap_or_else(Summary::worst)
+    }
+
+    fn users(&self, name: Symbol) -> Option<Vec<Arc<Function>>> {
+        let names = self.stage.users.get(self.reader(), name)?;
+        names.iter().map(|&user| Some(self.before_stage(user)?.function)).collect()
+    }
+
+    fn is_reachable(&self, name: Symbol) -> bool {
+        !self.stage.is_unreachable.get(self.reader(), name)
+    }
+
+    fn unique_symbol(&self) -> Option<Symbol> {
+        self.file.unique_symbol()
+    }
+}
+
+/// No lock is held while `compute` runs, so two threads may both run it. They get equal results.
+fn memoized<K: Eq + Hash, V: Clone>(memos: &LocalMemos<K, V>, key: K, compute: impl FnOnce() -> V) -> V {
+    if let Some(known) = memos.get(&key) {
+        return known.clone();
+    }
+    let value = compute();
+    memos.entry(key).or_insert(value).clone()
+}
+
+fn function_label(name: Symbol) -> Label {
+    Label { kind: Kind::Function, name: Some(name) }
+}
+
+#[salsa::tracked]
+fn specialization<'db>(db: &'db dyn Db, key: SpecializationKey<'db>) -> Result<Arc<Function>, Declined> {
+    let request = key.request(db);
+    let _span = running(db, "specialization", || function_label(Symbol::new(&request.to_string())));
+    let context = Context::new(db, key.stage(db).stage(db), Node::Shared(key.as_id()), None);
+    resil_passes::specialize(request, &context).map(Arc::new)
+}
+
+/// All that a caller needs, so that an edit to the generic body does not run the caller's job again.
+#[salsa::tracked(returns(copy))]
+fn specialized_header<'db>(db: &'db dyn Db, key: SpecializationKey<'db>) -> Result<Header, Declined> {
+    match specialization(db, key) {
+        Ok(function) => Ok(function.header),
+        Err(reason) => Err(reason),
+    }
+}
+
+#[salsa::tracked(returns(clone))]
+fn closure_plan<'db>(db: &'db dyn Db, key: CalleeKey<'db>) -> Option<Arc<ClosurePlan>> {
+    let _span = running(db, "closure_plan", || function_label(key.name(db)));
+    let context = Context::new(db, key.stage(db).stage(db), Node::Shared(key.as_id()), None);
+    resil_passes::plan_closures(key.name(db), &context).map(Arc::new)
+}

@@ -1,0 +1,217 @@
+//! One function going through one stage.
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use resil_analysis::{Cfg, Dominators};
+use resil_ir::Function;
+use resil_passes::{Addition, Change, ControlFlow, Counts, Definition, Origin, PassInfo, Specialization};
+
+use super::context::Context;
+use super::level::{Entry, Member, label};
+use super::stage::{Stage, StageKey, Work};
+use super::steps::{Step, StepKind};
+use crate::analysis::queries;
+use crate::analysis::version::Version;
+use crate::program::index::Db;
+use crate::source::log::running;
+
+#[derive(Clone, Copy)]
+pub(super) struct Job<'a> {
+    pub(super) stage: &'a Stage,
+    pub(super) member: Member,
+    pub(super) start: &'a Start,
+}
+
+#[derive(Clone)]
+pub(super) enum Start {
+    /// A function of the level before.
+    Entry(Entry),
+    /// A copy that a job of this stage has asked for.
+    Specialization(Specialization),
+}
+
+/// What a stage did to a function.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(super) struct Outcome {
+    /// `None` if the function is still the one that the level before has.
+    pub(super) rewritten: Option<Definition>,
+    pub(super) is_removed: bool,
+    pub(super) additions: Vec<Addition>,
+    pub(super) counts: Vec<(&'static PassInfo, Counts)>,
+}
+
+// Never collected: salsa would otherwise validate every use of one again in each revision.
+#[salsa::interned(revisions = usize::MAX)]
+pub(super) struct JobKey<'db> {
+    #[returns(copy)]
+    stage: StageKey,
+    #[returns(copy)]
+    member: Member,
+    #[returns(copy)]
+    start: StartKey,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum StartKey {
+    Version(Version, Origin),
+    Specialization(Specialization),
+}
+
+/// Is shown the function after each pass that changes it.
+pub(super) type Observer<'a> = &'a mut dyn FnMut(&'static PassInfo, &Arc<Function>);
+
+impl Job<'_> {
+    pub(super) fn outcome(self, db: &dyn Db) -> Arc<Outcome> {
+        if let Start::Entry(entry) = self.start
+            && (entry.definition.function.body.is_none() || matches!(self.stage.work, Work::EndOfRepeat(_)))
+        {
+            return Arc::default();
+        }
+        match self.key(db) {
+            Some(key) => memoized_outcome(db, key),
+            None => Arc::new(self.run(db, &mut |_, _| {})),
+        }
+    }
+
+    /// `None` in a run that keeps no memos.
+    pub(super) fn key(self, db: &dyn Db) -> Option<JobKey<'_>> {
+        let start = match self.start {
+            Start::Entry(entry) => StartKey::Version(entry.version?, entry.definition.origin),
+            Start::Specialization(request) => StartKey::Specialization(*request),
+        };
+        Some(JobKey::new(db, self.stage.key()?, self.member, start))
+    }
+
+    /// The one place where passes are run, with memos or without.
+    pub(super) fn run(self, db: &dyn Db, observer: Observer<'_>) -> Outcome {
+        let reader = self.member.node(self.stage.file);
+        let mut outcome = Outcome::default();
+        let entry = match self.start {
+            Start::Entry(entry) => entry.clone(),
+            &Start::Specialization(request) => {
+                let Ok(function) = Context::new(db, self.stage, reader, None).specialization(request) else {
+                    return Outcome { is_removed: true, ..outcome };
+                };
+                let definition = Definition { function, origin: Origin::Specialized(request) };
+                outcome.rewritten = Some(definition.clone());
+                Entry { definition, version: None }
+            }
+        };
+        let given = entry.definition.function.clone();
+        let context = Context::new(db, self.stage, reader, Some(&given));
+        let mut runner = Runner { context, current: Current::new(db, entry), outcome, observer };
+        match &self.stage.work {
+            Work::Pass(pass) => _ = runner.run_pass(pass),
+            Work::BottomUp(steps) => _ = runner.run_steps(steps),
+            Work::EndOfRepeat(_) => {}
+        }
+        runner.outcome
+    }
+}
+
+impl<'db> JobKey<'db> {
+    /// Calls `work` with the job that has this key.
+    pub(super) fn with_job<T: Default>(self, db: &'db dyn Db, work: impl FnOnce(Job<'_>) -> T) -> T {
+        let start = match self.start(db) {
+            StartKey::Version(version, origin) => {
+                let Some(function) = version.function(db) else { return T::default() };
+                let definition = Definition { function: function.clone(), origin };
+                Start::Entry(Entry { definition, version: Some(version) })
+            }
+            StartKey::Specialization(request) => Start::Specialization(request),
+        };
+        work(Job { stage: self.stage(db).stage(db), member: self.member(db), start: &start })
+    }
+}
+
+#[salsa::tracked(returns(clone))]
+fn memoized_outcome<'db>(db: &'db dyn Db, key: JobKey<'db>) -> Arc<Outcome> {
+    Arc::new(key.with_job(db, |job| job.run(db, &mut |_, _| {})))
+}
+
+struct Runner<'a> {
+    context: Context<'a>,
+    current: Current<'a>,
+    outcome: Outcome,
+    observer: Observer<'a>,
+}
+
+impl Runner<'_> {
+    /// Says whether the function has changed.
+    fn run_steps(&mut self, steps: &[Step]) -> bool {
+        let mut has_changed = false;
+        for step in steps {
+            match &step.0 {
+                StepKind::Pass(pass) => has_changed |= self.run_pass(pass),
+                StepKind::BottomUp(steps) => has_changed |= self.run_steps(steps),
+                StepKind::Repeat { at_most, steps } => {
+                    for _ in 0..*at_most {
+                        if !self.run_steps(steps) {
+                            break;
+                        }
+                        has_changed = true;
+                    }
+                }
+            }
+        }
+        has_changed
+    }
+
+    /// Says whether the function has changed.
+    fn run_pass(&mut self, pass: &'static PassInfo) -> bool {
+        if self.outcome.is_removed {
+            return false;
+        }
+        let (db, definition) = (self.current.db, &self.current.entry.definition);
+        let _span = running(db, pass.activity, || label(definition));
+        let done = pass.apply(&definition.function, definition.origin, &self.current, &self.context);
+        self.outcome.additions.extend(done.additions);
+        if done.counts != Counts::default() {
+            self.outcome.counts.push((pass, done.counts));
+        }
+        match done.change {
+            Change::None => return false,
+            Change::Removed => self.outcome.is_removed = true,
+            Change::Replaced(function) => {
+                let definition = Definition { function: Arc::new(function), origin: definition.origin };
+                (self.observer)(pass, &definition.function);
+                self.outcome.rewritten = Some(definition.clone());
+                self.current = Current::new(db, Entry { definition, version: None });
+            }
+        }
+        true
+    }
+}
+
+/// The function between two passes. Its control flow comes from queries while it is still a published version.
+struct Current<'a> {
+    db: &'a dyn Db,
+    entry: Entry,
+    cfg: OnceCell<Cfg>,
+    dominators: OnceCell<Dominators>,
+}
+
+const HAS_BODY: &str = "a pass is given only a function with a body";
+
+impl<'a> Current<'a> {
+    fn new(db: &'a dyn Db, entry: Entry) -> Current<'a> {
+        Current { db, entry, cfg: OnceCell::new(), dominators: OnceCell::new() }
+    }
+}
+
+impl ControlFlow for Current<'_> {
+    fn cfg(&self) -> &Cfg {
+        match self.entry.version {
+            Some(version) => queries::cfg(self.db, version).expect(HAS_BODY),
+            None => self.cfg.get_or_init(|| Cfg::new(self.entry.definition.function.body.as_ref().expect(HAS_BODY))),
+        }
+    }
+
+    fn dominators(&self) -> &Dominators {
+        match self.entry.version {
+            Some(version) => queries::dominators(self.db, version).expect(HAS_BODY),
+            None => self.dominators.get_or_init(|| Dominators::new(self.cfg())),
+        }
+    }
+}

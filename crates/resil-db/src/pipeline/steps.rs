@@ -1,0 +1,104 @@
+//! Pipelines, as data.
+
+use resil_passes::{Pass, PassInfo};
+
+/// What to do to a file, and how to print it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Pipeline {
+    /// The passes, in the order in which they run.
+    pub passes: Vec<Pass>,
+    /// What runs after those.
+    pub steps: Vec<Step>,
+    /// Whether to print items by kind and name, rather than in the order of the file.
+    pub sorted: bool,
+    /// Whether to print every operand's type, where it is known.
+    pub print_types: bool,
+}
+
+/// A pass, or a group of steps.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Step(pub(super) StepKind);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum StepKind {
+    Pass(&'static PassInfo),
+    Repeat { at_most: u32, steps: Vec<Step> },
+    BottomUp(Vec<Step>),
+}
+
+impl Pipeline {
+    /// These passes, with the output in the file's order and each operand in the style that it came in.
+    pub fn new(passes: &[Pass]) -> Pipeline {
+        Pipeline { passes: passes.to_vec(), ..Pipeline::default() }
+    }
+
+    /// Adds a step at the end.
+    #[must_use]
+    pub fn then(mut self, step: impl Into<Step>) -> Pipeline {
+        self.steps.push(step.into());
+        self
+    }
+
+    /// Sets [`Pipeline::sorted`].
+    #[must_use]
+    pub fn with_sorted(self, sorted: bool) -> Pipeline {
+        Pipeline { sorted, ..self }
+    }
+
+    /// Sets [`Pipeline::print_types`].
+    #[must_use]
+    pub fn with_print_types(self, print_types: bool) -> Pipeline {
+        Pipeline { print_types, ..self }
+    }
+}
+
+impl From<Pass> for Step {
+    fn from(pass: Pass) -> Step {
+        custom_step(resil_passes::info(pass))
+    }
+}
+
+/// A pass that need not be a built-in one.
+pub fn custom_step(pass: &'static PassInfo) -> Step {
+    Step(StepKind::Pass(pass))
+}
+
+impl Step {
+    /// What `-O` runs.
+    pub fn optimize() -> Vec<Step> {
+        vec![
+            Pass::WitnessDevirtualizer.into(),
+            Pass::GenericSpecializer.into(),
+            Pass::ComputeSideEffects.into(),
+            Step::bottom_up([Pass::HighLevelCse, Pass::Cse]),
+            Pass::PartialApplySimplification.into(),
+            Pass::DeadFunctionElimination.into(),
+        ]
+    }
+
+    /// Runs the steps again and again until a round changes nothing, but no more than `at_most` times.
+    pub fn repeat(at_most: u32, steps: impl IntoIterator<Item = impl Into<Step>>) -> Step {
+        Step(StepKind::Repeat { at_most, steps: steps.into_iter().map(Into::into).collect() })
+    }
+
+    /// Takes each function through all the steps at once, after the functions that it refers to. A pass then sees
+    /// those as the whole group leaves them, unless they refer back to it. A repeat goes on for each function until
+    /// that function stays the same.
+    ///
+    /// A pass that is not [local](Pass::is_local) needs all functions at one stage, so it cuts the group in two.
+    pub fn bottom_up(steps: impl IntoIterator<Item = impl Into<Step>>) -> Step {
+        Step(StepKind::BottomUp(steps.into_iter().map(Into::into).collect()))
+    }
+
+    pub(super) fn is_local(&self) -> bool {
+        match &self.0 {
+            StepKind::Pass(pass) => pass.is_local(),
+            StepKind::Repeat { steps, .. } | StepKind::BottomUp(steps) => steps.iter().all(Step::is_local),
+        }
+    }
+}
+
+pub(crate) fn all_steps(passes: &[Pass], steps: &[Step]) -> Vec<Step> {
+    passes.iter().map(|&pass| pass.into()).chain(steps.iter().cloned()).collect()
+}

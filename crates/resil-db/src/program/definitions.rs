@@ -1,0 +1,208 @@
+//! Which files each module has, and which of their items define each key.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use parking_lot::{Mutex, RwLock};
+use resil_syntax::parse_header;
+use resil_syntax::split::Kind;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::facts::Facts;
+use super::key::{Contents, Key, ModuleId};
+use super::readers::{Changes, Node, Reader};
+use crate::source::document::{Document, Splice};
+use crate::source::item::{FileId, Item, ItemData, ItemId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Definition {
+    pub(super) file: FileId,
+    pub(super) id: ItemId,
+    pub(super) item: Item,
+}
+
+/// File by file, in the order of the text. Those of a key that is read from [`Contents`] are in no order.
+pub(super) type Definitions = SmallVec<[Definition; 1]>;
+
+pub(super) struct DefinitionTable {
+    module_count: AtomicUsize,
+    /// By file. A file never leaves its module.
+    modules: RwLock<Vec<ModuleId>>,
+    definitions: Facts<(ModuleId, Key), Definitions>,
+    unread: Mutex<FxHashMap<(ModuleId, Contents), Unread>>,
+}
+
+/// The items whose contents nobody has asked about.
+#[derive(Default)]
+struct Unread {
+    items: BTreeMap<(FileId, ItemId), ItemData>,
+    /// Once somebody has, each edit keeps the keys up to date.
+    is_wanted: bool,
+}
+
+impl Definition {
+    fn new(file: FileId, data: &ItemData) -> Definition {
+        Definition { file, id: data.id, item: data.item }
+    }
+
+    pub(super) fn node(self) -> Node {
+        Node::Item(self.file, self.id)
+    }
+}
+
+impl DefinitionTable {
+    pub(super) fn new() -> DefinitionTable {
+        DefinitionTable {
+            module_count: AtomicUsize::new(0),
+            modules: RwLock::default(),
+            definitions: Facts::new(true),
+            unread: Mutex::default(),
+        }
+    }
+
+    pub(super) fn new_module(&self) -> ModuleId {
+        ModuleId(self.module_count.fetch_add(1, Ordering::Relaxed))
+    }
+
+    pub(super) fn new_file(&self, module: ModuleId) -> FileId {
+        let mut modules = self.modules.write();
+        modules.push(module);
+        FileId(modules.len() - 1)
+    }
+
+    pub(super) fn module_of(&self, file: FileId) -> ModuleId {
+        self.modules.read()[file.0]
+    }
+
+    pub(super) fn get(&self, reader: Reader<'_>, module: ModuleId, key: Key) -> Definitions {
+        if let Some(contents) = key.contents() {
+            self.read_contents(module, contents);
+        }
+        self.definitions.get(reader, (module, key))
+    }
+
+    /// A read that is not recorded, of a key that labels give.
+    pub(super) fn peek(&self, module: ModuleId, key: Key) -> Definitions {
+        self.definitions.peek((module, key))
+    }
+
+    fn read_contents(&self, module: ModuleId, contents: Contents) {
+        let mut all_unread = self.unread.lock();
+        let unread = all_unread.entry((module, contents)).or_default();
+        unread.is_wanted = true;
+        // Nobody can have read these keys yet.
+        let changes = &mut Changes::default();
+        for ((file, _), data) in std::mem::take(&mut unread.items) {
+            for key in contents.keys(&data.text).into_keys() {
+                self.definitions.modify((module, key), changes, |all| all.push(Definition::new(file, &data)));
+            }
+        }
+    }
+
+    /// Enters the items of the newest file.
+    pub(super) fn add(&self, document: &Document, changes: &mut Changes) {
+        let file = document.file();
+        let module = self.module_of(file);
+        for &id in document.items() {
+            let data = document.data(id);
+            for key in Key::of_label(data.label) {
+                self.definitions.modify((module, key), changes, |all| all.push(Definition::new(file, data)));
+            }
+            self.replace_contents(file, None, Some(data), changes);
+        }
+    }
+
+    pub(super) fn splice(&self, document: &Document, splice: &Splice, changes: &mut Changes) {
+        let file = document.file();
+        self.redefine_labels(document, splice, changes);
+        let mut old: FxHashMap<ItemId, &ItemData> = splice.old.iter().map(|data| (data.id, data)).collect();
+        for new in &splice.new {
+            match old.remove(&new.id) {
+                Some(old) if *old.text == *new.text => {}
+                old => self.replace_item(file, old, Some(new), changes),
+            }
+        }
+        for removed in old.into_values() {
+            self.replace_item(file, Some(removed), None, changes);
+        }
+    }
+
+    fn redefine_labels(&self, document: &Document, splice: &Splice, changes: &mut Changes) {
+        let file = document.file();
+        let module = self.module_of(file);
+        let mut in_splice = FxHashMap::<Key, Definitions>::default();
+        for key in splice.old.iter().flat_map(|data| Key::of_label(data.label)) {
+            in_splice.entry(key).or_default();
+        }
+        for data in &splice.new {
+            for key in Key::of_label(data.label) {
+                in_splice.entry(key).or_default().push(Definition::new(file, data));
+            }
+        }
+        let positions = splice.start..splice.start + splice.new.len();
+        let is_outside = |it: &Definition| {
+            it.file != file || document.contains(it.id) && !positions.contains(&document.position(it.id))
+        };
+        for (key, mut after) in in_splice {
+            let before = self.peek(module, key);
+            after.extend(before.iter().copied().filter(is_outside));
+            after.sort_by_key(|it| (it.file, (it.file == file).then(|| document.position(it.id))));
+            if after != before && matches!(key, Key::Function(_)) {
+                // Which of them the name stands for may have changed.
+                changes.nodes.extend(after.iter().map(|definition| definition.node()));
+            }
+            self.definitions.set((module, key), after, changes);
+        }
+    }
+
+    /// Reports an input that has come into use, has another text, or has gone out of use.
+    fn replace_item(&self, file: FileId, old: Option<&ItemData>, new: Option<&ItemData>, changes: &mut Changes) {
+        let module = self.module_of(file);
+        let has_same_header = match (old, new) {
+            (Some(old), Some(new)) if old.label == new.label && new.label.kind == Kind::Function => {
+                parse_header(&old.text) == parse_header(&new.text)
+            }
+            _ => false,
+        };
+        for data in old.into_iter().chain(new) {
+            changes.nodes.push(Node::Item(file, data.id));
+            if !has_same_header {
+                Key::of_label(data.label).for_each(|key| self.definitions.touch((module, key), changes));
+            }
+        }
+        self.replace_contents(file, old, new, changes);
+    }
+
+    fn replace_contents(&self, file: FileId, old: Option<&ItemData>, new: Option<&ItemData>, changes: &mut Changes) {
+        let Some(either) = old.or(new) else { return };
+        if old.into_iter().chain(new).all(|data| Contents::of(data.label).is_none()) {
+            return;
+        }
+        let (module, definition) = (self.module_of(file), Definition::new(file, either));
+        let mut all_unread = self.unread.lock();
+        let (mut before, mut after) = (FxHashMap::default(), FxHashMap::default());
+        for (data, keys, is_new) in [(old, &mut before, false), (new, &mut after, true)] {
+            let Some(data) = data else { continue };
+            let Some(contents) = Contents::of(data.label) else { continue };
+            let unread = all_unread.entry((module, contents)).or_default();
+            if unread.is_wanted {
+                *keys = contents.keys(&data.text);
+            } else if is_new {
+                unread.items.insert((file, data.id), data.clone());
+            } else {
+                unread.items.remove(&(file, data.id));
+            }
+        }
+        for (key, entries) in after {
+            match before.remove(&key) {
+                None => self.definitions.modify((module, key), changes, |all| all.push(definition)),
+                Some(old_entries) if old_entries == entries && matches!(key, Key::Method(_)) => {}
+                Some(_) => self.definitions.touch((module, key), changes),
+            }
+        }
+        for key in before.into_keys() {
+            self.definitions.modify((module, key), changes, |all| all.retain(|other| *other != definition));
+        }
+    }
+}

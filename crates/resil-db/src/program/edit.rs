@@ -1,0 +1,110 @@
+//! The changes that a host makes to the program. Each first waits until no query is running on another thread.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use resil_ir::{Linkage, Symbol};
+use resil_syntax::parse_header;
+
+use super::index::Db;
+use super::key::{Key, ModuleId};
+use super::readers::Changes;
+use super::swift_sources::SourceLoader;
+use crate::source::document::{Document, Splice};
+use crate::source::item::{FileId, ItemId};
+
+/// A file that the host has given, as opposed to one that its loader has.
+pub(crate) struct OpenFile {
+    document: Arc<Document>,
+    /// The item behind [`File::unique_symbol`](super::file::File::unique_symbol).
+    first_strong: Option<ItemId>,
+}
+
+impl OpenFile {
+    pub(crate) fn add(db: &mut dyn Db, module: ModuleId, text: String, changes: &mut Changes) -> OpenFile {
+        db.trigger_cancellation();
+        let table = &db.index().definitions;
+        let document = Document::load(db, table.new_file(module), text, true);
+        table.add(&document, changes);
+        let first_strong = first_strong(&document, document.items());
+        let file = OpenFile { document: Arc::new(document), first_strong };
+        file.publish_unique_symbol(db, changes);
+        file
+    }
+
+    pub(crate) fn document(&self) -> &Arc<Document> {
+        &self.document
+    }
+
+    pub(crate) fn edit(&mut self, db: &mut dyn Db, range: Range<usize>, replacement: &str, changes: &mut Changes) {
+        db.trigger_cancellation();
+        let document = Arc::get_mut(&mut self.document).expect("a view holds a document no longer than its database");
+        let splice = document.edit(db, range, replacement);
+        db.index().definitions.splice(document, &splice, changes);
+        self.first_strong = self.first_strong_after(&splice);
+        self.publish_unique_symbol(db, changes);
+    }
+
+    fn first_strong_after(&self, splice: &Splice) -> Option<ItemId> {
+        let document = &*self.document;
+        let from_splice = &document.items()[splice.start..];
+        match self.first_strong {
+            Some(known) if splice.old.iter().any(|old| old.id == known) => first_strong(document, from_splice),
+            Some(known) if document.position(known) < splice.start => Some(known),
+            known => first_strong(document, &from_splice[..splice.new.len()]).or(known),
+        }
+    }
+
+    fn publish_unique_symbol(&self, db: &dyn Db, changes: &mut Changes) {
+        let name = self.first_strong.and_then(|id| self.document.function_name(id));
+        db.index().unique_symbols.set(self.document.file(), name, changes);
+    }
+}
+
+fn first_strong(document: &Document, items: &[ItemId]) -> Option<ItemId> {
+    let mut functions = items.iter().copied().filter(|&id| document.function_name(id).is_some());
+    functions.find(|&id| {
+        parse_header(document.text(id)).is_some_and(|header| {
+            header.has_body
+                && matches!(header.linkage, None | Some(Linkage::Public | Linkage::Package | Linkage::Hidden))
+        })
+    })
+}
+
+pub(crate) fn new_module(db: &dyn Db) -> ModuleId {
+    db.index().definitions.new_module()
+}
+
+pub(crate) fn module_of(db: &dyn Db, file: FileId) -> ModuleId {
+    db.index().definitions.module_of(file)
+}
+
+/// The item that defines or declares a function. It takes a document, which no query has, since it records no read.
+pub(crate) fn function_in(db: &dyn Db, document: &Document, name: Symbol) -> Option<ItemId> {
+    let definitions = db.index().definitions.peek(module_of(db, document.file()), Key::Function(name));
+    Some(definitions.iter().find(|definition| definition.file == document.file())?.id)
+}
+
+pub(crate) fn bind_import(db: &mut dyn Db, name: Symbol, module: Option<ModuleId>, changes: &mut Changes) {
+    db.trigger_cancellation();
+    db.index().imports.bind(name, module, changes);
+}
+
+/// Says whether the loader now gives something else for the name.
+pub(crate) fn reload_import(db: &mut dyn Db, name: Symbol, changes: &mut Changes) -> bool {
+    db.trigger_cancellation();
+    let index = db.index().clone();
+    index.imports.reload(db, &index.definitions, name, changes)
+}
+
+pub(crate) fn requested_imports(db: &dyn Db) -> Vec<Symbol> {
+    db.index().imports.requested()
+}
+
+/// Has `loader` give the Swift files that a file's `loc`s name, those that were read before included.
+pub(crate) fn reload_sources(db: &mut dyn Db, file: FileId, loader: SourceLoader, changes: &mut Changes) {
+    for (path, names) in db.index().swift_sources.set_loader(file, loader) {
+        db.trigger_cancellation();
+        db.index().swift_sources.set(file, path, names, changes);
+    }
+}

@@ -1,0 +1,147 @@
+//! One file of a module, as one reader sees it: its functions, and those that it can call elsewhere.
+
+use std::sync::Arc;
+
+use resil_analysis::Symbols;
+use resil_ir::tables::{Scope, Stage};
+use resil_ir::{Function, Header, Member, Symbol};
+use resil_syntax::unsafe_names::UnsafeName;
+use resil_syntax::{self as syntax, SourceMap, Sources};
+
+use super::definitions::Definition;
+use super::index::Db;
+use super::key::Key;
+use super::module::Module;
+use super::readers::Node;
+use crate::source::item::{FileId, Item, ItemId, Label};
+use crate::source::parse::{body, header, parse};
+
+/// Each question is recorded, so that an edit which changes its answer reaches the reader.
+#[derive(Clone, Copy)]
+pub struct File<'db> {
+    pub(crate) module: Module<'db>,
+    id: FileId,
+}
+
+impl<'db> File<'db> {
+    pub(crate) fn new(db: &'db dyn Db, id: FileId, reader: Node) -> File<'db> {
+        File { module: Module::new(db, db.index().definitions.module_of(id), reader), id }
+    }
+
+    /// The file that has an item, for a query about that item.
+    pub fn of(db: &'db dyn Db, item: Item) -> File<'db> {
+        let (file, id) = item.home(db);
+        File::new(db, file, Node::Item(file, id))
+    }
+
+    fn first(self, key: Key) -> Option<Definition> {
+        self.module.definitions(key).into_iter().find(|definition| definition.file == self.id)
+    }
+
+    /// The first item of the file that is the same function as one with this label, or that also states the stage.
+    /// The reader may not look inside it.
+    pub(crate) fn first_like(self, label: Label) -> Option<Item> {
+        Some(self.first(Key::unique_to(label)?)?.item)
+    }
+
+    /// The item that defines or declares a function in this file. The reader may ask any query about it.
+    pub(crate) fn function_item(self, name: Symbol) -> Option<Item> {
+        let definition = self.first(Key::Function(name))?;
+        self.module.reader().record(definition.node());
+        Some(definition.item)
+    }
+
+    /// The header of a function that this file defines or declares.
+    pub(crate) fn own_header(self, name: Symbol) -> Option<Header> {
+        header(self.module.db, self.first(Key::Function(name))?.item)
+    }
+
+    /// The function of this name in another file of the module or in an import. One with a body comes first.
+    pub(crate) fn imported_function(self, name: Symbol) -> Option<Arc<Function>> {
+        let (_, definition) = self.elsewhere(name)?;
+        body(self.module.db, definition.item).cloned()
+    }
+
+    fn elsewhere(self, name: Symbol) -> Option<(Module<'db>, Definition)> {
+        let mut found = None;
+        'search: for module in self.module.with_imports() {
+            for definition in module.definitions(Key::Function(name)) {
+                if definition.file == self.id {
+                    continue;
+                }
+                let Some(header) = header(module.db, definition.item) else { continue };
+                if header.has_body {
+                    found = Some((module, definition));
+                    break 'search;
+                }
+                found = found.or(Some((module, definition)));
+            }
+        }
+        let (module, definition) = found?;
+        self.module.reader().record(definition.node());
+        Some((module, definition))
+    }
+
+    /// The text that has the body of a function.
+    fn written(self, name: Symbol) -> Option<(Module<'db>, Definition)> {
+        match self.first(Key::Function(name)) {
+            Some(own) if header(self.module.db, own.item).is_some_and(|header| header.has_body) => {
+                self.module.reader().record(own.node());
+                Some((self.module, own))
+            }
+            _ => self.elsewhere(name),
+        }
+    }
+
+    /// The file's vtables and witness tables that have an entry for a member.
+    pub fn tables_with(self, member: Member) -> Vec<ItemId> {
+        self.own_items(Key::Method(member))
+    }
+
+    /// The file's differentiability witnesses of a function.
+    pub fn derivatives_of(self, original: Symbol) -> Vec<ItemId> {
+        self.own_items(Key::Derivatives(original))
+    }
+
+    fn own_items(self, key: Key) -> Vec<ItemId> {
+        let definitions = self.module.definitions(key).into_iter();
+        definitions.filter(|definition| definition.file == self.id).map(|definition| definition.id).collect()
+    }
+
+    /// The first function that the file defines with a linkage that the linker allows only once.
+    pub(crate) fn unique_symbol(self) -> Option<Symbol> {
+        self.module.db.index().unique_symbols.get(self.module.reader(), self.id)
+    }
+
+    /// The `nonisolated(unsafe)` locals of the Swift file that a `loc` names.
+    pub(crate) fn unsafe_names(self, path: Symbol) -> Arc<[UnsafeName]> {
+        self.module.db.index().swift_sources.get(self.module.reader(), self.id, path)
+    }
+}
+
+impl Symbols for File<'_> {
+    fn header(&self, name: Symbol) -> Option<Header> {
+        let definitions = self.module.definitions(Key::Function(name));
+        let own = definitions.iter().find(|definition| definition.file == self.id);
+        header(self.module.db, own.or(definitions.first())?.item)
+    }
+
+    fn stage(&self) -> Option<Stage> {
+        match parse(self.module.db, self.first(Key::Stage)?.item).item {
+            syntax::Item::Stage(stage) => Some(stage),
+            _ => None,
+        }
+    }
+}
+
+impl Sources for File<'_> {
+    fn source_map(&self, function: Symbol) -> Option<&SourceMap> {
+        let (_, definition) = self.written(function)?;
+        Some(&parse(self.module.db, definition.item).source_map)
+    }
+
+    fn scope(&self, function: Symbol, id: u32) -> Option<Scope> {
+        let (module, definition) = self.written(function)?;
+        module.scope(definition.file, id)
+    }
+}

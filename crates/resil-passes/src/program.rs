@@ -1,0 +1,77 @@
+//! All that a pass may ask about anything but its own function.
+
+use std::sync::Arc;
+
+use resil_analysis::{MethodTables, Summary};
+use resil_ir::tables::DifferentiabilityWitness;
+use resil_ir::{Function, Header, Symbol, stable_hash};
+use resil_types::Declarations;
+
+use crate::{ClosurePlan, Declined, Specialization};
+
+/// How a function came to be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Origin {
+    /// It is written in the file.
+    Source,
+    /// It is in another module, or in another text of this one. No pass changes it, and the output lacks it.
+    Imported,
+    Specialized(Specialization),
+    /// A pass made it from nothing.
+    Synthesized,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Definition {
+    /// Its types are spelled as the file must spell them.
+    pub function: Arc<Function>,
+    pub origin: Origin,
+}
+
+/// The program as it is before the running pass. Each question makes the pass's result depend on the answer.
+pub trait Program {
+    fn declarations(&self) -> &dyn Declarations;
+
+    fn tables(&self) -> &dyn MethodTables;
+
+    /// The header of a function that the file defines or declares, created ones included.
+    fn header(&self, name: Symbol) -> Option<Header>;
+
+    /// The function of this name, wherever it is from. One with a body comes before a declaration.
+    ///
+    /// In a bottom-up group, a function that the running one refers to is as the whole group leaves it, unless the
+    /// two are on one cycle.
+    fn function(&self, name: Symbol) -> Option<Definition>;
+
+    /// The differentiability witnesses of a function: the module's own, then those of its imports.
+    fn derivatives(&self, original: Symbol) -> Vec<&DifferentiabilityWitness>;
+
+    /// The header of what [`specialize`](crate::specialize) gives. All callers share that work.
+    fn specialized(&self, request: Specialization) -> Result<Header, Declined>;
+
+    /// What [`plan_closures`](crate::plan_closures) gives. All users share that work.
+    fn closure_plan(&self, callee: Symbol) -> Option<Arc<ClosurePlan>>;
+
+    /// What a function may do, through all that it calls. Without [`Needs::Effects`](crate::Needs), anything.
+    fn effects(&self, name: Symbol) -> Summary;
+
+    /// The functions that mention a private function. `None` if anything else does, and without
+    /// [`Needs::Users`](crate::Needs).
+    fn users(&self, name: Symbol) -> Option<Vec<Arc<Function>>>;
+
+    /// Whether anything outside the file can lead to a function. Without [`Needs::Reachability`](crate::Needs), it can.
+    fn is_reachable(&self, name: Symbol) -> bool;
+
+    /// A symbol that this file defines, and that no other file of a program can.
+    fn unique_symbol(&self) -> Option<Symbol>;
+}
+
+/// The name for a new function, which `description` tells from all others of its kind in the file.
+///
+/// The linker merges shared functions by name, and `Item` may be another type in another file, so the hash covers the
+/// file too. The prefix keeps the name from being a mangled one, which the compiler would try to demangle.
+pub(crate) fn new_name(program: &dyn Program, kind: &str, description: &str, made_from: &str) -> Symbol {
+    let file = program.unique_symbol().map_or("", Symbol::as_str);
+    let hash = stable_hash(&format!("{file} {description}"));
+    Symbol::new(&format!("{kind}_{hash:016x}_{made_from}"))
+}

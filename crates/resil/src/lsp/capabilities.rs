@@ -1,0 +1,39 @@
+//! What the server tells the editor at the start.
+
+use resil_ide::Encoding;
+use serde_json::{Value, json};
+
+use super::settings::Settings;
+use super::{actions, text};
+
+/// The result of `initialize`.
+pub(super) fn announcement(settings: &Settings) -> Value {
+    json!({
+        "serverInfo": { "name": "resil", "version": env!("CARGO_PKG_VERSION") },
+        "capabilities": {
+            "positionEncoding": match settings.encoding {
+                Encoding::Utf8 => "utf-8",
+                Encoding::Utf16 => "utf-16",
+            },
+            "textDocumentSync": { "openClose": true, "change": lsp_types::TextDocumentSyncKind::INCREMENTAL },
+            "callHierarchyProvider": true,
+            "codeActionProvider": true,
+            "completionProvider": { "triggerCharacters": ["%", "@"] },
+            "definitionProvider": true,
+            "documentHighlightProvider": true,
+            "documentSymbolProvider": true,
+            "executeCommandProvider": { "commands": [actions::SHOW_DIFF, actions::SHOW_CFG] },
+            "foldingRangeProvider": true,
+            "hoverProvider": true,
+            "inlayHintProvider": true,
+            "referencesProvider": true,
+            "renameProvider": { "prepareProvider": true },
+            "semanticTokensProvider": {
+                "legend": { "tokenTypes": text::TOKEN_TYPES.map(|(_, name)| name), "tokenModifiers": [] },
+                "full": true,
+                "range": true,
+            },
+            "workspaceSymbolProvider": true,
+        },
+    })
+}
