@@ -18,9 +18,9 @@ struct Node {
 
 impl Cfg {
     pub fn new(body: &Body) -> Cfg {
-        let edges = body.layout.iter().flat_map(|&from| body.successors(from).map(move |to| (from, to)));
+        let edges = body.blocks().flat_map(|from| body.successors(from).map(move |to| (from, to)));
         let mut cfg = Cfg::from_edges(body.block_count(), body.entry(), edges);
-        for &block in &body.layout {
+        for block in body.blocks() {
             cfg.nodes[block.index()].exits = body.last_inst(block).is_some_and(|last| body[last].is(Traits::EXITS));
         }
         cfg

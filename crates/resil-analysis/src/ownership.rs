@@ -1,7 +1,8 @@
 //! What each operand does to its value in ownership SSA, and which scopes keep a guaranteed value alive.
 
 use resil_ir::opcode::{Produces, Use};
-use resil_ir::{AttrKind, Body, InstId, Opcode, Ownership, Param, Traits, TypeAttrKind, Uses, Value, ValueDef};
+use resil_ir::view::Call;
+use resil_ir::{Body, BuiltinOp, Inst, InstId, Opcode, Ownership, Param, Traits, TypeAttrKind, Uses, Value, ValueDef};
 use resil_types::ValueFacts;
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
@@ -64,50 +65,58 @@ pub fn use_kind(body: &Body, uses: &Uses, facts: &dyn ValueFacts, user: InstId, 
 
 fn use_by_convention(body: &Body, uses: &Uses, facts: &dyn ValueFacts, user: InstId, index: usize) -> Option<UseKind> {
     let inst = &body[user];
-    let kept = if inst.op == Opcode::BeginApply { UseKind::Borrow } else { UseKind::Instant };
-    Some(match inst.op {
-        Opcode::PartialApply if inst.has(AttrKind::OnStack) => UseKind::Borrow,
-        Opcode::PartialApply => UseKind::Consume,
-        _ if inst.is(Traits::APPLY) && index == 0 => {
-            if inst.callee_type()?.attrs.has(TypeAttrKind::CalleeOwned) {
-                UseKind::Consume
-            } else {
-                kept
-            }
-        }
-        _ if inst.is(Traits::APPLY) => {
-            if parameter(body, user, index)?.convention().is_consumed() {
-                UseKind::Consume
-            } else {
-                kept
-            }
-        }
-        Opcode::Br | Opcode::CondBr => {
-            let argument = receiver(body, user, index)?;
-            let ValueDef::Argument { attrs, .. } = body[argument] else { return None };
-            match Ownership::stated(attrs) {
-                Ownership::Owned => UseKind::Consume,
-                Ownership::Guaranteed if is_reborrow(body, uses, argument) => UseKind::Reborrow,
-                Ownership::Guaranteed => UseKind::Project,
-                Ownership::Unowned | Ownership::None => UseKind::Escape,
-            }
-        }
-        // A builtin's type states no conventions, and neither does a `yield`.
-        _ if facts.ownership(body, inst.operands[index].value)? != Ownership::Owned => UseKind::Escape,
-        Opcode::BuiltinCall if inst.string()? == "willThrow" => UseKind::Instant,
-        _ => return None,
+    if inst.is(Traits::APPLY) {
+        return use_in_call(body, user, index);
+    }
+    if inst.is(Traits::BRANCH) {
+        return use_in_branch(body, uses, user, index);
+    }
+    // A builtin's type states no conventions, and neither does a `yield`.
+    if facts.ownership(body, inst.operands[index].value)? != Ownership::Owned {
+        return Some(UseKind::Escape);
+    }
+    (inst.as_builtin()?.builtin().op() == BuiltinOp::WillThrow).then_some(UseKind::Instant)
+}
+
+fn use_in_call(body: &Body, call: InstId, index: usize) -> Option<UseKind> {
+    let inst = &body[call];
+    if inst.op == Opcode::PartialApply {
+        return Some(if inst.is_stack_closure() { UseKind::Borrow } else { UseKind::Consume });
+    }
+    let is_consumed = if index == Call::CALLEE {
+        inst.callee_type()?.attrs.has(TypeAttrKind::CalleeOwned)
+    } else {
+        parameter(body, call, index)?.convention().is_consumed()
+    };
+    if is_consumed {
+        Some(UseKind::Consume)
+    } else if inst.op == Opcode::BeginApply {
+        Some(UseKind::Borrow)
+    } else {
+        Some(UseKind::Instant)
+    }
+}
+
+fn use_in_branch(body: &Body, uses: &Uses, branch: InstId, index: usize) -> Option<UseKind> {
+    let argument = receiver(body, branch, index)?;
+    let ValueDef::Argument { attrs, .. } = body[argument] else { return None };
+    Some(match Ownership::stated(attrs) {
+        Ownership::Owned => UseKind::Consume,
+        Ownership::Guaranteed if is_reborrow(body, uses, argument) => UseKind::Reborrow,
+        Ownership::Guaranteed => UseKind::Project,
+        Ownership::Unowned | Ownership::None => UseKind::Escape,
     })
 }
 
 /// The parameter or indirect result that an operand of a call is passed as, before substitution.
 pub fn parameter(body: &Body, call: InstId, index: usize) -> Option<Param> {
+    let argument = index.checked_sub(Call::FIRST_ARGUMENT)?;
     let callee = body[call].callee_type()?;
     // Counted from the end, since a closure binds only the last parameters.
     let from_end = body[call].operands.len() - index;
     match callee.params.len().checked_sub(from_end) {
-        _ if index == 0 => None,
         Some(position) => Some(callee.params[position]),
-        None => callee.arguments().nth(index - 1),
+        None => callee.arguments().nth(argument),
     }
 }
 
@@ -144,7 +153,10 @@ pub fn is_reborrow(body: &Body, uses: &Uses, argument: Value) -> bool {
 
 /// The block argument that a `borrowed ... from` stands for, or else the value itself.
 pub fn through_borrowed(body: &Body, value: Value) -> Value {
-    body.definition(value).filter(|inst| inst.op == Opcode::Borrowed).and_then(|inst| inst.operand(0)).unwrap_or(value)
+    match body.definition(value).and_then(Inst::as_borrowed) {
+        Some(borrowed) => borrowed.phi(),
+        None => value,
+    }
 }
 
 /// Whether the value begins a scope that `end_borrow` or a reborrow must end.
@@ -155,29 +167,6 @@ pub fn begins_borrow(body: &Body, uses: &Uses, value: Value) -> bool {
             op => matches!(op, Opcode::BeginBorrow | Opcode::LoadBorrow | Opcode::StoreBorrow),
         },
         None => is_reborrow(body, uses, value),
-    }
-}
-
-/// The operand that an instruction's address result points into, if it derives it from one.
-pub fn address_base(body: &Body, inst: InstId) -> Option<Value> {
-    use Opcode::*;
-    match body[inst].op {
-        TuplePackElementAddr => body[inst].operand(1),
-        StructElementAddr
-        | TupleElementAddr
-        | IndexAddr
-        | TailAddr
-        | VectorBaseAddr
-        | BeginAccess
-        | UncheckedAddrCast
-        | InitEnumDataAddr
-        | UncheckedTakeEnumDataAddr
-        | InitExistentialAddr
-        | OpenExistentialAddr
-        | ProjectBlockStorage
-        | CopyableToMoveOnlyWrapperAddr
-        | MoveOnlyWrapperToCopyableAddr => body[inst].operand(0),
-        op => body[inst].operand(0).filter(|_| op.operand_use(0) == Use::Interior),
     }
 }
 
@@ -209,7 +198,7 @@ pub fn borrow_introducers(
             ValueDef::Argument { block, .. } if block == body.entry() => introducers.push(value),
             ValueDef::Argument { block, .. } => {
                 let position = body.position(value)?;
-                for last in body.layout.iter().filter_map(|&from| body.last_inst(from)) {
+                for last in body.blocks().filter_map(|from| body.last_inst(from)) {
                     for (_, range) in body[last].edges().filter(|&(target, _)| target == block) {
                         pending.push(body[last].operand(if range.is_empty() { 0 } else { range.start + position })?);
                     }
@@ -260,7 +249,7 @@ pub fn transitive_uses(body: &Body, uses: &Uses, facts: &dyn ValueFacts, value: 
                 }
                 _ if inst.op == Opcode::AddressToPointer => found.escapes = true,
                 _ if inst.op == Opcode::LoadBorrow
-                    || address_base(body, user) == Some(current)
+                    || inst.address_base() == Some(current)
                     || is_address && inst.op.operand_use(index) == Use::Forward =>
                 {
                     body.results(user).for_each(&mut follow);

@@ -67,8 +67,8 @@ pub fn verify(input: VerifyInput<'_, '_>) -> Vec<Finding> {
             }
         }
     }
-    let is_terminated = |&block| body.last_inst(block).is_some_and(|last| body[last].is(Traits::TERMINATOR));
-    if !has_errors && body.layout.iter().all(is_terminated) {
+    let is_terminated = |block| body.last_inst(block).is_some_and(|last| body[last].is(Traits::TERMINATOR));
+    if !has_errors && body.blocks().all(is_terminated) {
         verifier.check_dominance(dominators);
         if verifier.findings.is_empty() {
             let dead_ends = cfg.dead_ends();

@@ -98,6 +98,7 @@ attributes! {
         Specialize "_specialize", DynamicallyReplaceable "dynamically_replacable", NoInline "noinline",
         AlwaysInline "always_inline", Onone "Onone", ExactSelfClass "exact_self_class", Clang "clang",
         Let "let", Inherited "inherited", Override "override",
+        Dynamic "dynamic", Reflection "reflection", Initialization "initialization",
     }
 }
 

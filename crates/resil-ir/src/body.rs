@@ -2,6 +2,7 @@
 //!
 //! Ids stay valid through edits: an instruction that is removed is only unlinked from its block.
 
+use std::borrow::Cow;
 use std::ops::{Index, IndexMut};
 
 use la_arena::{Arena, Idx, RawIdx};
@@ -69,6 +70,14 @@ pub struct Block {
     pub args: SmallVec<[Value; 4]>,
     first: InstId,
     last: InstId,
+    is_removed: bool,
+}
+
+/// A change to the order of the blocks. They are logged, so that none has to shift the blocks after it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum LayoutEdit {
+    Insert { block: BlockId, after: BlockId },
+    Remove,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,7 +120,10 @@ pub struct Body {
     placements: Vec<Placement>,
     values: Arena<ValueDef>,
     /// The blocks in the order of the text. The first is the entry.
+    ///
+    /// An editor brings this up to date only when it finishes. [`Body::blocks`] is always right.
     pub layout: Vec<BlockId>,
+    layout_edits: Vec<LayoutEdit>,
     pub archetype_count: u32,
     pub lineage: Lineage,
 }
@@ -128,6 +140,54 @@ impl Body {
 
     pub fn entry(&self) -> BlockId {
         self.layout[0]
+    }
+
+    /// The blocks in the order of the text.
+    pub fn blocks(&self) -> impl DoubleEndedIterator<Item = BlockId> + ExactSizeIterator + '_ {
+        let order = if self.layout_edits.is_empty() {
+            Cow::Borrowed(self.layout.as_slice())
+        } else {
+            Cow::Owned(self.edited_layout())
+        };
+        (0..order.len()).map(move |position| order[position])
+    }
+
+    /// Replays the edits on a linked list.
+    fn edited_layout(&self) -> Vec<BlockId> {
+        let mut next = vec![None; self.block_count()];
+        for pair in self.layout.windows(2) {
+            next[pair[0].index()] = Some(pair[1]);
+        }
+        for &edit in &self.layout_edits {
+            if let LayoutEdit::Insert { block, after } = edit {
+                next[block.index()] = next[after.index()].replace(block);
+            }
+        }
+        let all = std::iter::successors(Some(self.entry()), |block| next[block.index()]);
+        all.filter(|&block| !self.is_removed(block)).collect()
+    }
+
+    pub(crate) fn insert_block_after(&mut self, after: BlockId) -> BlockId {
+        let block = self.new_block();
+        self.layout_edits.push(LayoutEdit::Insert { block, after });
+        block
+    }
+
+    pub(crate) fn remove_block(&mut self, block: BlockId) {
+        self[block].is_removed = true;
+        self.layout_edits.push(LayoutEdit::Remove);
+    }
+
+    pub(crate) fn apply_layout_edits(&mut self) {
+        if !self.layout_edits.is_empty() {
+            self.layout = self.edited_layout();
+            self.layout_edits = Vec::new();
+        }
+    }
+
+    /// Whether an editor has removed the block, or merged it into another.
+    pub fn is_removed(&self, block: BlockId) -> bool {
+        self[block].is_removed
     }
 
     /// One more than the largest block index.
@@ -172,7 +232,7 @@ impl Body {
 
     /// Every instruction, in the order of the text.
     pub fn insts(&self) -> impl Iterator<Item = InstId> + '_ {
-        self.layout.iter().flat_map(|&block| self.block_insts(block))
+        self.blocks().flat_map(|block| self.block_insts(block))
     }
 
     pub fn successors(&self, block: BlockId) -> impl Iterator<Item = BlockId> + '_ {
@@ -240,7 +300,7 @@ impl Body {
 
     /// A new block, not yet in the layout.
     pub fn new_block(&mut self) -> BlockId {
-        BlockId(self.blocks.alloc(Block { args: SmallVec::new(), first: NO_INST, last: NO_INST }))
+        BlockId(self.blocks.alloc(Block { args: SmallVec::new(), first: NO_INST, last: NO_INST, is_removed: false }))
     }
 
     pub fn new_value(&mut self, def: ValueDef) -> Value {
@@ -282,6 +342,7 @@ impl Body {
     }
 
     pub fn detach(&mut self, inst: InstId) {
+        debug_assert!(self.is_attached(inst), "{inst:?} is in no block");
         let Placement { block, previous, next, .. } = self.placements[inst.index()];
         self.link(block, previous, next);
         self.placements[inst.index()].block = NO_BLOCK;

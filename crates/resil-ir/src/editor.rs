@@ -1,13 +1,24 @@
-//! Changes a body and keeps its use lists true.
+//! Changes a body, and keeps its use lists and predecessors true.
+//!
+//! An edit costs about the size of what it touches, never that of the function. This file edits instructions and
+//! operands; `editor/blocks.rs` edits blocks, and `editor/edges.rs` edges and block arguments.
+
+mod blocks;
+mod edges;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::ops::Deref;
 
 use smallvec::SmallVec;
 
-use crate::body::{BlockId, Body, InstId, Value};
-use crate::inst::Inst;
-use crate::uses::Uses;
+pub use self::edges::Edge;
+use crate::body::{BlockId, Body, InstId, Value, ValueDef};
+use crate::inst::{Inst, Operand};
+use crate::ty::Ty;
+use crate::uses::{UserLists, Uses};
 
 /// Where a new instruction goes. It takes its source position from its neighbour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +33,8 @@ pub enum Place {
 pub struct Editor<'a> {
     body: Cow<'a, Body>,
     uses: Uses,
+    /// The terminators that name each block. They are listed at the first question, since many passes ask none.
+    incoming: OnceCell<UserLists>,
 }
 
 impl Deref for Editor<'_> {
@@ -34,19 +47,16 @@ impl Deref for Editor<'_> {
 
 impl<'a> Editor<'a> {
     pub fn new(body: &'a Body) -> Self {
-        Editor { uses: Uses::new(body), body: Cow::Borrowed(body) }
+        Editor { uses: Uses::new(body), body: Cow::Borrowed(body), incoming: OnceCell::new() }
     }
 
     pub fn owning(body: Body) -> Self {
-        Editor { uses: Uses::new(&body), body: Cow::Owned(body) }
+        Editor { uses: Uses::new(&body), body: Cow::Owned(body), incoming: OnceCell::new() }
     }
 
     /// The edited body, or `None` if a borrowed one was never changed.
     pub fn finish(self) -> Option<Body> {
-        match self.body {
-            Cow::Borrowed(_) => None,
-            Cow::Owned(body) => Some(body),
-        }
+        self.is_changed().then(|| self.into_body())
     }
 
     pub fn is_changed(&self) -> bool {
@@ -54,10 +64,12 @@ impl<'a> Editor<'a> {
     }
 
     pub fn into_body(self) -> Body {
-        self.body.into_owned()
+        let mut body = self.body.into_owned();
+        body.apply_layout_edits();
+        body
     }
 
-    /// The body, for changes that leave the operands of attached instructions alone.
+    /// The body, for changes that leave alone which values and blocks the attached instructions name.
     pub fn body_mut(&mut self) -> &mut Body {
         self.body.to_mut()
     }
@@ -79,6 +91,14 @@ impl<'a> Editor<'a> {
         self.uses(value).next().is_some()
     }
 
+    pub fn has_one_use(&self, value: Value) -> bool {
+        self.uses(value).take(2).count() == 1
+    }
+
+    pub fn undef(&mut self, ty: Ty) -> Value {
+        self.body.to_mut().new_value(ValueDef::Undef(Some(ty)))
+    }
+
     /// Inserts an instruction that has a fixed number of results.
     pub fn insert(&mut self, place: Place, inst: Inst) -> InstId {
         let result_count = inst.op.result_count().unwrap_or(0);
@@ -91,56 +111,87 @@ impl<'a> Editor<'a> {
         Value::from_index(self.value_count() - 1)
     }
 
-    pub fn insert_with_results(&mut self, place: Place, inst: Inst, result_count: usize) -> InstId {
-        let (block, next, neighbour) = match place {
-            Place::Before(next) => (self.block_of(next), Some(next), Some(next)),
-            Place::After(previous) => (self.block_of(previous), self.next_inst(previous), Some(previous)),
-            Place::Start(block) => (block, self.first_inst(block), self.first_inst(block)),
-            Place::End(block) => (block, None, self.last_inst(block)),
+    pub fn insert_with_results(&mut self, place: Place, mut inst: Inst, result_count: usize) -> InstId {
+        debug_assert!(inst.op.result_count().is_none_or(|count| count == result_count), "results of {:?}", inst.op);
+        let neighbour = match place {
+            Place::Before(neighbour) | Place::After(neighbour) => Some(neighbour),
+            Place::Start(block) => self.first_inst(block),
+            Place::End(block) => self.last_inst(block),
         };
+        let origin = neighbour.and_then(|neighbour| self.origin(neighbour));
+        let (block, next) = self.resolve(place);
         let body = self.body.to_mut();
-        let id = body.new_inst(inst, result_count, neighbour.and_then(|neighbour| body.origin(neighbour)));
+        for operand in &mut inst.operands {
+            state_type_of_undef(operand, body);
+        }
+        let id = body.new_inst(inst, result_count, origin);
         body.attach(id, block, next);
-        for (index, value) in body[id].values().enumerate() {
-            self.uses.record(value, id, index);
+        self.uses.0.add(id, body[id].values().map(Value::index));
+        if let Some(incoming) = self.incoming.get_mut() {
+            incoming.add(id, target_keys(&body[id]));
         }
         id
     }
 
+    /// The block of a place, and the instruction that follows it.
+    fn resolve(&self, place: Place) -> (BlockId, Option<InstId>) {
+        if let Place::Before(neighbour) | Place::After(neighbour) = place {
+            debug_assert!(self.is_attached(neighbour), "{place:?} is beside a removed instruction");
+        }
+        let (block, next) = match place {
+            Place::Before(next) => (self.block_of(next), Some(next)),
+            Place::After(previous) => (self.block_of(previous), self.next_inst(previous)),
+            Place::Start(block) => (block, self.first_inst(block)),
+            Place::End(block) => (block, None),
+        };
+        debug_assert!(!self.is_removed(block), "{place:?} is in a removed block");
+        (block, next)
+    }
+
+    /// Moves an instruction, which keeps its source position.
+    pub fn move_inst(&mut self, inst: InstId, place: Place) {
+        let (block, next) = self.resolve(place);
+        if next != Some(inst) {
+            let body = self.body.to_mut();
+            body.detach(inst);
+            body.attach(inst, block, next);
+        }
+    }
+
+    /// Removes an instruction. Whatever uses its results must be changed or removed too.
     pub fn remove(&mut self, inst: InstId) {
         self.body.to_mut().detach(inst);
+        self.uses.0.remove(inst);
+        if let Some(incoming) = self.incoming.get_mut() {
+            incoming.remove(inst);
+        }
     }
 
     /// Puts `new` in the place of `inst`, which keeps its id and its results.
-    pub fn rewrite(&mut self, inst: InstId, new: Inst) {
-        let old = std::mem::replace(&mut self.body.to_mut()[inst], new);
-        for index in 0..self.body[inst].operands.len() {
-            let value = self.body[inst].operands[index].value;
-            if old.operand(index) != Some(value) {
-                self.record_once(value, inst, index);
-            }
+    pub fn rewrite(&mut self, inst: InstId, mut new: Inst) {
+        debug_assert!(self.is_attached(inst), "{inst:?} was removed");
+        for operand in &mut new.operands {
+            state_type_of_undef(operand, &self.body);
         }
+        self.uses.0.update(inst, &new.values().map(Value::index).collect::<SmallVec<[usize; 8]>>());
+        if let Some(incoming) = self.incoming.get_mut() {
+            incoming.update(inst, &target_keys(&new).collect::<SmallVec<[usize; 8]>>());
+        }
+        self.body.to_mut()[inst] = new;
     }
 
     pub fn set_operand(&mut self, user: InstId, index: usize, value: Value) {
-        if std::mem::replace(&mut self.body.to_mut()[user].operands[index].value, value) != value {
-            self.record_once(value, user, index);
-        }
-    }
-
-    /// An operand that returns to an earlier value revives its old entry, which must not be doubled.
-    fn record_once(&mut self, value: Value, user: InstId, index: usize) {
-        if !self.uses(value).any(|known| known == (user, index)) {
-            self.uses.record(value, user, index);
-        }
+        debug_assert!(self.is_attached(user), "{user:?} was removed");
+        let mut operand = Operand { value, ..self[user].operands[index] };
+        state_type_of_undef(&mut operand, &self.body);
+        self.body.to_mut()[user].operands[index] = operand;
+        self.uses.0.set(user, index, value.index());
     }
 
     pub fn replace_uses(&mut self, old: Value, new: Value) {
         let uses: SmallVec<[(InstId, usize); 8]> = self.uses(old).collect();
-        self.uses.forget(old);
         for (user, index) in uses {
-            self.body.to_mut()[user].operands[index].value = new;
-            self.uses.record(new, user, index);
+            self.set_operand(user, index, new);
         }
     }
 
@@ -151,24 +202,15 @@ impl<'a> Editor<'a> {
         }
         self.remove(inst);
     }
+}
 
-    /// A new, empty block that follows `previous` in the text.
-    pub fn insert_block_after(&mut self, previous: BlockId) -> BlockId {
-        let body = self.body.to_mut();
-        let block = body.new_block();
-        let index = body.layout.iter().rposition(|&known| known == previous).map_or(body.layout.len(), |at| at + 1);
-        body.layout.insert(index, block);
-        block
-    }
+fn target_keys(inst: &Inst) -> impl Iterator<Item = usize> + use<> {
+    inst.targets().map(|target| target.block.index())
+}
 
-    /// Moves everything after `inst` into a new block, and returns that.
-    pub fn split_after(&mut self, inst: InstId) -> BlockId {
-        let tail = self.insert_block_after(self.block_of(inst));
-        let body = self.body.to_mut();
-        while let Some(next) = body.next_inst(inst) {
-            body.detach(next);
-            body.attach(next, tail, None);
-        }
-        tail
+/// An `undef` has no definition from which a reader of the text could tell its type.
+fn state_type_of_undef(operand: &mut Operand, body: &Body) {
+    if let ValueDef::Undef(ty) = body[operand.value] {
+        operand.stated = operand.stated.or(ty);
     }
 }

@@ -6,7 +6,7 @@ use smol_str::SmolStr;
 use crate::attr::{Attr, AttrKind, TypeAttr, TypeAttrKind};
 use crate::body::{BlockId, Value};
 use crate::intern::{Interned, List, Symbol, intern, pooled};
-use crate::opcode::{Opcode, Traits};
+use crate::opcode::{Opcode, Projection, Traits};
 use crate::ty::{Archetype, FunctionType, Generics, Ty, TyKind};
 
 pub type Operands = SmallVec<[Operand; 2]>;
@@ -253,10 +253,6 @@ impl Inst {
         Inst { op, operands: operands.iter().map(|&value| value.into()).collect(), imms: List::new(imms) }
     }
 
-    pub fn branch(block: BlockId, args: &[Value]) -> Inst {
-        Inst::new(Opcode::Br, args, &[Imm::Target(Target { block, arg_count: args.len() as u32 })])
-    }
-
     immediates! {
         first_attr / attrs: Attr -> Attr;
         first_type / types: Type -> Ty;
@@ -304,6 +300,28 @@ impl Inst {
         self.operands.get(index).map(|operand| operand.value)
     }
 
+    /// The operand of an instruction that has exactly one, such as `copy_value` or `return`.
+    pub fn only_operand(&self) -> Option<Value> {
+        match *self.operands {
+            [only] => Some(only.value),
+            _ => None,
+        }
+    }
+
+    /// The operand that its address result points into, if it derives that from one.
+    pub fn address_base(&self) -> Option<Value> {
+        match self.op.info().projection {
+            Projection::NoProjection => None,
+            Projection::PackElement => self.operand(1),
+            Projection::Access
+            | Projection::Subobject
+            | Projection::Offset
+            | Projection::Cast
+            | Projection::Contents
+            | Projection::Heap => self.operand(0),
+        }
+    }
+
     pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + '_ {
         self.operands.iter().map(|operand| operand.value)
     }
@@ -315,12 +333,36 @@ impl Inst {
 
     /// Each target with the range of the operands that it is passed.
     pub fn edges(&self) -> impl Iterator<Item = (BlockId, std::ops::Range<usize>)> + use<> {
-        let mut next = self.operands.len() - self.targets().map(|target| target.arg_count as usize).sum::<usize>();
+        let passed: usize = self.targets().map(|target| target.arg_count as usize).sum();
+        let mut next = self.operands.len().saturating_sub(passed);
         self.targets().map(move |target| {
             let start = next;
             next += target.arg_count as usize;
             (target.block, start..next)
         })
+    }
+
+    /// Makes the target at `index` be `block`, with these arguments.
+    pub(crate) fn set_target(&mut self, index: usize, block: BlockId, arguments: &[Operand]) {
+        let (_, old_arguments) = self.edges().nth(index).expect("the terminator has this edge");
+        let start = old_arguments.start;
+        self.operands.drain(old_arguments);
+        self.operands.insert_from_slice(start, arguments);
+        let mut targets_seen = 0;
+        self.map_imms(|imm| {
+            if let Imm::Target(_) = imm {
+                targets_seen += 1;
+                if targets_seen == index + 1 {
+                    return Imm::Target(Target { block, arg_count: arguments.len() as u32 });
+                }
+            }
+            imm
+        });
+    }
+
+    /// Whether it makes a closure whose context is on the stack.
+    pub fn is_stack_closure(&self) -> bool {
+        self.op == Opcode::PartialApply && self.has(AttrKind::OnStack)
     }
 
     /// Whether its result must be freed in stack order.

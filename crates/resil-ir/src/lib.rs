@@ -5,6 +5,8 @@
 
 mod attr;
 mod body;
+mod build;
+mod builtin;
 pub mod decl;
 mod editor;
 mod function;
@@ -15,10 +17,13 @@ mod position;
 pub mod tables;
 pub mod ty;
 mod uses;
+pub mod view;
 
 pub use attr::{Attr, AttrKind, TypeAttr, TypeAttrKind};
 pub use body::{Block, BlockId, Body, InstId, Value, ValueDef};
-pub use editor::{Editor, Place};
+pub use build::Builder;
+pub use builtin::{Builtin, BuiltinEffects, BuiltinOp, BuiltinType};
+pub use editor::{Edge, Editor, Place};
 pub use function::{EffectKind, EffectsLine, Function, Header, Isolation, Linkage, StatedEffect};
 pub use inst::{
     Imm, Inst, KeyPath, KeyPathComponent, KeyPathField, KeyPathIndex, Member, Operand, Operands, Ownership, Target,
@@ -29,3 +34,4 @@ pub use opcode::{Opcode, Traits};
 pub use position::{FrameShift, InlinedCall, Lineage, Position};
 pub use ty::{Archetype, Convention, FunctionType, Generics, Param, Ty, TyKind};
 pub use uses::Uses;
+pub use view::{LoadQualifier, StoreQualifier};

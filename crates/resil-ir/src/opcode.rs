@@ -14,7 +14,7 @@ pub struct OpcodeInfo {
     /// |---|---|
     /// | `%`, `~` | a value that may have its type after it; one that never has |
     /// | `%*`, `~*` | any number of those, with commas |
-    /// | `$`, `FORMAL` | a SIL type; a Swift type |
+    /// | `$`, `FORMAL`, `$FORMAL` | a SIL type; a Swift type; a Swift type that is written and held as a SIL type is |
     /// | `#`, `METHOD` | a member; one that may have its Swift type after it |
     /// | `@`, `^` | a function or global; a block with its arguments |
     /// | `ATTRS`, `TAKE` | any attributes in brackets; only `[take]` |
@@ -29,6 +29,10 @@ pub struct OpcodeInfo {
     pub uses: &'static [Use],
     pub traits: Traits,
     pub region: Region,
+    /// What each operand must be. The last entry covers any further ones.
+    pub operand_types: &'static [OperandType],
+    pub derivation: Derivation,
+    pub projection: Projection,
     pub summary: &'static str,
 }
 
@@ -148,6 +152,92 @@ pub enum Region {
     Phi,
 }
 
+/// What an operand must be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OperandType {
+    pub category: Category,
+    pub shape: Shape,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Category {
+    Object,
+    Address,
+    Either,
+}
+
+/// The outermost structure that an operand's type must have, whether it is an object or an address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Any,
+    Struct,
+    Tuple,
+    Enum,
+    Class,
+    ClassOrMetatype,
+    /// A class, a metatype, or an optional of one.
+    Upcastable,
+    /// Anything that may be represented as one reference.
+    Reference,
+    Function,
+    Existential,
+    Metatype,
+    /// A metatype, existential or not.
+    AnyMetatype,
+    Box,
+    Integer,
+    RawPointer,
+}
+
+/// What the result is to the first operand. Each analysis looks through the kinds that keep what it asks about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Derivation {
+    /// Another value, or no result at all.
+    Computed,
+    /// The same value with another lifetime: a copy, a borrow or a move.
+    Copy,
+    /// The same value, valid only while another is alive. It cannot stand in for its operand.
+    Dependence,
+    /// The same value or address, marked for a checker. The optimizer does not look through it.
+    Marker,
+    /// The address of the variable that a box holds.
+    BoxContents,
+    /// The same function under another type.
+    FunctionConversion,
+    /// The operand as the stated type. It undoes these instructions, if the types come out the same.
+    Conversion(&'static [Opcode]),
+    /// A method, found at run time.
+    Lookup(Dispatch),
+}
+
+/// Where a method is looked up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dispatch {
+    VTable,
+    WitnessTable,
+    ObjectiveC,
+}
+
+/// How an address result follows from the operand that it points into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Projection {
+    NoProjection,
+    /// The same address, within an access scope.
+    Access,
+    /// A field, an element or a payload, which lies within the operand's own memory.
+    Subobject,
+    /// An element of an array, which may lie beyond the value that the operand points to.
+    Offset,
+    /// The same address as that of another type.
+    Cast,
+    /// What an existential or a block holds, which may be stored elsewhere.
+    Contents,
+    /// The element of the second operand that the first selects.
+    PackElement,
+    /// Memory in the object or box that the operand refers to.
+    Heap,
+}
+
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub struct Traits: u32 {
@@ -178,6 +268,8 @@ bitflags::bitflags! {
         const ENDS_SCOPE = 1 << 17;
         /// It can stand only in raw SIL.
         const RAW_ONLY = 1 << 18;
+        /// It passes operands to its successors' arguments. Any other terminator makes those values itself.
+        const BRANCH = 1 << 19;
     }
 }
 
@@ -199,5 +291,61 @@ impl Opcode {
     pub fn operand_use(self, index: usize) -> Use {
         let uses = self.info().uses;
         uses.get(index).or(uses.last()).copied().unwrap_or(Use::Any)
+    }
+
+    /// What the operand at `index` must be, if the instruction takes operands.
+    pub fn operand_type(self, index: usize) -> Option<OperandType> {
+        let types = self.info().operand_types;
+        types.get(index).or(types.last()).copied()
+    }
+
+    /// Whether the `$` type at this position among the instruction's `$` types is a Swift type, not a lowered one.
+    pub fn has_formal_type_at(self, position: usize) -> bool {
+        self.info().syntax.split('$').nth(position + 1).is_some_and(|rest| rest.starts_with("FORMAL"))
+    }
+
+    /// Whether the result is a copy, a borrow or a move of the operand.
+    pub fn is_copy(self) -> bool {
+        matches!(self.info().derivation, Derivation::Copy)
+    }
+
+    /// Whether the result stands for the same Swift value or variable as the first operand.
+    pub fn keeps_variable(self) -> bool {
+        match self.info().derivation {
+            Derivation::Copy | Derivation::Dependence | Derivation::Marker | Derivation::BoxContents => true,
+            Derivation::Computed | Derivation::FunctionConversion => false,
+            Derivation::Conversion(_) | Derivation::Lookup(_) => false,
+        }
+    }
+
+    pub fn is_function_conversion(self) -> bool {
+        matches!(self.info().derivation, Derivation::FunctionConversion)
+    }
+
+    /// Whether calling the result runs the same function as calling the first operand.
+    pub fn keeps_callee(self) -> bool {
+        match self.info().derivation {
+            Derivation::Copy | Derivation::Dependence | Derivation::FunctionConversion => true,
+            Derivation::Computed | Derivation::Marker | Derivation::BoxContents => false,
+            Derivation::Conversion(_) | Derivation::Lookup(_) => false,
+        }
+    }
+
+    /// Whether the result is the first operand's closure, and takes over its lifetime.
+    pub fn forwards_closure(self) -> bool {
+        self.keeps_callee() && matches!(self.operand_use(0), Use::Forward | Use::Consume)
+    }
+
+    /// Where it looks a method up, if it does.
+    pub fn dispatch(self) -> Option<Dispatch> {
+        match self.info().derivation {
+            Derivation::Lookup(dispatch) => Some(dispatch),
+            _ => None,
+        }
+    }
+
+    /// Whether this conversion gives back the operand of `earlier`, if the types come out the same.
+    pub fn undoes(self, earlier: Opcode) -> bool {
+        matches!(self.info().derivation, Derivation::Conversion(inverses) if inverses.contains(&earlier))
     }
 }

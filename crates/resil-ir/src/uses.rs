@@ -1,58 +1,146 @@
-//! Which instructions use each value.
+//! Which instructions use each value, or branch to each block.
+
+use std::ops::Range;
 
 use crate::body::{Body, InstId, Value};
 
 const END: u32 = u32::MAX;
 
+/// One operand or target of an instruction, in the list of the value or block that it names.
 #[derive(Clone, Copy, Debug)]
 struct Link {
     user: InstId,
-    operand: u32,
+    position: u32,
+    key: u32,
+    previous: u32,
     next: u32,
 }
 
-/// Use lists, linked through one vector. Entries are never unlinked: a reader skips those that no longer hold.
-#[derive(Clone, Debug)]
-pub struct Uses {
+/// A doubly linked list of users for each key, which is the index of a value or of a block.
+/// Adding, changing or removing one use takes constant time.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct UserLists {
     heads: Vec<u32>,
     links: Vec<Link>,
+    /// The links of each instruction, which lie side by side.
+    runs: Vec<Range<u32>>,
 }
 
-impl Uses {
-    pub fn new(body: &Body) -> Uses {
-        let mut uses =
-            Uses { heads: vec![END; body.value_count()], links: Vec::with_capacity(body.inst_count() * 3 / 2) };
-        // Backwards, so that each list comes out in the order of the text.
-        for &block in body.layout.iter().rev() {
-            for user in body.block_insts_reversed(block) {
-                for (operand, value) in body[user].values().enumerate().rev() {
-                    uses.record(value, user, operand);
-                }
-            }
+impl UserLists {
+    /// Each user of `key`, with the position at which it names it. The latest to be added comes first.
+    pub(crate) fn of(&self, key: usize) -> impl Iterator<Item = (InstId, usize)> + '_ {
+        let first = self.heads.get(key).and_then(|&head| self.links.get(head as usize));
+        std::iter::successors(first, |link| self.links.get(link.next as usize))
+            .map(|link| (link.user, link.position as usize))
+    }
+
+    /// Records the keys that an instruction names, in order.
+    #[inline]
+    pub(crate) fn add(&mut self, user: InstId, keys: impl Iterator<Item = usize>) {
+        let start = self.links.len() as u32;
+        for (position, key) in keys.enumerate() {
+            self.links.push(Link { user, position: position as u32, key: key as u32, previous: END, next: END });
         }
-        uses
+        let run = start..self.links.len() as u32;
+        if run.is_empty() {
+            return;
+        }
+        // Backwards, so that they come out in order.
+        for link in run.clone().rev() {
+            self.link(link);
+        }
+        if self.runs.len() <= user.index() {
+            self.runs.resize(user.index() + 1, 0..0);
+        }
+        debug_assert!(self.runs[user.index()].is_empty(), "{user:?} is recorded twice");
+        self.runs[user.index()] = run;
+    }
+
+    pub(crate) fn remove(&mut self, user: InstId) {
+        let Some(run) = self.runs.get_mut(user.index()) else { return };
+        for link in std::mem::take(run) {
+            self.unlink(link);
+        }
+    }
+
+    /// Records that a user now names `key` at `position`.
+    pub(crate) fn set(&mut self, user: InstId, position: usize, key: usize) {
+        let run = &self.runs[user.index()];
+        debug_assert!(position < run.len(), "{user:?} gained an operand or a target behind the editor's back");
+        let link = run.start + position as u32;
+        if self.links[link as usize].key != key as u32 {
+            self.unlink(link);
+            self.links[link as usize].key = key as u32;
+            self.link(link);
+        }
+    }
+
+    /// Records that a user now names `keys`.
+    pub(crate) fn update(&mut self, user: InstId, keys: &[usize]) {
+        if self.runs.get(user.index()).is_some_and(|run| run.len() == keys.len()) {
+            for (position, &key) in keys.iter().enumerate() {
+                self.set(user, position, key);
+            }
+        } else {
+            self.remove(user);
+            self.add(user, keys.iter().copied());
+        }
     }
 
     #[inline]
-    pub(crate) fn record(&mut self, value: Value, user: InstId, operand: usize) {
-        if self.heads.len() <= value.index() {
-            self.heads.resize(value.index() + 1, END);
+    fn link(&mut self, link: u32) {
+        let key = self.links[link as usize].key as usize;
+        if self.heads.len() <= key {
+            self.heads.resize(key + 1, END);
         }
-        let next = std::mem::replace(&mut self.heads[value.index()], self.links.len() as u32);
-        self.links.push(Link { user, operand: operand as u32, next });
+        let next = std::mem::replace(&mut self.heads[key], link);
+        self.links[link as usize].previous = END;
+        self.links[link as usize].next = next;
+        if next != END {
+            self.links[next as usize].previous = link;
+        }
     }
 
-    pub(crate) fn forget(&mut self, value: Value) {
-        if let Some(head) = self.heads.get_mut(value.index()) {
-            *head = END;
+    fn unlink(&mut self, link: u32) {
+        let Link { key, previous, next, .. } = self.links[link as usize];
+        if previous == END {
+            self.heads[key as usize] = next;
+        } else {
+            self.links[previous as usize].next = next;
         }
+        if next != END {
+            self.links[next as usize].previous = previous;
+        }
+    }
+}
+
+/// The use lists of a body's values.
+#[derive(Clone, Debug)]
+pub struct Uses(pub(crate) UserLists);
+
+impl Uses {
+    pub fn new(body: &Body) -> Uses {
+        let mut lists = UserLists {
+            heads: vec![END; body.value_count()],
+            links: Vec::with_capacity(body.inst_count() * 3 / 2),
+            runs: vec![0..0; body.inst_count()],
+        };
+        // Backwards, so that each list comes out in the order of the text.
+        for block in body.blocks().rev() {
+            for user in body.block_insts_reversed(block) {
+                lists.add(user, body[user].values().map(Value::index));
+            }
+        }
+        Uses(lists)
     }
 
     /// Each user of `value`, with the index of the operand.
     pub fn of<'a>(&'a self, body: &'a Body, value: Value) -> impl Iterator<Item = (InstId, usize)> + 'a {
-        let first = self.heads.get(value.index()).and_then(|&head| self.links.get(head as usize));
-        std::iter::successors(first, |link| self.links.get(link.next as usize))
-            .map(|link| (link.user, link.operand as usize))
-            .filter(move |&(user, operand)| body.is_attached(user) && body[user].operand(operand) == Some(value))
+        self.0.of(value.index()).inspect(move |&(user, index)| {
+            debug_assert!(
+                body.is_attached(user) && body[user].operand(index) == Some(value),
+                "{user:?} was changed behind the editor's back"
+            );
+        })
     }
 }

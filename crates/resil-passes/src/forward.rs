@@ -1,8 +1,7 @@
 //! Builds calls that pass their arguments on and return, or throw, what the callee does.
 
 use resil_ir::{
-    BlockId, Body, Convention, Editor, FunctionType, Header, Imm, Inst, List, Opcode, Ownership, Param, Place, Target,
-    Ty, TypeAttr, Value,
+    BlockId, Body, Convention, Editor, FunctionType, Header, Inst, List, Ownership, Param, Place, Ty, TypeAttr,
 };
 use resil_types::Types;
 
@@ -43,7 +42,7 @@ pub(crate) fn body_with_arguments(
 pub(crate) fn tail_call(
     editor: &mut Editor<'_>,
     block: BlockId,
-    mut call: Inst,
+    call: Inst,
     ty: &FunctionType,
     is_ossa: bool,
     types: &Types<'_>,
@@ -53,34 +52,27 @@ pub(crate) fn tail_call(
     }
     let Some(error) = ty.error() else {
         let result = editor.insert_value(Place::End(block), call);
-        editor.insert(Place::End(block), Inst::new(Opcode::Return, &[result], &[]));
+        editor.at(Place::End(block)).return_(result);
         return Ok(());
     };
     let normal = editor.insert_block_after(block);
     let failure = editor.insert_block_after(normal);
     let is_owned = ty.direct_results().any(|result| result.convention() == Convention::Owned);
     let returned = Param::new(if is_owned { Convention::Owned } else { Convention::Unowned }, ty.return_type());
-    let result = editor.body_mut().push_argument(normal, returned.ty, argument_attrs(returned, is_ossa, types)?);
-    editor.insert(Place::End(normal), Inst::new(Opcode::Return, &[result], &[]));
-    let rethrow = if error.convention().is_indirect() {
-        Inst::new(Opcode::ThrowAddr, &[], &[])
+    let result = editor.add_argument(normal, returned.ty, argument_attrs(returned, is_ossa, types)?);
+    editor.at(Place::End(normal)).return_(result);
+    if error.convention().is_indirect() {
+        editor.at(Place::End(failure)).throw_addr();
     } else {
-        let thrown = editor.body_mut().push_argument(failure, error.ty, argument_attrs(error, is_ossa, types)?);
-        Inst::new(Opcode::Throw, &[thrown], &[])
-    };
-    editor.insert(Place::End(failure), rethrow);
-    call.op = Opcode::TryApply;
-    call.imms = call
-        .imms
-        .into_iter()
-        .chain([normal, failure].map(|block| Imm::Target(Target { block, arg_count: 0 })))
-        .collect();
-    editor.insert(Place::End(block), call);
+        let thrown = editor.add_argument(failure, error.ty, argument_attrs(error, is_ossa, types)?);
+        editor.at(Place::End(failure)).throw(thrown);
+    }
+    editor.at(Place::End(block)).try_apply(call, normal, failure);
     Ok(())
 }
 
 pub(crate) fn function_ref(callee: &Header) -> Inst {
-    Inst::new(Opcode::FunctionRef, &[], &[Imm::Symbol(callee.name), Imm::Type(callee.ty)])
+    Inst::function_ref(callee.name, callee.ty)
 }
 
 /// The body of a function of type `ty` that only calls `callee` with `substitutions`.
@@ -94,8 +86,7 @@ pub(crate) fn forwarding_body(
     let mut editor = body_with_arguments(ty, header.is_ossa(), types)?;
     let entry = editor.entry();
     let reference = editor.insert_value(Place::End(entry), function_ref(callee));
-    let operands: Vec<Value> = [reference].into_iter().chain(editor[entry].args.iter().copied()).collect();
-    let call = Inst::new(Opcode::Apply, &operands, &[Imm::Substitutions(substitutions), Imm::Type(callee.ty)]);
+    let call = Inst::apply(reference, callee.ty, substitutions, &editor[entry].args);
     tail_call(&mut editor, entry, call, ty, header.is_ossa(), types)?;
     Ok(editor.into_body())
 }

@@ -15,7 +15,7 @@ const NEEDS_BORROW: Declined = "declined: it would take a new copy and borrow";
 impl Rewriter<'_, '_> {
     /// Makes the users of `inst`'s result use `new`, and removes `inst`. On an error, nothing has changed.
     pub(crate) fn replace_with_lifetime(&mut self, cfg: &Cfg, inst: InstId, new: Value) -> Result<(), Declined> {
-        let Some(old) = self.editor.result(inst).filter(|_| self.is_ossa) else {
+        let (Some(old), true) = (self.editor.result(inst), self.is_ossa) else {
             self.editor.replace(inst, new);
             return Ok(());
         };
@@ -32,23 +32,28 @@ impl Rewriter<'_, '_> {
         self.editor.replace_uses(old, replacement);
         for value in consumed {
             match self.editor.defining_inst(value) {
-                Some(copy) if self.editor[copy].op == Opcode::CopyValue && self.editor.uses(value).count() == 1 => {
+                Some(copy) if self.editor[copy].op == Opcode::CopyValue && self.editor.has_one_use(value) => {
                     self.editor.remove(copy);
                 }
-                _ => self.statement(Place::Before(inst), Opcode::DestroyValue, value),
+                _ => {
+                    self.editor.at(Place::Before(inst)).destroy_value(value);
+                }
             }
         }
         self.editor.remove(inst);
         Ok(())
     }
 
+    /// Whether an operand's lifetime may end at `user`. Without OSSA, none does.
+    pub(crate) fn may_consume(&self, user: InstId, index: usize) -> bool {
+        self.is_ossa && matches!(self.use_kind(user, index), UseKind::Consume | UseKind::Unknown)
+    }
+
     /// The owned values whose lifetimes `inst` ends.
     pub(crate) fn consumed_operands(&self, inst: InstId) -> Option<SmallVec<[Value; 2]>> {
         let mut consumed = SmallVec::new();
-        for (index, value) in self.editor[inst].values().enumerate().filter(|_| self.is_ossa) {
-            if matches!(self.use_kind(inst, index), UseKind::Consume | UseKind::Unknown)
-                && self.ownership(value)? == Ownership::Owned
-            {
+        for (index, value) in self.editor[inst].values().enumerate() {
+            if self.may_consume(inst, index) && self.ownership(value)? == Ownership::Owned {
                 consumed.push(value);
             }
         }
@@ -118,13 +123,13 @@ impl Rewriter<'_, '_> {
     fn owned_copy_at(&mut self, cfg: &Cfg, value: Value, inst: InstId) -> Result<Value, Declined> {
         self.require_copyable(value)?;
         if self.is_usable_at(cfg, value, &[inst]) {
-            return Ok(self.unary(Place::Before(inst), Opcode::CopyValue, value));
+            return Ok(self.editor.at(Place::Before(inst)).copy_value(value));
         }
         let mut boundary = Liveness::new(&self.editor, cfg, value, [inst]).boundary(&self.editor, cfg);
         // In a loop that `value` is outside of, each round needs a copy of its own.
         let is_in_loop = std::mem::take(&mut boundary.last_users).is_empty();
         let copy = self.copy_until(cfg, value, &boundary)?;
-        Ok(if is_in_loop { self.unary(Place::Before(inst), Opcode::CopyValue, copy) } else { copy })
+        Ok(if is_in_loop { self.editor.at(Place::Before(inst)).copy_value(copy) } else { copy })
     }
 
     /// `value`, or a copy of it, alive at every use of the guaranteed result of `inst`.
@@ -161,9 +166,9 @@ impl Rewriter<'_, '_> {
             ValueDef::Argument { block, .. } => Place::Start(block),
             ValueDef::Undef(_) | ValueDef::Missing => return Err(UNKNOWN),
         };
-        let copy = self.unary(place, Opcode::CopyValue, value);
+        let copy = self.editor.at(place).copy_value(value);
         for place in others.into_iter().map(Place::After).chain(starts.into_iter().map(Place::Start)) {
-            self.statement(place, Opcode::DestroyValue, copy);
+            self.editor.at(place).destroy_value(copy);
         }
         Ok(copy)
     }

@@ -1,6 +1,9 @@
 //! Turns a body in ownership SSA into one with explicit retains and releases, so that it can be inlined into such.
 
-use resil_ir::{AttrKind, Body, Editor, Header, Imm, InstId, List, Opcode, Ownership, Place, Traits, Value, ValueDef};
+use resil_ir::{
+    Body, Editor, Header, Imm, Inst, InstId, List, LoadQualifier, Opcode, Ownership, Place, StoreQualifier, Traits,
+    Value, ValueDef,
+};
 use resil_types::Types;
 
 use crate::Declined;
@@ -13,11 +16,13 @@ pub(crate) fn lower_ownership(header: Header, body: Body, types: &Types<'_>) -> 
     let insts: Vec<InstId> = rewriter.editor.insts().collect();
     // Stack closures first, while ownership can still be asked about.
     for &inst in &insts {
-        if rewriter.editor[inst].op == Opcode::PartialApply && rewriter.editor[inst].has(AttrKind::OnStack) {
+        if rewriter.editor[inst].is_stack_closure() {
             rewriter.free_stack_closure(inst)?;
         }
     }
-    insts.iter().try_for_each(|&inst| rewriter.lower(inst))?;
+    for inst in insts {
+        rewriter.lower(inst)?;
+    }
     rewriter.restore_stack_order()?;
     let mut body = rewriter.editor.into_body();
     for value in (0..body.value_count()).map(Value::from_index) {
@@ -35,69 +40,83 @@ impl Rewriter<'_, '_> {
         let users = self.editor.users(closure);
         let is_simple = self.editor[inst].values().all(|capture| self.ownership(capture) == Some(Ownership::None))
             && users.iter().all(|&user| matches!(self.editor[user].op, Opcode::DestroyValue | Opcode::Apply));
-        for user in users.into_iter().filter(|_| is_simple) {
+        if !is_simple {
+            return Err(UNSUPPORTED);
+        }
+        for user in users {
             if self.editor[user].op == Opcode::DestroyValue {
-                let destroy = &mut self.editor.body_mut()[user];
-                (destroy.op, destroy.imms) = (Opcode::DeallocStack, List::EMPTY);
+                self.change_operation(user, Inst::dealloc_stack(closure));
             }
         }
-        if is_simple { Ok(()) } else { Err(UNSUPPORTED) }
+        Ok(())
     }
 
     fn lower(&mut self, id: InstId) -> Result<(), Declined> {
-        let mut inst = self.editor[id].clone();
-        let (operand, result) = (inst.operand(0).ok_or(UNSUPPORTED), self.editor.result(id).ok_or(UNSUPPORTED));
-        inst.imms = inst.imms.into_iter().filter(|imm| !matches!(imm, Imm::Forwarding(_))).collect();
+        let inst = &self.editor[id];
+        let operand = inst.only_operand().ok_or(UNSUPPORTED);
         match inst.op {
             Opcode::EndBorrow | Opcode::EndLifetime | Opcode::ExtendLifetime => self.editor.remove(id),
             Opcode::BeginBorrow | Opcode::MoveValue => self.editor.replace(id, operand?),
             Opcode::CopyValue => {
-                self.statement(Place::Before(id), Opcode::RetainValue, operand?);
+                self.editor.at(Place::Before(id)).retain_value(operand?);
                 self.editor.replace(id, operand?);
             }
-            Opcode::Store if inst.has(AttrKind::Assign) => return Err(UNSUPPORTED),
-            Opcode::Load | Opcode::LoadBorrow | Opcode::Store | Opcode::DestroyValue => {
-                if inst.has(AttrKind::Copy) {
-                    self.statement(Place::After(id), Opcode::RetainValue, result?);
+            Opcode::DestroyValue => self.change_operation(id, Inst::release_value(operand?)),
+            Opcode::Load | Opcode::LoadBorrow => {
+                if inst.as_load().is_some_and(|load| load.qualifier() == LoadQualifier::Copy) {
+                    let loaded = self.editor.result(id).ok_or(UNSUPPORTED)?;
+                    self.editor.at(Place::After(id)).retain_value(loaded);
                 }
-                inst.imms = List::EMPTY;
-                inst.op = match inst.op {
-                    Opcode::LoadBorrow => Opcode::Load,
-                    Opcode::DestroyValue => Opcode::ReleaseValue,
-                    op => op,
-                };
-                self.editor.rewrite(id, inst);
+                self.change_operation(id, Inst::load(operand?, LoadQualifier::Unqualified));
             }
-            Opcode::StoreBorrow | Opcode::UncheckedOwnershipConversion | Opcode::UncheckedValueCast => {
+            Opcode::Store => {
+                let store = inst.as_store().ok_or(UNSUPPORTED)?;
+                if store.qualifier() == StoreQualifier::Assign {
+                    return Err(UNSUPPORTED);
+                }
+                self.change_operation(
+                    id,
+                    Inst::store(store.source(), store.destination(), StoreQualifier::Unqualified),
+                );
+            }
+            // Only in OSSA does the default block take an argument.
+            Opcode::SwitchEnum if inst.as_switch_enum().is_some_and(|switch| switch.default().is_some()) => {
                 return Err(UNSUPPORTED);
             }
-            Opcode::SwitchEnum if inst.members().count() < inst.targets().count() => return Err(UNSUPPORTED),
-            Opcode::CheckedCastBr | Opcode::DropDeinit => return Err(UNSUPPORTED),
+            Opcode::StoreBorrow
+            | Opcode::UncheckedOwnershipConversion
+            | Opcode::UncheckedValueCast
+            | Opcode::CheckedCastBr
+            | Opcode::DropDeinit => return Err(UNSUPPORTED),
             _ if inst.is(Traits::OSSA_ONLY) => return Err(UNSUPPORTED),
-            _ => self.editor.rewrite(id, inst),
+            _ => {
+                let imms = inst.imms.into_iter().filter(|imm| !matches!(imm, Imm::Forwarding(_))).collect();
+                self.editor.body_mut()[id].imms = imms;
+            }
         }
         Ok(())
     }
 
     /// In OSSA, stack closures may end in any order. This delays each deallocation until those above it are done.
     fn restore_stack_order(&mut self) -> Result<(), Declined> {
-        let is_closure =
-            |body: &Body, inst: InstId| body[inst].op == Opcode::PartialApply && body[inst].has(AttrKind::OnStack);
-        if !self.editor.insts().any(|inst| is_closure(&self.editor, inst)) {
+        if !self.editor.insts().any(|inst| self.editor[inst].is_stack_closure()) {
             return Ok(());
         }
-        let &[block] = self.editor.layout.as_slice() else { return Err(UNSUPPORTED) };
+        if self.editor.blocks().len() != 1 {
+            return Err(UNSUPPORTED);
+        }
+        let block = self.editor.entry();
         // Each allocation, with its deallocation once that has been seen.
         let mut stack: Vec<(Option<Value>, Option<InstId>)> = Vec::new();
         for inst in self.editor.block_insts(block).collect::<Vec<_>>() {
-            if self.editor[inst].allocates_stack() || is_closure(&self.editor, inst) {
+            if self.editor[inst].allocates_stack() || self.editor[inst].is_stack_closure() {
                 stack.push((self.editor.result(inst), None));
             } else if self.editor[inst].is(Traits::FREES_STACK) {
-                let (freed, next) = (self.editor[inst].operand(0), self.editor.next_inst(inst));
+                let freed = self.editor[inst].only_operand();
+                let place = self.editor.next_inst(inst).map_or(Place::End(block), Place::Before);
                 stack.iter_mut().find(|(allocation, _)| *allocation == freed).ok_or(UNSUPPORTED)?.1 = Some(inst);
                 while let Some((_, Some(deallocation))) = stack.pop_if(|(_, deallocation)| deallocation.is_some()) {
-                    self.editor.body_mut().detach(deallocation);
-                    self.editor.body_mut().attach(deallocation, block, next);
+                    self.editor.move_inst(deallocation, place);
                 }
             }
         }

@@ -51,6 +51,13 @@ impl<'r, 'd> Rewriter<'r, 'd> {
         self.editor.insert(place, Inst::new(op, &[operand], &[]));
     }
 
+    /// Rewrites an instruction as another with the same operands, and keeps the types that are stated for them.
+    pub(crate) fn change_operation(&mut self, id: InstId, new: Inst) {
+        debug_assert!(new.values().eq(self.editor[id].values()), "the operands of {id:?} differ");
+        let operands = self.editor[id].operands.clone();
+        self.editor.rewrite(id, Inst { operands, ..new });
+    }
+
     pub(crate) fn is_new(&self, inst: InstId) -> bool {
         inst.index() >= self.first_new
     }
@@ -82,29 +89,9 @@ impl<'r, 'd> Rewriter<'r, 'd> {
 
     /// Swift 6.0 needs the type of every operand, and later versions that of a value which is defined further down.
     fn state_operand_types(&mut self) {
-        let body = &*self.editor;
-        let mut needy = Vec::new();
-        if body.inst_count() > self.first_new && states_all_types(body, self.first_new) {
-            let new = (self.first_new..body.inst_count()).map(InstId::from_index).filter(|&id| body.is_attached(id));
-            needy.extend(new.flat_map(|id| (0..body[id].operands.len()).map(move |index| (id, index))));
-        }
-        if body.layout.len() > 2 {
-            let mut positions = vec![usize::MAX; body.block_count()];
-            for (position, &block) in body.layout.iter().enumerate() {
-                positions[block.index()] = position;
-                for id in body.block_insts(block) {
-                    let is_ahead =
-                        |value| body.defining_block(value).is_some_and(|it| positions[it.index()] > position);
-                    let operands = body[id].operands.iter().enumerate();
-                    needy.extend(
-                        operands
-                            .filter(|(_, it)| it.stated.is_none() && is_ahead(it.value))
-                            .map(|(index, _)| (id, index)),
-                    );
-                }
-            }
-        }
-        for (id, index) in needy {
+        let mut untyped = self.new_operands_to_type();
+        untyped.extend(untyped_forward_references(&self.editor));
+        for (id, index) in untyped {
             let operand = self.editor[id].operands[index];
             let stated_elsewhere =
                 || self.editor.uses(operand.value).find_map(|(user, at)| self.editor[user].operands[at].stated);
@@ -112,6 +99,41 @@ impl<'r, 'd> Rewriter<'r, 'd> {
             self.editor.body_mut()[id].operands[index].stated = ty;
         }
     }
+
+    /// The operands of the new instructions, if the old ones state all their types.
+    fn new_operands_to_type(&self) -> Vec<(InstId, usize)> {
+        let body = &*self.editor;
+        if body.inst_count() == self.first_new || !states_all_types(body, self.first_new) {
+            return Vec::new();
+        }
+        let new = (self.first_new..body.inst_count()).map(InstId::from_index).filter(|&id| body.is_attached(id));
+        new.flat_map(|id| (0..body[id].operands.len()).map(move |index| (id, index))).collect()
+    }
+}
+
+/// The operands without a stated type whose values are defined in a later block of the text.
+fn untyped_forward_references(body: &Body) -> Vec<(InstId, usize)> {
+    let mut found = Vec::new();
+    let blocks = body.blocks();
+    // The entry cannot use a value of the only other block.
+    if blocks.len() <= 2 {
+        return found;
+    }
+    let mut is_above = vec![false; body.block_count()];
+    for block in blocks {
+        is_above[block.index()] = true;
+        for id in body.block_insts(block) {
+            for (index, operand) in body[id].operands.iter().enumerate() {
+                if operand.stated.is_none()
+                    && let Some(home) = body.defining_block(operand.value)
+                    && !is_above[home.index()]
+                {
+                    found.push((id, index));
+                }
+            }
+        }
+    }
+    found
 }
 
 /// Whether the original instructions are in the dialect that states a type even for the latest value.

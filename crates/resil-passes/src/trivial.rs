@@ -1,6 +1,6 @@
 //! Mends ownership SSA after a substitution made some types trivial.
 
-use resil_ir::{AttrKind, Imm, InstId, List, Opcode, Ownership, TypeAttrKind, Value, ValueDef};
+use resil_ir::{Inst, InstId, LoadQualifier, Opcode, Ownership, StoreQualifier, TypeAttrKind, Value, ValueDef};
 
 use crate::rewriter::Rewriter;
 
@@ -15,33 +15,46 @@ impl Rewriter<'_, '_> {
             return;
         }
         for id in self.editor.insts().collect::<Vec<InstId>>() {
-            let inst = &self.editor[id];
-            let (Some(operand), result) = (inst.operand(0), self.editor.result(id)) else { continue };
-            let trivial = List::new(&[Imm::Attr(AttrKind::Trivial.into())]);
-            match inst.op {
-                Opcode::DestroyValue | Opcode::EndBorrow | Opcode::EndLifetime if self.is_trivial_object(operand) => {
-                    self.editor.remove(id);
-                }
-                Opcode::CopyValue | Opcode::BeginBorrow | Opcode::Borrowed if self.is_trivial_object(operand) => {
-                    self.editor.replace(id, operand);
-                }
-                Opcode::Store if self.is_trivial_object(operand) => self.editor.body_mut()[id].imms = trivial,
-                Opcode::Load | Opcode::LoadBorrow if result.is_some_and(|it| self.is_trivial_object(it)) => {
-                    let load = &mut self.editor.body_mut()[id];
-                    (load.op, load.imms) = (Opcode::Load, trivial);
-                }
-                _ => {}
-            }
+            self.drop_ownership_at(id);
         }
         for value in (0..self.editor.value_count()).map(Value::from_index) {
-            if let ValueDef::Argument { block, ty, attrs } = self.editor[value]
+            if let ValueDef::Argument { ty, attrs, .. } = self.editor[value]
                 && Ownership::stated(attrs) != Ownership::None
                 && self.is_trivial_object(value)
             {
                 use TypeAttrKind::{Guaranteed, Owned, Reborrow, Unowned};
                 let attrs = attrs.without(|kind| matches!(kind, Owned | Guaranteed | Unowned | Reborrow));
-                self.editor.body_mut()[value] = ValueDef::Argument { block, ty, attrs };
+                self.editor.retype_argument(value, ty, attrs);
             }
+        }
+    }
+
+    fn drop_ownership_at(&mut self, id: InstId) {
+        let inst = &self.editor[id];
+        let Some(operand) = inst.values().next() else { return };
+        match inst.op {
+            Opcode::DestroyValue | Opcode::EndBorrow | Opcode::EndLifetime if self.is_trivial_object(operand) => {
+                self.editor.remove(id);
+            }
+            Opcode::CopyValue | Opcode::BeginBorrow | Opcode::Borrowed if self.is_trivial_object(operand) => {
+                self.editor.replace(id, operand);
+            }
+            Opcode::Store => {
+                if let Some(store) = inst.as_store()
+                    && self.is_trivial_object(store.source())
+                {
+                    self.change_operation(
+                        id,
+                        Inst::store(store.source(), store.destination(), StoreQualifier::Trivial),
+                    );
+                }
+            }
+            Opcode::Load | Opcode::LoadBorrow
+                if self.editor.result(id).is_some_and(|it| self.is_trivial_object(it)) =>
+            {
+                self.change_operation(id, Inst::load(operand, LoadQualifier::Trivial));
+            }
+            _ => {}
         }
     }
 }

@@ -58,6 +58,7 @@ const PLACEHOLDERS: &[(&str, Element)] = &[
     ("~", Element::Operand(OperandStyle::Bare)),
     ("YIELDS", Element::Yields),
     ("FIELDS", Element::Fields),
+    ("$FORMAL", Element::Slot(Slot::Type)),
     ("$", Element::Slot(Slot::Type)),
     ("FORMAL", Element::Slot(Slot::Formal)),
     ("#", Element::Slot(Slot::Member)),

@@ -1,13 +1,14 @@
 //! The effects of one body, leaving aside those of the functions that it calls.
 
+use resil_ir::opcode::Projection;
 use resil_ir::{
-    AttrKind, Body, Function, Inst, InstId, Linkage, Opcode, Symbol, Traits, TypeAttrKind, Value, ValueDef,
+    AttrKind, Body, BuiltinEffects, Function, Inst, InstId, Linkage, LoadQualifier, Opcode, StoreQualifier, Symbol,
+    Traits, TypeAttrKind, Value, ValueDef,
 };
 use resil_types::{LazyValueTypes, Types, ValueFacts};
 use smallvec::SmallVec;
 
 use super::{Effects, Summary};
-use crate::builtins::{is_pure_builtin, is_trapping_builtin};
 use crate::callees::{Callees, MethodTables};
 
 /// The memory that an address points into.
@@ -54,7 +55,10 @@ impl LocalEffects {
             }
         }
         for inst in body.insts() {
-            walk.visit(inst);
+            // A malformed instruction may do anything.
+            if walk.visit(inst).is_none() {
+                walk.own.global = Effects::all();
+            }
             // Nothing can add to this, so the function need not depend on any callee.
             if walk.own.global.is_all() {
                 return LocalEffects { own: Summary::worst(), stated, calls: Vec::new() };
@@ -114,116 +118,137 @@ struct Walk<'w, 'a> {
 }
 
 impl Walk<'_, '_> {
-    fn root(&self, value: Option<Value>) -> Root {
-        value.map_or(Root::Anywhere, |value| self.roots[value.index()])
+    fn root(&self, address: Value) -> Root {
+        self.roots[address.index()]
     }
 
-    fn access(&mut self, inst: &Inst, operand: usize, effects: Effects) {
-        self.own.add(self.root(inst.operand(operand)), effects);
+    fn access(&mut self, address: Value, effects: Effects) {
+        self.own.add(self.root(address), effects);
     }
 
-    fn derive(&mut self, id: InstId, root: Root) {
+    /// Accesses each of `values` that may be an address.
+    fn access_addresses(&mut self, values: impl Iterator<Item = Value>, effects: Effects) {
+        for value in values {
+            if self.values.ty(self.body, value).is_none_or(|ty| ty.is_address()) {
+                self.access(value, effects);
+            }
+        }
+    }
+
+    fn set_root(&mut self, id: InstId, root: Root) {
         if let Some(result) = self.body.result(id) {
             self.roots[result.index()] = root;
         }
     }
 
-    /// Adds effects on the references in the first operand, if it may have any.
-    fn count(&mut self, inst: &Inst, effects: Effects) {
-        let ty = inst.operand(0).and_then(|value| self.values.ty(self.body, value));
+    /// Adds effects on the references in a value or at an address, if there may be any.
+    fn count_references(&mut self, value: Value, effects: Effects) {
+        let ty = self.values.ty(self.body, value);
         if ty.and_then(|ty| self.types.is_trivial(ty.object())) != Some(true) {
             self.own.global |= effects;
         }
     }
 
-    fn visit(&mut self, id: InstId) {
+    /// `None` if the instruction is malformed.
+    fn visit(&mut self, id: InstId) -> Option<()> {
         use Opcode::*;
         let inst = &self.body[id];
-        let taken = if inst.has(AttrKind::Take) { Effects::WRITES } else { Effects::empty() };
+        // Any other projection may lead out of the memory that its base stands for.
+        if matches!(inst.op.info().projection, Projection::Access | Projection::Subobject) {
+            self.set_root(id, self.root(inst.address_base()?));
+        }
         // A release may run any `deinit`.
         let released = Effects::all();
         match inst.op {
-            AllocStack => self.derive(id, Root::OwnStack),
-            StructElementAddr | TupleElementAddr | InitEnumDataAddr => self.derive(id, self.root(inst.operand(0))),
+            AllocStack => self.set_root(id, Root::OwnStack),
             BeginAccess => {
-                self.derive(id, self.root(inst.operand(0)));
-                if inst.attrs().any(|attr| attr.text() == "dynamic") {
+                if inst.as_begin_access()?.is_dynamic() {
                     self.own.global |= Effects::TRAPS;
                 }
             }
-            UncheckedTakeEnumDataAddr => {
-                self.derive(id, self.root(inst.operand(0)));
-                self.access(inst, 0, Effects::READS | Effects::WRITES);
-            }
-            Load | LoadBorrow | SelectEnumAddr | SwitchEnumAddr => {
-                self.access(inst, 0, Effects::READS | taken);
-                if inst.has(AttrKind::Copy) {
-                    self.own.global |= Effects::RETAINS;
+            UncheckedTakeEnumDataAddr => self.access(inst.as_enum_addr()?.address(), Effects::READS | Effects::WRITES),
+            InjectEnumAddr => self.access(inst.as_enum_addr()?.address(), Effects::WRITES),
+            SelectEnumAddr => self.access(inst.as_select_enum()?.subject(), Effects::READS),
+            SwitchEnumAddr => self.access(inst.as_switch_enum()?.subject(), Effects::READS),
+            LoadBorrow => self.access(inst.only_operand()?, Effects::READS),
+            Load => {
+                let load = inst.as_load()?;
+                self.access(load.address(), Effects::READS);
+                match load.qualifier() {
+                    LoadQualifier::Take => self.access(load.address(), Effects::WRITES),
+                    LoadQualifier::Copy => self.own.global |= Effects::RETAINS,
+                    LoadQualifier::Trivial | LoadQualifier::Unqualified => {}
                 }
             }
-            Store if inst.has(AttrKind::Assign) => self.own.global = released,
-            Store => self.access(inst, 1, Effects::WRITES),
+            Store => {
+                let store = inst.as_store()?;
+                if store.qualifier() == StoreQualifier::Assign {
+                    self.own.global = released;
+                } else {
+                    self.access(store.destination(), Effects::WRITES);
+                }
+            }
             StoreBorrow => {
-                self.derive(id, self.root(inst.operand(1)));
-                self.access(inst, 1, Effects::WRITES);
+                let destination = inst.as_store_borrow()?.destination();
+                self.set_root(id, self.root(destination));
+                self.access(destination, Effects::WRITES);
             }
-            InjectEnumAddr => self.access(inst, 0, Effects::WRITES),
             CopyAddr | ExplicitCopyAddr => {
-                self.access(inst, 0, Effects::READS | taken);
-                self.access(inst, 1, Effects::WRITES);
-                if !inst.attrs().any(|attr| matches!(attr.text(), "init" | "initialization")) {
-                    self.count(inst, released);
-                } else if taken.is_empty() {
-                    self.count(inst, Effects::RETAINS);
+                let copy = inst.as_copy_addr()?;
+                self.access(copy.source(), Effects::READS);
+                if copy.takes_source() {
+                    self.access(copy.source(), Effects::WRITES);
+                }
+                self.access(copy.destination(), Effects::WRITES);
+                if !copy.initializes() {
+                    self.count_references(copy.source(), released);
+                } else if !copy.takes_source() {
+                    self.count_references(copy.source(), Effects::RETAINS);
                 }
             }
-            DestroyAddr | ReleaseValue => self.count(inst, released),
-            RetainValue => self.count(inst, Effects::RETAINS),
+            DestroyAddr | ReleaseValue => self.count_references(inst.only_operand()?, released),
+            RetainValue => self.count_references(inst.only_operand()?, Effects::RETAINS),
             ValueMetatype | ExistentialMetatype | MarkDependence => {
-                for (operand, value) in inst.values().enumerate() {
-                    if self.values.ty(self.body, value).is_none_or(|ty| ty.is_address()) {
-                        self.access(inst, operand, Effects::READS);
-                    }
-                }
+                self.access_addresses(inst.values(), Effects::READS)
             }
             PartialApply => {
                 self.own.global |= Effects::ALLOCATES | Effects::RETAINS;
-                for (operand, value) in inst.values().enumerate().skip(1) {
-                    if self.values.ty(self.body, value).is_none_or(|ty| ty.is_address()) {
-                        self.access(inst, operand, Effects::READS | Effects::WRITES);
-                    }
-                }
+                self.access_addresses(inst.as_call()?.arguments().iter(), Effects::READS | Effects::WRITES);
             }
-            Apply | TryApply | BeginApply => self.call(id),
+            Apply | TryApply | BeginApply => self.call(id, inst.as_call()?.arguments().iter()),
             // The coroutine's summary was counted where it began.
             EndApply | AbortApply => {}
             Unreachable => self.own.global |= Effects::TRAPS,
             EndLifetime | KeyPath | Thunk => self.own.global = released,
-            BuiltinCall => match inst.string() {
-                Some(name) if is_pure_builtin(&name) => {}
-                Some(name) if is_trapping_builtin(&name) => self.own.global |= Effects::TRAPS,
-                _ => self.own.global = Effects::all(),
+            BuiltinCall => match inst.as_builtin()?.builtin().op().effects() {
+                BuiltinEffects::Pure => {}
+                BuiltinEffects::Trapping => self.own.global |= Effects::TRAPS,
+                BuiltinEffects::Other => self.own.global = Effects::all(),
             },
-            _ if inst.is(Traits::WRITES | Traits::RELEASES) => self.own.global = Effects::all(),
-            _ => {
-                let effects = [
-                    (Traits::READS, Effects::READS),
-                    (Traits::RETAINS, Effects::RETAINS),
-                    (Traits::ALLOCATES, Effects::ALLOCATES),
-                    (Traits::TRAPS, Effects::TRAPS),
-                ];
-                self.own.global.extend(effects.into_iter().filter(|&(it, _)| inst.is(it)).map(|(_, effect)| effect));
-            }
+            _ => self.own.global |= effects_of_traits(inst),
         }
+        Some(())
     }
 
-    fn call(&mut self, id: InstId) {
+    fn call(&mut self, id: InstId, arguments: impl Iterator<Item = Value>) {
         let callees = Callees::of(self.body, id, self.types, self.tables);
         self.own.global |= call_overhead(&self.body[id], &callees);
-        let mut roots: SmallVec<_> = self.body[id].values().skip(1).map(|value| self.root(Some(value))).collect();
+        let mut roots: SmallVec<_> = arguments.map(|value| self.root(value)).collect();
         while roots.last() == Some(&Root::Anywhere) {
             roots.pop();
         }
         self.calls.extend(callees.functions.iter().map(|&callee| Call { callee, roots: roots.clone() }));
     }
+}
+
+fn effects_of_traits(inst: &Inst) -> Effects {
+    if inst.is(Traits::WRITES | Traits::RELEASES) {
+        return Effects::all();
+    }
+    let mut effects = Effects::empty();
+    effects.set(Effects::READS, inst.is(Traits::READS));
+    effects.set(Effects::RETAINS, inst.is(Traits::RETAINS));
+    effects.set(Effects::ALLOCATES, inst.is(Traits::ALLOCATES));
+    effects.set(Effects::TRAPS, inst.is(Traits::TRAPS));
+    effects
 }

@@ -1,5 +1,6 @@
 //! Both sides of a call against the function's type: references, arguments, the entry block and the exits.
 
+use resil_ir::view::Call;
 use resil_ir::{AttrKind, Convention, FunctionType, InstId, Opcode, Ownership, Param, Traits, Ty, TypeAttrKind};
 
 use super::{Verifier, counted};
@@ -76,18 +77,20 @@ impl Verifier<'_, '_> {
 
     /// The callee's type with the call's substitutions applied.
     pub(super) fn callee(&self, call: InstId) -> Option<FunctionType> {
-        self.types.callee(self.body[call].last_type()?, &self.body[call].substitutions())
+        let call = self.body[call].as_call()?;
+        self.types.callee(call.callee_type(), &call.substitutions())
     }
 
     fn check_apply(&mut self, id: InstId) -> Option<()> {
         let inst = &self.body[id];
-        let (value, stated, before) = (inst.operand(0)?, inst.callee_type()?, self.findings.len());
-        self.expect_type(id, 0, Some(self.types.canonical(inst.last_type()?)), || "it is called as".into());
+        let call = inst.as_call()?;
+        let (value, stated, before) = (call.callee(), call.signature()?, self.findings.len());
+        self.expect_type(id, Call::CALLEE, Some(self.types.canonical(call.callee_type())), || "it is called as".into());
         if self.findings.len() > before {
             return None;
         }
-        let (generic, substituted) = (stated.generics.params().count(), inst.substitutions().len());
-        let (is_partial, given) = (inst.op == Opcode::PartialApply, inst.operands.len() - 1);
+        let (generic, substituted) = (stated.generics.params().count(), call.substitutions().len());
+        let (is_partial, given) = (inst.op == Opcode::PartialApply, call.arguments().len());
         let takes = if is_partial { stated.params.len() } else { stated.arguments().count() };
         let (code, fault) = match inst.op {
             _ if given > takes || given < takes && !is_partial => {
@@ -109,7 +112,9 @@ impl Verifier<'_, '_> {
                 let callee = self.callee(id)?;
                 let skipped = callee.arguments().count().checked_sub(given)?;
                 for (index, param) in callee.arguments().skip(skipped).enumerate() {
-                    self.expect_type(id, index + 1, Some(param.value_type()), || "the callee takes".into());
+                    self.expect_type(id, Call::FIRST_ARGUMENT + index, Some(param.value_type()), || {
+                        "the callee takes".into()
+                    });
                 }
                 return None;
             }

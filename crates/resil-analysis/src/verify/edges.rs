@@ -1,6 +1,6 @@
 //! What terminators pass to the arguments of their successors.
 
-use resil_ir::{BlockId, Imm, InstId, Opcode, Ty};
+use resil_ir::{BlockId, InstId, Opcode, Ty};
 
 use super::{Verifier, counted};
 use crate::{Finding, message};
@@ -28,11 +28,10 @@ impl Verifier<'_, '_> {
                 }
             }
             Opcode::SwitchEnum => {
-                for pair in inst.imms.windows(2) {
-                    if let [Imm::Member(case), Imm::Target(target)] = *pair {
-                        let payload = self.operand_type(id, 0).and_then(|ty| self.types.payload(ty, case));
-                        self.check_received(id, target.block, payload);
-                    }
+                let Some(switch) = inst.as_switch_enum() else { return };
+                for (case, block) in switch.cases() {
+                    let payload = self.ty(switch.subject()).and_then(|ty| self.types.payload(ty, case));
+                    self.check_received(id, block, payload);
                 }
             }
             Opcode::SwitchEnumAddr | Opcode::SwitchValue | Opcode::CheckedCastAddrBr | Opcode::Yield => {

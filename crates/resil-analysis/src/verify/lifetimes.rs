@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::Verifier;
 use super::paths::{self, Event, Events, Fault, Step};
-use crate::ownership::{UseKind, address_base, begins_borrow, through_borrowed};
+use crate::ownership::{UseKind, begins_borrow, through_borrowed};
 use crate::{Dominators, Finding, Message, Site, message};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -181,7 +181,7 @@ impl Verifier<'_, '_> {
                 };
                 continue;
             }
-            tracked.scopes[result.index()] = match (inst.op, address_base(body, id)) {
+            tracked.scopes[result.index()] = match (inst.op, inst.address_base()) {
                 (Opcode::Borrowed, _) => {
                     let argument = through_borrowed(body, result);
                     let enclosing = tracked.scopes_of(inst.values().skip(1));

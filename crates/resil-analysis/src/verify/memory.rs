@@ -4,6 +4,7 @@
 
 use resil_ir::decl::DeclKind;
 use resil_ir::ty::Contents;
+use resil_ir::view;
 use resil_ir::{AttrKind, BlockId, Convention, InstId, Opcode, Traits, Value};
 use rustc_hash::FxHashMap;
 
@@ -36,6 +37,8 @@ enum Access {
 impl Verifier<'_, '_> {
     fn access(&self, id: InstId, index: usize) -> Option<Access> {
         use Opcode::*;
+        const SOURCE: usize = view::Store::SOURCE;
+        const DESTINATION: usize = view::Store::DESTINATION;
         let inst = &self.body[id];
         Some(Access::Does(match (inst.op, index) {
             (BeginAccess, _) => return Some(Access::Alias),
@@ -46,11 +49,11 @@ impl Verifier<'_, '_> {
             {
                 return None;
             }
-            (Load | CopyAddr, 0) if inst.has(AttrKind::Take) => Step::End,
-            (Load | LoadBorrow | CopyAddr, 0) => Step::Need,
-            (Store, 1) if inst.has(AttrKind::Assign) => Step::Need,
-            (Store | CopyAddr, 1) if inst.has(AttrKind::Init) => Step::Begin,
-            (CopyAddr, 1) => Step::Need,
+            (Load | CopyAddr, SOURCE) if inst.has(AttrKind::Take) => Step::End,
+            (Load | LoadBorrow | CopyAddr, SOURCE) => Step::Need,
+            (Store, DESTINATION) if inst.has(AttrKind::Assign) => Step::Need,
+            (Store | CopyAddr, DESTINATION) if inst.has(AttrKind::Init) => Step::Begin,
+            (CopyAddr, DESTINATION) => Step::Need,
             (InitExistentialAddr, _) => Step::Begin,
             (DestroyAddr, _) => Step::End,
             (DeallocStack, _) => Step::Forbid,
@@ -108,15 +111,15 @@ impl Verifier<'_, '_> {
                 memory.arguments.extend(convention.map(|convention| (root, convention)));
             }
         }
-        for id in
-            body.layout.iter().filter_map(|&block| body.last_inst(block)).filter(|&id| body[id].op == Opcode::TryApply)
-        {
+        for id in body.blocks().filter_map(|block| body.last_inst(block)) {
+            let Some(call) = body[id].as_try_apply() else { continue };
             for (index, address) in body[id].values().enumerate() {
-                if let Some(param) = parameter(body, id, index).filter(|param| param.convention() == Convention::Out)
-                    && let Some(target) = body[id].targets().nth(usize::from(param.is_error()))
+                if let Some(param) = parameter(body, id, index)
+                    && param.convention() == Convention::Out
                     && memory.roots.contains_key(&address)
                 {
-                    memory.results.entry(target.block).or_default().push((address, id));
+                    let block = if param.is_error() { call.error() } else { call.normal() };
+                    memory.results.entry(block).or_default().push((address, id));
                 }
             }
         }

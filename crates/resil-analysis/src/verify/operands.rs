@@ -1,7 +1,8 @@
 //! The types of the operands of instructions other than calls.
 
 use resil_ir::decl::DeclKind;
-use resil_ir::opcode::Use;
+use resil_ir::opcode::{Category, OperandType, Shape};
+use resil_ir::view;
 use resil_ir::{FunctionType, InstId, Member, Opcode, Param, Ty, TyKind, TypeAttrKind};
 
 use super::{Verifier, counted};
@@ -9,7 +10,7 @@ use crate::message;
 
 /// The outermost structure of a type.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Shape {
+enum Structure {
     Struct,
     Enum,
     Class,
@@ -25,51 +26,26 @@ enum Shape {
     OtherBuiltin,
 }
 
-/// What the operand at `index` must be, whether it is an object or an address, and how a message calls that.
-fn wanted_shape(op: Opcode, index: usize) -> Option<(&'static [Shape], &'static str)> {
-    use Opcode::*;
-    const REFERENCES: &[Shape] =
-        &[Shape::Class, Shape::Existential, Shape::Box, Shape::Function, Shape::Enum, Shape::OtherBuiltin];
-    Some(match (op, index) {
-        (StructExtract | StructElementAddr | DestructureStruct, 0) => (&[Shape::Struct], "a struct"),
-        (TupleExtract | TupleElementAddr | DestructureTuple, 0) => (&[Shape::Tuple], "a tuple"),
-        (UncheckedEnumData | InitEnumDataAddr | InjectEnumAddr | UncheckedTakeEnumDataAddr, 0)
-        | (SelectEnum | SelectEnumAddr | SwitchEnum | SwitchEnumAddr, 0) => (&[Shape::Enum], "an enum"),
-        (RefElementAddr | RefTailAddr | EndInitLetRef | DeallocRef, 0) => (&[Shape::Class], "a class instance"),
-        (ClassMethod | SuperMethod, 0) => (&[Shape::Class, Shape::Metatype], "a class instance or a metatype"),
-        (Upcast, 0) => (&[Shape::Class, Shape::Metatype, Shape::Enum], "a class instance or a metatype"),
-        (UncheckedRefCast | StrongRetain | StrongRelease | InitExistentialRef | RefToRawPointer, 0)
-        | (BeginCowMutation | EndCowMutation | RefToUnowned | RefToUnmanaged, 0) => (REFERENCES, "a reference"),
-        (ConvertFunction | ConvertEscapeToNoescape | ThinToThickFunction, 0)
-        | (DifferentiableFunction | DifferentiableFunctionExtract | LinearFunction | LinearFunctionExtract, _) => {
-            (&[Shape::Function], "a function")
-        }
-        (InitExistentialAddr | DeinitExistentialAddr | OpenExistentialAddr | OpenExistentialRef, 0)
-        | (OpenExistentialBox | ProjectExistentialBox, 0) => (&[Shape::Existential], "an existential"),
-        (InitExistentialMetatype, 0) => (&[Shape::Metatype], "a metatype"),
-        (OpenExistentialMetatype, 0) => (&[Shape::ExistentialMetatype, Shape::Metatype], "a metatype"),
-        (ProjectBox | DeallocBox, 0) => (&[Shape::Box], "a box"),
-        (IndexAddr | IndexRawPointer | TailAddr, 1) => (&[Shape::Integer], "a builtin integer"),
-        (PointerToAddress | IndexRawPointer | RawPointerToRef | BindMemory, 0) => {
-            (&[Shape::RawPointer], "a raw pointer")
-        }
-        _ => return None,
+/// The structures that have a shape, and how a message calls them. `None` if all have it.
+fn structures_of(shape: Shape) -> Option<(&'static [Structure], &'static str)> {
+    use Structure::*;
+    Some(match shape {
+        Shape::Any => return None,
+        Shape::Struct => (&[Struct], "a struct"),
+        Shape::Tuple => (&[Tuple], "a tuple"),
+        Shape::Enum => (&[Enum], "an enum"),
+        Shape::Class => (&[Class], "a class instance"),
+        Shape::ClassOrMetatype => (&[Class, Metatype], "a class instance or a metatype"),
+        Shape::Upcastable => (&[Class, Metatype, Enum], "a class instance or a metatype"),
+        Shape::Reference => (&[Class, Existential, Box, Function, Enum, OtherBuiltin], "a reference"),
+        Shape::Function => (&[Function], "a function"),
+        Shape::Existential => (&[Existential], "an existential"),
+        Shape::Metatype => (&[Metatype], "a metatype"),
+        Shape::AnyMetatype => (&[ExistentialMetatype, Metatype], "a metatype"),
+        Shape::Box => (&[Box], "a box"),
+        Shape::Integer => (&[Integer], "a builtin integer"),
+        Shape::RawPointer => (&[RawPointer], "a raw pointer"),
     })
-}
-
-/// Whether the operand at `index` must be an address, or must not be one.
-fn wants_address(op: Opcode, index: usize) -> Option<bool> {
-    use Opcode::*;
-    match (op, op.operand_use(index)) {
-        (IsUnique | UnconditionalCheckedCastAddr | Throw, _) => None,
-        (Apply | TryApply | BeginApply | PartialApply, _) if index == 0 => Some(false),
-        (_, Use::Address) => Some(true),
-        (MarkDependence | MarkUninitialized | MarkUnresolvedNonCopyableValue | MarkUnresolvedReferenceBinding, _)
-        | (DropDeinit | TupleAddrConstructor | AssignByWrapper | AssignOrInit | KeyPath | EndLifetime, _)
-        | (SelectEnum | SelectEnumAddr, _)
-        | (_, Use::Any | Use::Escape | Use::EndBorrow | Use::ByConvention) => None,
-        _ => Some(false),
-    }
 }
 
 impl Verifier<'_, '_> {
@@ -78,13 +54,7 @@ impl Verifier<'_, '_> {
         let before = self.findings.len();
         for (index, operand) in inst.operands.iter().enumerate() {
             let (value, Some(ty)) = (operand.value, self.ty(operand.value)) else { continue };
-            let wanted = match (wants_address(inst.op, index), wanted_shape(inst.op, index)) {
-                (Some(true), _) if !ty.is_address() => Some("an address"),
-                (Some(false), _) if ty.is_address() => Some("an object"),
-                (_, Some((shapes, name))) => self.shape(ty).filter(|shape| !shapes.contains(shape)).map(|_| name),
-                _ => None,
-            };
-            if let Some(wanted) = wanted {
+            if let Some(wanted) = inst.op.operand_type(index).and_then(|wanted| self.unmet(wanted, ty)) {
                 let message = message![value, " has type ", ty, ", but ", inst.op, " takes ", wanted];
                 self.report_use("type-mismatch", id, value, message);
             } else {
@@ -97,22 +67,33 @@ impl Verifier<'_, '_> {
         }
     }
 
-    fn shape(&self, ty: Ty) -> Option<Shape> {
+    /// What is wanted of an operand, in words, if its type is surely not that.
+    fn unmet(&self, wanted: OperandType, ty: Ty) -> Option<&'static str> {
+        match wanted.category {
+            Category::Address if !ty.is_address() => return Some("an address"),
+            Category::Object if ty.is_address() => return Some("an object"),
+            Category::Address | Category::Object | Category::Either => {}
+        }
+        let (structures, name) = structures_of(wanted.shape)?;
+        if structures.contains(&self.structure(ty)?) { None } else { Some(name) }
+    }
+
+    fn structure(&self, ty: Ty) -> Option<Structure> {
         Some(match *ty.object().kind() {
-            TyKind::Tuple(_) => Shape::Tuple,
-            TyKind::Function(_) => Shape::Function,
-            TyKind::Metatype { .. } => Shape::Metatype,
-            TyKind::ExistentialMetatype { .. } => Shape::ExistentialMetatype,
-            TyKind::Existential(_) => Shape::Existential,
-            TyKind::Box { .. } => Shape::Box,
-            TyKind::Builtin { name, .. } if name == "RawPointer" => Shape::RawPointer,
-            TyKind::Builtin { name, .. } if name.starts_with("Int") || name == "Word" => Shape::Integer,
+            TyKind::Tuple(_) => Structure::Tuple,
+            TyKind::Function(_) => Structure::Function,
+            TyKind::Metatype { .. } => Structure::Metatype,
+            TyKind::ExistentialMetatype { .. } => Structure::ExistentialMetatype,
+            TyKind::Existential(_) => Structure::Existential,
+            TyKind::Box { .. } => Structure::Box,
+            TyKind::Builtin { name, .. } if name == "RawPointer" => Structure::RawPointer,
+            TyKind::Builtin { name, .. } if name.starts_with("Int") || name == "Word" => Structure::Integer,
             TyKind::Builtin { name, .. } if name == "AnyObject" => return None,
-            TyKind::Builtin { .. } => Shape::OtherBuiltin,
+            TyKind::Builtin { .. } => Structure::OtherBuiltin,
             TyKind::Named { .. } => match self.types.declaration(ty.object())?.kind {
-                DeclKind::Struct => Shape::Struct,
-                DeclKind::Enum => Shape::Enum,
-                DeclKind::Class | DeclKind::Actor => Shape::Class,
+                DeclKind::Struct => Structure::Struct,
+                DeclKind::Enum => Structure::Enum,
+                DeclKind::Class | DeclKind::Actor => Structure::Class,
                 _ => return None,
             },
             _ => return None,
@@ -122,14 +103,17 @@ impl Verifier<'_, '_> {
     /// How the operands' types must relate to each other and to the types that the instruction states.
     fn check_relations(&mut self, id: InstId) -> Option<()> {
         use Opcode::*;
+        const SOURCE: usize = view::Store::SOURCE;
+        const DESTINATION: usize = view::Store::DESTINATION;
         let (inst, types) = (&self.body[id], self.types);
         let stated = || inst.last_type().map(|ty| types.canonical(ty));
         match inst.op {
             Store | StoreBorrow | Assign => {
-                self.expect_type(id, 0, self.operand_type(id, 1).map(Ty::object), || "the destination holds".into());
+                let held = self.operand_type(id, DESTINATION).map(Ty::object);
+                self.expect_type(id, SOURCE, held, || "the destination holds".into());
             }
             CopyAddr | ExplicitCopyAddr | MarkUnresolvedMoveAddr => {
-                self.expect_type(id, 0, self.operand_type(id, 1), || "the destination has type".into());
+                self.expect_type(id, SOURCE, self.operand_type(id, DESTINATION), || "the destination has type".into());
             }
             CondBr | CondFail => self.expect_type(id, 0, Some(Ty::builtin("Int1")), || "a condition has type".into()),
             Struct | Tuple => {
@@ -221,9 +205,9 @@ impl Verifier<'_, '_> {
     fn check_owner(&mut self, id: InstId, member: Member) -> Option<()> {
         let (value, ty) = (self.body[id].operand(0)?, self.operand_type(id, 0)?);
         let TyKind::Named { name, .. } = *ty.object().kind() else { return None };
-        self.shape(ty)?;
+        self.structure(ty)?;
         // The owner may be spelled as an alias.
-        self.shape(Ty::named(member.owner()?.split('.').next()?, &[]))?;
+        self.structure(Ty::named(member.owner()?.split('.').next()?, &[]))?;
         if member.owner()?.rsplit('.').next() != name.rsplit('.').next() {
             let message = message![value, " has type ", ty, format!(", which has no member `#{}`", member.text())];
             self.report_use("type-mismatch", id, value, message);

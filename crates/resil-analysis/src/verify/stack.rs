@@ -1,6 +1,6 @@
 //! Stack allocations are freed in last-in, first-out order, and the stack is the same however a block is reached.
 
-use resil_ir::{AttrKind, InstId, Opcode, Traits, TypeAttrKind, Value};
+use resil_ir::{InstId, Opcode, Traits, TypeAttrKind, Value};
 
 use super::Verifier;
 use crate::{Dominators, Finding, message};
@@ -16,7 +16,7 @@ impl Verifier<'_, '_> {
     fn allocation(&self, id: InstId) -> Option<Value> {
         let inst = &self.body[id];
         let allocates = match inst.op {
-            Opcode::PartialApply => !self.is_ossa && inst.has(AttrKind::OnStack),
+            Opcode::PartialApply => !self.is_ossa && inst.is_stack_closure(),
             Opcode::BeginApply => inst.callee_type()?.attrs.has(TypeAttrKind::YieldOnce2),
             _ => inst.allocates_stack(),
         };
@@ -41,7 +41,7 @@ impl Verifier<'_, '_> {
                     below[value.index()] = Some((depth(&below, top) + 1, top));
                     top = Some(value);
                 } else if body[id].is(Traits::FREES_STACK)
-                    && let Some(value) = body[id].operand(0)
+                    && let Some(value) = body[id].only_operand()
                     && let Some((_, next)) = below[value.index()]
                 {
                     if top != Some(value) {

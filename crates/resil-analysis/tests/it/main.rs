@@ -1,6 +1,8 @@
 //! The verifier and the ownership utilities, over `test-data/` and generated functions.
 
+mod editing;
 mod goldens;
+mod instructions;
 mod paths;
 mod utilities;
 

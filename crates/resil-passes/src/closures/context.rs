@@ -18,15 +18,16 @@ pub(super) struct Shape {
 
 impl Shape {
     pub(super) fn of(closure: &Inst) -> Result<Shape, Declined> {
-        if closure.operands.len() < 2 {
+        let captures = closure.as_call().map_or(0, |call| call.arguments().len());
+        if captures == 0 {
             return Err("closures that capture no value");
         }
         if closure.has(AttrKind::IsolatedAny) {
             return Err("declined: the runtime looks for the closure's actor in its context");
         }
         Ok(Shape {
-            captures: closure.operands.len() - 1,
-            is_on_stack: closure.has(AttrKind::OnStack),
+            captures,
+            is_on_stack: closure.is_stack_closure(),
             is_consumed: !closure.has(AttrKind::CalleeGuaranteed),
         })
     }
@@ -148,9 +149,10 @@ impl Context {
             if is_restricted && !is_pointer {
                 return Err("declined: a capture is noncopyable or non-escapable");
             }
-            let is_trivial = match convention.is_indirect() {
-                true => Some(is_pointer),
-                false => types.is_trivial(param.ty).or_else(|| is_trivial(index)),
+            let is_trivial = if convention.is_indirect() {
+                Some(is_pointer)
+            } else {
+                types.is_trivial(param.ty).or_else(|| is_trivial(index))
             };
             Ok(Capture { param, is_pointer, is_trivial: is_trivial.ok_or("declined: a type's layout is unknown")? })
         };

@@ -1,16 +1,17 @@
 //! Builds a context where a closure is made or its callee is called.
 
 use resil_analysis::Cfg;
-use resil_analysis::ownership::UseKind;
-use resil_ir::{Attr, AttrKind, Imm, Inst, InstId, Opcode, Ownership, Place, Ty, Value};
+use resil_ir::{AttrKind, Inst, InstId, Opcode, Ownership, Place, Value};
 
-use super::context::{Capture, Context, Storage, raw_pointer};
+use super::context::{Context, Storage, raw_pointer};
 use crate::Declined;
 use crate::rewriter::Rewriter;
 
-/// Whether the result is still the closure that the first operand is.
-fn renames_closure(op: Opcode) -> bool {
-    matches!(op, Opcode::MarkDependence | Opcode::ConvertFunction | Opcode::MoveValue)
+/// The task borrows the closure, which is destroyed after it like any other.
+fn is_async_let(inst: &Inst) -> bool {
+    let Some(call) = inst.as_builtin() else { return false };
+    let op = call.builtin().op();
+    op.starts_async_let() || op.ends_async_let()
 }
 
 impl Rewriter<'_, '_> {
@@ -41,28 +42,33 @@ impl Rewriter<'_, '_> {
     }
 
     /// The compiler finds where such a closure ends by following its consumers, and cannot follow a store.
-    fn is_stack_closure(&self, value: Value) -> bool {
-        let source = |inst: &&Inst| self.editor.definition(inst.operand(0).filter(|_| renames_closure(inst.op))?);
-        let mut sources = std::iter::successors(self.editor.definition(value), source).take(self.editor.inst_count());
-        sources.any(|inst| inst.has(AttrKind::OnStack) || inst.has(AttrKind::NonEscaping))
+    fn is_stack_closure(&self, mut value: Value) -> bool {
+        // Unreachable code can define a value in terms of itself.
+        for _ in 0..self.editor.inst_count() {
+            let Some(inst) = self.editor.definition(value) else { break };
+            if inst.is_stack_closure() || inst.has(AttrKind::NonEscaping) {
+                return true;
+            }
+            match inst.values().next() {
+                Some(source) if inst.op.forwards_closure() => value = source,
+                _ => break,
+            }
+        }
+        false
     }
 
     fn closure_ends(&self, closure: InstId) -> Result<Vec<Place>, Declined> {
-        let (mut ends, mut pending) = (Vec::new(), Vec::from_iter(self.editor.result(closure)));
-        while let Some(value) = pending.pop() {
+        let mut ends = Vec::new();
+        let mut worklist = Vec::from_iter(self.editor.result(closure));
+        while let Some(value) = worklist.pop() {
             for (user, index) in self.editor.uses(value) {
-                match self.editor[user].op {
-                    Opcode::DestroyValue | Opcode::DeallocStack => ends.push(Place::After(user)),
-                    op if index == 0 && renames_closure(op) => pending.extend(self.editor.result(user)),
-                    // The task borrows the closure, which is destroyed after it like any other.
-                    Opcode::BuiltinCall if self.editor[user].string().is_some_and(|it| it.contains("AsyncLet")) => {}
-                    op if op == Opcode::Unknown
-                        || self.is_ossa
-                            && matches!(self.use_kind(user, index), UseKind::Consume | UseKind::Unknown) =>
-                    {
-                        return Err("declined: the end of a stack closure cannot be found");
-                    }
-                    _ => {}
+                let inst = &self.editor[user];
+                if matches!(inst.op, Opcode::DestroyValue | Opcode::DeallocStack) {
+                    ends.push(Place::After(user));
+                } else if index == 0 && inst.op.forwards_closure() {
+                    worklist.extend(self.editor.result(user));
+                } else if inst.op == Opcode::Unknown || self.may_consume(user, index) && !is_async_let(inst) {
+                    return Err("declined: the end of a stack closure cannot be found");
                 }
             }
         }
@@ -72,11 +78,12 @@ impl Rewriter<'_, '_> {
     /// Builds the context before `call`, and frees a stack context at `ends`.
     pub(super) fn pack(&mut self, call: InstId, captures: &[Value], context: &Context, ends: &[Place]) -> Value {
         let place = Place::Before(call);
-        let field = |(&value, capture): (&Value, &Capture)| match capture.is_pointer {
-            true => self.cast(place, Opcode::AddressToPointer, value, raw_pointer()),
-            false => value,
-        };
-        let fields: Vec<Value> = captures.iter().zip(&context.captures).map(field).collect();
+        let mut fields = captures.to_vec();
+        for (field, capture) in fields.iter_mut().zip(&context.captures) {
+            if capture.is_pointer {
+                *field = self.editor.at(place).convert(Opcode::AddressToPointer, *field, raw_pointer());
+            }
+        }
         match context.storage {
             Storage::Bare => fields[0],
             Storage::Box => self.pack_box(place, &fields, context),
@@ -93,20 +100,19 @@ impl Rewriter<'_, '_> {
     }
 
     fn pack_box(&mut self, place: Place, fields: &[Value], context: &Context) -> Value {
-        let imms = [Imm::Attr(Attr::new("reflection")), Imm::Type(context.param.ty)];
-        let boxed = self.editor.insert_value(place, Inst::new(Opcode::AllocBox, &[], &imms));
-        let borrowed = if self.is_ossa { self.unary(place, Opcode::BeginBorrow, boxed) } else { boxed };
+        let boxed = self.editor.at(place).alloc_box(context.param.ty, &[AttrKind::Reflection]);
+        let borrowed = if self.is_ossa { self.editor.at(place).begin_borrow(boxed) } else { boxed };
         let contents = self.project_box(place, borrowed);
         self.store_fields(place, fields, contents, context);
         if self.is_ossa {
-            self.statement(place, Opcode::EndBorrow, borrowed);
+            self.editor.at(place).end_borrow(borrowed);
         }
         boxed
     }
 
     /// The context's address, and the instructions that end it.
     fn pack_slot(&mut self, call: InstId, fields: &[Value], context: &Context) -> (Value, Vec<Inst>) {
-        let (place, ending) = (Place::Before(call), |op, value| Inst::new(op, &[value], &[]));
+        let place = Place::Before(call);
         // In OSSA a closure need not end in stack order, so its slot lasts as long as the function.
         let is_hoisted = self.is_ossa && self.editor[call].op == Opcode::PartialApply;
         let slot =
@@ -114,10 +120,10 @@ impl Rewriter<'_, '_> {
         let mut clean_ups = Vec::new();
         if is_hoisted {
             for exit in self.exits() {
-                self.statement(Place::Before(exit), Opcode::DeallocStack, slot);
+                self.editor.at(Place::Before(exit)).dealloc_stack(slot);
             }
         } else {
-            clean_ups.push(ending(Opcode::DeallocStack, slot));
+            clean_ups.push(Inst::dealloc_stack(slot));
         }
         if !self.is_ossa || context.captures.iter().all(|capture| capture.is_trivial) {
             self.store_fields(place, fields, slot, context);
@@ -125,22 +131,22 @@ impl Rewriter<'_, '_> {
         }
         let mut parts = fields.to_vec();
         for (part, _) in parts.iter_mut().zip(&context.captures).filter(|(_, capture)| !capture.is_trivial) {
-            *part = self.unary(place, Opcode::BeginBorrow, *part);
-            clean_ups.push(ending(Opcode::EndBorrow, *part));
+            *part = self.editor.at(place).begin_borrow(*part);
+            clean_ups.push(Inst::end_borrow(*part));
         }
         let whole = match *parts {
             [only] => only,
             _ => {
                 for (part, capture) in parts.iter_mut().zip(&context.captures) {
                     if let Some(erased) = capture.erased_type() {
-                        *part = self.cast(place, Opcode::UncheckedRefCast, *part, erased);
+                        *part = self.editor.at(place).convert(Opcode::UncheckedRefCast, *part, erased);
                     }
                 }
-                self.editor.insert_value(place, Inst::new(Opcode::Tuple, &parts, &[]))
+                self.editor.at(place).tuple(&parts)
             }
         };
-        let address = self.editor.insert_value(place, Inst::new(Opcode::StoreBorrow, &[whole, slot], &[]));
-        clean_ups.push(ending(Opcode::EndBorrow, address));
+        let address = self.editor.at(place).store_borrow(whole, slot);
+        clean_ups.push(Inst::end_borrow(address));
         clean_ups.reverse();
         (address, clean_ups)
     }
@@ -160,15 +166,11 @@ impl Rewriter<'_, '_> {
         if context.captures.len() == 1 {
             return contents;
         }
-        let (capture, element) = (context.captures[index], [Imm::Int(index as i64)]);
-        let address = self.editor.insert_value(place, Inst::new(Opcode::TupleElementAddr, &[contents], &element));
+        let capture = context.captures[index];
+        let address = self.editor.at(place).tuple_element_addr(contents, index);
         match capture.erased_type() {
-            Some(_) => self.cast(place, Opcode::UncheckedAddrCast, address, capture.param.ty.address()),
+            Some(_) => self.editor.at(place).convert(Opcode::UncheckedAddrCast, address, capture.param.ty.address()),
             None => address,
         }
-    }
-
-    fn cast(&mut self, place: Place, op: Opcode, value: Value, ty: Ty) -> Value {
-        self.editor.insert_value(place, Inst::new(op, &[value], &[Imm::Type(ty)]))
     }
 }

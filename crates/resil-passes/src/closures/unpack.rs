@@ -1,6 +1,6 @@
 //! Makes a body take a context in place of its last arguments.
 
-use resil_ir::{AttrKind, Convention, Imm, Inst, List, Opcode, Ownership, Place, Value};
+use resil_ir::{AttrKind, Convention, Inst, List, LoadQualifier, Ownership, Place, Value};
 
 use super::context::{Capture, Context, Storage};
 use crate::rewriter::Rewriter;
@@ -17,18 +17,19 @@ impl Rewriter<'_, '_> {
         let Some(place) = self.editor.first_inst(entry).map(Place::Before) else { return };
         let is_consumed = context.param.convention().is_consumed();
         let attrs = match context.storage {
-            Storage::Box if self.is_ossa => if is_consumed { Ownership::Owned } else { Ownership::Guaranteed }.attrs(),
+            Storage::Box if self.is_ossa && is_consumed => Ownership::Owned.attrs(),
+            Storage::Box if self.is_ossa => Ownership::Guaranteed.attrs(),
             _ => List::EMPTY,
         };
-        let mut holder = self.editor.body_mut().push_argument(entry, context.param.value_type(), attrs);
+        let mut holder = self.editor.add_argument(entry, context.param.value_type(), attrs);
         // Every exit runs these, last first.
         let mut clean_ups = Vec::new();
         if is_consumed && self.is_ossa {
-            clean_ups.push(Inst::new(Opcode::DestroyValue, &[holder], &[]));
-            holder = self.unary(place, Opcode::BeginBorrow, holder);
-            clean_ups.push(Inst::new(Opcode::EndBorrow, &[holder], &[]));
+            clean_ups.push(Inst::destroy_value(holder));
+            holder = self.editor.at(place).begin_borrow(holder);
+            clean_ups.push(Inst::end_borrow(holder));
         } else if is_consumed {
-            clean_ups.push(Inst::new(Opcode::StrongRelease, &[holder], &[]));
+            clean_ups.push(Inst::strong_release(holder));
         }
         for (index, (argument, capture)) in captured.into_iter().zip(&context.captures).enumerate() {
             let contents = if context.storage == Storage::Box { self.project_box(place, holder) } else { holder };
@@ -48,25 +49,24 @@ impl Rewriter<'_, '_> {
         let Capture { param, is_pointer, is_trivial } = *capture;
         if is_pointer {
             let pointer = self.load_take(place, field, true);
-            let imms = [Imm::Attr(AttrKind::Strict.into()), Imm::Type(param.ty.address())];
-            return self.editor.insert_value(place, Inst::new(Opcode::PointerToAddress, &[pointer], &imms));
+            return self.editor.at(place).pointer_to_address(pointer, param.ty.address(), &[AttrKind::Strict]);
         }
         match param.convention() {
             Convention::In => {
                 let copy = self.alloc_stack(place, param.ty);
                 self.initialize_from(place, field, copy, false);
-                clean_ups.push(Inst::new(Opcode::DeallocStack, &[copy], &[]));
+                clean_ups.push(Inst::dealloc_stack(copy));
                 copy
             }
             convention if convention.is_indirect() => field,
             _ if is_trivial => self.load_take(place, field, true),
             Convention::Owned => self.load_copy(place, field),
             _ if self.is_ossa => {
-                let borrowed = self.unary(place, Opcode::LoadBorrow, field);
-                clean_ups.push(Inst::new(Opcode::EndBorrow, &[borrowed], &[]));
+                let borrowed = self.editor.at(place).load_borrow(field);
+                clean_ups.push(Inst::end_borrow(borrowed));
                 borrowed
             }
-            _ => self.unary(place, Opcode::Load, field),
+            _ => self.editor.at(place).load(field, LoadQualifier::Unqualified),
         }
     }
 }

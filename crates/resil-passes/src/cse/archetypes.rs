@@ -22,8 +22,11 @@ pub(super) struct ArchetypeUsers {
 impl ArchetypeUsers {
     pub(super) fn new(body: &Body) -> ArchetypeUsers {
         let mut found = ArchetypeUsers { users: vec![Vec::new(); body.archetype_count as usize], has_unknown: false };
+        if body.archetype_count == 0 {
+            return found;
+        }
         let mut note = |ty: Ty, user: User| ty.for_each_archetype(&mut |id| found.users[id.0 as usize].push(user));
-        for &block in body.layout.iter().filter(|_| body.archetype_count > 0) {
+        for block in body.blocks() {
             for &argument in &body[block].args {
                 if let ValueDef::Argument { ty, .. } = body[argument] {
                     note(ty, User::Argument(argument));
@@ -59,8 +62,12 @@ impl ArchetypeUsers {
         dead: InstId,
         kept: InstId,
     ) -> Result<(), Declined> {
-        let ids = rewriter.editor[dead].opened_archetype().zip(rewriter.editor[kept].opened_archetype());
-        let (old, new) = ids.filter(|_| !self.has_unknown).ok_or("declined: an archetype's uses are unknown")?;
+        const UNKNOWN_USES: Declined = "declined: an archetype's uses are unknown";
+        if self.has_unknown {
+            return Err(UNKNOWN_USES);
+        }
+        let old = rewriter.editor[dead].opened_archetype().ok_or(UNKNOWN_USES)?;
+        let new = rewriter.editor[kept].opened_archetype().ok_or(UNKNOWN_USES)?;
         let rename = |id: Archetype| if id == old { new } else { id };
         let mut map = |ty: Ty| if ty.contains(Contents::LOCAL_ARCHETYPE) { rename_archetypes(ty, &rename) } else { ty };
         let body = rewriter.editor.body_mut();

@@ -1,6 +1,5 @@
 //! Instructions that nothing uses and that do nothing.
 
-use resil_analysis::is_pure_builtin;
 use resil_ir::opcode::Use;
 use resil_ir::{AttrKind, Inst, InstId, Opcode, Traits};
 
@@ -28,7 +27,9 @@ impl Cse<'_, '_> {
         if is_dead {
             let editor = &mut self.rewriter.editor;
             for result in editor.results(id) {
-                editor.users(result).into_iter().for_each(|trailer| editor.remove(trailer));
+                for trailer in editor.users(result) {
+                    editor.remove(trailer);
+                }
             }
             editor.remove(id);
         }
@@ -38,24 +39,25 @@ impl Cse<'_, '_> {
     /// A reference that is cast only to be destroyed can be destroyed as it is.
     fn remove_destroyed_cast(&mut self, id: InstId) -> bool {
         let editor = &mut self.rewriter.editor;
-        let Some(cast) =
-            editor.result(id).filter(|_| matches!(editor[id].op, Opcode::Upcast | Opcode::UncheckedRefCast))
-        else {
+        if !matches!(editor[id].op, Opcode::Upcast | Opcode::UncheckedRefCast) {
             return false;
-        };
-        let (reference, users) = (editor[id].operands[0], editor.users(cast));
+        }
+        let (Some(cast), &[reference]) = (editor.result(id), editor[id].operands.as_slice()) else { return false };
+        let users = editor.users(cast);
         if users.is_empty() || users.iter().any(|&user| editor[user].op != Opcode::DestroyValue) {
             return false;
         }
         editor.replace(id, reference.value);
-        users.into_iter().for_each(|user| editor.body_mut()[user].operands[0] = reference);
+        for destroy in users {
+            editor.body_mut()[destroy].operands[0].stated = reference.stated;
+        }
         true
     }
 
     fn has_no_effect(&self, id: InstId, inst: &Inst) -> bool {
         let is_harmless = match inst.op {
-            Opcode::BuiltinCall => inst.string().is_some_and(|name| is_pure_builtin(&name)),
-            Opcode::CondFail => inst.operand(0).and_then(|condition| self.literal(condition)) == Some(0),
+            Opcode::BuiltinCall => inst.as_builtin().is_some_and(|call| call.builtin().op().is_pure()),
+            Opcode::CondFail => inst.as_cond_fail().is_some_and(|check| self.literal(check.condition()) == Some(0)),
             Opcode::MarkDependence => inst.first_attr().is_none(),
             _ => !inst.has(AttrKind::Take),
         };

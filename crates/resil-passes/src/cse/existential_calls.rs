@@ -1,6 +1,7 @@
 //! Repeated calls of one method on an existential parameter that never changes.
 
 use resil_ir::ty::Contents;
+use resil_ir::view::ExistentialAccess;
 use resil_ir::{Convention, InstId, Opcode, Value};
 
 use super::Cse;
@@ -52,7 +53,9 @@ impl Cse<'_, '_> {
         for (user, _) in body.uses(existential) {
             match body[user].op {
                 Opcode::DestroyAddr | Opcode::DebugValue => {}
-                Opcode::OpenExistentialAddr if body[user].word()? == "immutable_access" => {
+                Opcode::OpenExistentialAddr
+                    if body[user].as_open_existential_addr()?.access() == ExistentialAccess::Immutable =>
+                {
                     calls.extend(self.only_call(user))
                 }
                 _ => return None,
@@ -66,15 +69,14 @@ impl Cse<'_, '_> {
         let body = &self.rewriter.editor;
         let users = body.users(body.result(opening)?);
         let apply = *users.iter().find(|&&user| body[user].op == Opcode::Apply)?;
-        let method = body.defining_inst(body[apply].operand(0)?).filter(|&it| body[it].op == Opcode::WitnessMethod)?;
+        let method = body.defining_inst(body[apply].as_call()?.callee())?;
+        let conforming_type = body[method].as_witness_method()?.conforming_type();
         let is_alone = users.iter().all(|&user| user == apply || user == method)
-            && body.uses(body.result(method)?).count() == 1
+            && body.has_one_use(body.result(method)?)
             && !self.archetypes.is_used_beyond(body, opening, &[method, apply])
             && !self.rewriter.ty(body.result(apply)?)?.contains(Contents::LOCAL_ARCHETYPE);
         let mut looks_up_own_type = false;
-        body[method]
-            .first_type()?
-            .for_each_archetype(&mut |id| looks_up_own_type = Some(id) == body[opening].opened_archetype());
+        conforming_type.for_each_archetype(&mut |id| looks_up_own_type = Some(id) == body[opening].opened_archetype());
         (is_alone && looks_up_own_type).then_some(Call { opening, method, apply })
     }
 
@@ -84,8 +86,12 @@ impl Cse<'_, '_> {
         let mut apply = editor[call.apply].clone();
         apply.map_types(&mut |ty| rename_archetypes(ty, &|id| if Some(id) == old { new.unwrap_or(id) } else { id }));
         for (from, to) in [(call.method, earlier.method), (call.opening, earlier.opening)] {
-            let uses = apply.operands.iter_mut().filter(|operand| Some(operand.value) == editor.result(from));
-            uses.for_each(|operand| operand.value = editor.result(to).unwrap_or(operand.value));
+            let (Some(from), Some(to)) = (editor.result(from), editor.result(to)) else { continue };
+            for operand in &mut apply.operands {
+                if operand.value == from {
+                    operand.value = to;
+                }
+            }
         }
         editor.rewrite(call.apply, apply);
         self.rewriter.counts.add("existential calls that reuse an opening");

@@ -1,53 +1,36 @@
 //! Instructions whose result is a value that already exists.
 
 use resil_ir::decl::DeclKind;
-use resil_ir::{AttrKind, Inst, InstId, Opcode, TyKind, Value, ValueDef};
+use resil_ir::view::{BuiltinCall, Enum, StructExtract, TupleExtract};
+use resil_ir::{AttrKind, BlockId, BuiltinOp, BuiltinType, Inst, InstId, Member, Opcode, Ty, TyKind, Value, ValueDef};
 
 use super::Cse;
 
-/// The conversions that undo `op`, if the types come out the same.
-fn inverses(op: Opcode) -> &'static [Opcode] {
-    use Opcode::*;
-    match op {
-        AddressToPointer => &[PointerToAddress],
-        PointerToAddress => &[AddressToPointer],
-        RefToRawPointer => &[RawPointerToRef],
-        UncheckedRefCast => &[UncheckedRefCast, Upcast, OpenExistentialRef],
-        UnconditionalCheckedCast => &[Upcast],
-        Upcast => &[UncheckedRefCast],
-        UncheckedAddrCast => &[UncheckedAddrCast],
-        UncheckedTrivialBitCast => &[UncheckedTrivialBitCast],
-        UncheckedBitwiseCast => &[UncheckedBitwiseCast],
-        UnownedToRef => &[RefToUnowned],
-        RefToUnowned => &[UnownedToRef],
-        UnmanagedToRef => &[RefToUnmanaged],
-        RefToUnmanaged => &[UnmanagedToRef],
-        _ => &[],
-    }
-}
-
 impl Cse<'_, '_> {
     pub(super) fn simplified(&self, id: InstId) -> Option<Value> {
-        let rewriter = &self.rewriter;
-        let inst = &rewriter.editor[id];
-        let source = |op| rewriter.defined_by(inst.operand(0)?, op);
+        let inst = &self.rewriter.editor[id];
         match inst.op {
-            Opcode::TupleExtract => match rewriter.editor.definition(inst.operand(0)?)? {
-                tuple if tuple.op == Opcode::Tuple => tuple.operand(usize::try_from(inst.int()?).ok()?),
-                builtin if builtin.op == Opcode::BuiltinCall && inst.int() == Some(0) => self.without_overflow(builtin),
-                _ => None,
-            },
+            Opcode::TupleExtract => self.tuple_element(inst.as_tuple_extract()?),
             Opcode::StructExtract => {
-                let whole = source(Opcode::Struct)?;
-                whole.operand(self.field_index(inst, whole.operands.len())?)
+                let extract = inst.as_struct_extract()?;
+                let fields = self.definition(extract.aggregate())?.as_struct()?.fields();
+                fields.get(self.field_index(extract, fields.len())?)
             }
-            Opcode::UncheckedEnumData => source(Opcode::Enum).filter(|it| same_case(it, inst))?.operand(0),
+            Opcode::UncheckedEnumData => {
+                let data = inst.as_unchecked_enum_data()?;
+                let built = self.definition(data.subject())?.as_enum()?;
+                if is_same_case(built.case(), data.case()) { built.payload() } else { None }
+            }
             Opcode::Struct | Opcode::Tuple => self.reassembled(inst).filter(|&whole| self.has_result_type(id, whole)),
-            Opcode::Enum => self.rewrapped(id, inst).filter(|&whole| self.has_result_type(id, whole)),
-            Opcode::Metatype => self.metatype_parameter(inst),
-            Opcode::BuiltinCall => self.simplified_builtin(id, inst),
+            Opcode::Enum => self.rewrapped(id, inst.as_enum()?).filter(|&whole| self.has_result_type(id, whole)),
+            Opcode::Metatype => self.metatype_parameter(inst.as_metatype()?.ty()),
+            Opcode::BuiltinCall => self.simplified_builtin(id, inst.as_builtin()?),
             _ => self.undone_conversion(id, inst),
         }
+    }
+
+    fn definition(&self, value: Value) -> Option<&Inst> {
+        self.rewriter.editor.definition(value)
     }
 
     fn has_result_type(&self, id: InstId, value: Value) -> bool {
@@ -59,54 +42,80 @@ impl Cse<'_, '_> {
         self.rewriter.defined_by(value, Opcode::IntegerLiteral)?.int()
     }
 
+    fn tuple_element(&self, extract: TupleExtract<'_>) -> Option<Value> {
+        let source = self.definition(extract.aggregate())?;
+        if let Some(tuple) = source.as_tuple() {
+            tuple.elements().get(extract.index())
+        } else if extract.index() == 0 {
+            self.without_overflow(source.as_builtin()?)
+        } else {
+            None
+        }
+    }
+
     /// The position of the field that `extract` reads, in a struct that is known to have `count` fields.
-    fn field_index(&self, extract: &Inst, count: usize) -> Option<usize> {
+    fn field_index(&self, extract: StructExtract<'_>, count: usize) -> Option<usize> {
         if count == 1 {
             return Some(0);
         }
-        let (decl, member) =
-            (self.rewriter.types.declaration(self.rewriter.ty(extract.operand(0)?)?)?, extract.member()?);
-        decl.fields().position(|field| field.name == member.name()).filter(|_| decl.fields().count() == count)
+        let decl = self.rewriter.types.declaration(self.rewriter.ty(extract.aggregate())?)?;
+        if decl.fields().count() != count {
+            return None;
+        }
+        decl.fields().position(|field| field.name == extract.field().name())
     }
 
-    /// The aggregate of which `inst` puts all parts together again, in order.
+    /// The aggregate of which a `struct` or `tuple` puts all parts together again, in order.
     fn reassembled(&self, inst: &Inst) -> Option<Value> {
-        let whole = self.rewriter.editor.definition(inst.operand(0)?)?.operand(0)?;
-        let is_in_place = |(index, part): (usize, Value)| {
-            let extract = self.rewriter.editor.definition(part).filter(|it| it.operand(0) == Some(whole));
-            extract.is_some_and(|extract| match (inst.op, extract.op) {
-                (Opcode::Tuple, Opcode::TupleExtract) => extract.int() == Some(index as i64),
-                (Opcode::Struct, Opcode::StructExtract) => {
-                    self.field_index(extract, inst.operands.len()) == Some(index)
-                }
-                _ => false,
-            })
-        };
-        inst.values().enumerate().all(is_in_place).then_some(whole)
+        let whole = self.definition(inst.values().next()?)?.only_operand()?;
+        for (position, part) in inst.values().enumerate() {
+            let extract = self.definition(part)?;
+            if extract.only_operand() != Some(whole) {
+                return None;
+            }
+            let index = if inst.op == Opcode::Tuple {
+                extract.as_tuple_extract()?.index()
+            } else {
+                self.field_index(extract.as_struct_extract()?, inst.operands.len())?
+            };
+            if index != position {
+                return None;
+            }
+        }
+        Some(whole)
     }
 
-    /// The enum that is known to have the case and payload that `inst` builds.
-    fn rewrapped(&self, id: InstId, inst: &Inst) -> Option<Value> {
+    /// The enum that is known to have the case and payload that `built` has.
+    fn rewrapped(&self, id: InstId, built: Enum<'_>) -> Option<Value> {
         let body = &self.rewriter.editor;
-        let block = match inst.operand(0).map(|payload| body[payload]) {
+        let (subject, case) = match built.payload().map(|payload| body[payload]) {
             Some(ValueDef::Result(data)) => {
-                return Some(&body[data])
-                    .filter(|it| it.op == Opcode::UncheckedEnumData && same_case(it, inst))?
-                    .operand(0);
+                let data = body[data].as_unchecked_enum_data()?;
+                (data.subject(), data.case())
             }
-            Some(ValueDef::Argument { block, .. }) => block,
-            Some(_) => return None,
-            None => body.block_of(id),
+            Some(ValueDef::Argument { block, .. }) => self.switched_case(block)?,
+            Some(ValueDef::Undef(_) | ValueDef::Missing) => return None,
+            None => self.switched_case(body.block_of(id))?,
         };
+        is_same_case(case, built.case()).then_some(subject)
+    }
+
+    /// The enum and its case, if only that case of a `switch_enum` leads to `block`.
+    fn switched_case(&self, block: BlockId) -> Option<(Value, Member)> {
+        let body = &self.rewriter.editor;
         let &[predecessor] = self.cfg.predecessors(block) else { return None };
-        let switch = Some(&body[body.last_inst(predecessor)?]).filter(|it| it.op == Opcode::SwitchEnum)?;
-        let (case, _) = switch.members().zip(switch.targets()).find(|(_, target)| target.block == block)?;
-        switch.operand(0).filter(|_| Some(case.name()) == inst.member().map(|member| member.name()))
+        let terminator = &body[body.last_inst(predecessor)?];
+        if terminator.op != Opcode::SwitchEnum {
+            return None;
+        }
+        let switch = terminator.as_switch_enum()?;
+        let (case, _) = switch.cases().find(|&(_, destination)| destination == block)?;
+        Some((switch.subject(), case))
     }
 
     /// A struct's or enum's metatype has one value, so a parameter of that type is as good as a new one.
-    fn metatype_parameter(&self, inst: &Inst) -> Option<Value> {
-        let (body, ty) = (&self.rewriter.editor, inst.first_type()?);
+    fn metatype_parameter(&self, ty: Ty) -> Option<Value> {
+        let body = &self.rewriter.editor;
         let has_type = |it: &&Value| matches!(body[**it], ValueDef::Argument { ty: own, .. } if own == ty);
         let parameter = *body[body.entry()].args.iter().find(has_type)?;
         let TyKind::Metatype { instance, .. } = *self.rewriter.ty(parameter)?.kind() else { return None };
@@ -116,54 +125,75 @@ impl Cse<'_, '_> {
     }
 
     fn undone_conversion(&self, id: InstId, inst: &Inst) -> Option<Value> {
-        let inverses = inverses(inst.op);
-        let operand = inst.operand(0).filter(|_| !inverses.is_empty())?;
-        if inverses.contains(&inst.op) && self.has_result_type(id, operand) {
-            return Some(operand);
+        let source = inst.as_conversion()?.source();
+        if inst.op.undoes(inst.op) && self.has_result_type(id, source) {
+            return Some(source);
         }
-        let first = self.rewriter.editor.definition(operand).filter(|it| inverses.contains(&it.op))?;
         // Only a strict address may be assumed not to alias, and in OSSA the first one's borrow may have ended.
-        let is_valid = inst.op != Opcode::PointerToAddress || inst.has(AttrKind::Strict) && !self.rewriter.is_ossa;
-        first.operand(0).filter(|&original| is_valid && self.has_result_type(id, original))
+        if inst.op == Opcode::PointerToAddress && (!inst.has(AttrKind::Strict) || self.rewriter.is_ossa) {
+            return None;
+        }
+        let earlier = self.definition(source)?;
+        let original = earlier.only_operand()?;
+        (inst.op.undoes(earlier.op) && self.has_result_type(id, original)).then_some(original)
     }
 
     /// The value of `x + 0`, `x - 0`, `x * 1` or `x * 0`.
-    fn without_overflow(&self, builtin: &Inst) -> Option<Value> {
-        let (left, right) = (builtin.operand(0)?, builtin.operand(1)?);
-        let operation = builtin.string()?.as_str().split_once("_with_overflow_").filter(|it| it.1 != "Int1")?.0;
-        match (operation, self.literal(left), self.literal(right)) {
-            ("sadd" | "uadd" | "ssub" | "usub", _, Some(0))
-            | ("smul" | "umul", _, Some(1))
-            | ("smul" | "umul", Some(0), _) => Some(left),
-            ("sadd" | "uadd", Some(0), _) | ("smul" | "umul", Some(1), _) | ("smul" | "umul", _, Some(0)) => {
-                Some(right)
+    fn without_overflow(&self, call: BuiltinCall<'_>) -> Option<Value> {
+        use BuiltinOp::*;
+        // In one bit, 1 is also -1.
+        if *call.builtin().types().first()? == BuiltinType::Int(1) {
+            return None;
+        }
+        let (left, right) = first_two(call)?;
+        match (call.builtin().op(), self.literal(left), self.literal(right)) {
+            (SAddWithOverflow | UAddWithOverflow | SSubWithOverflow | USubWithOverflow, _, Some(0))
+            | (SMulWithOverflow | UMulWithOverflow, _, Some(1))
+            | (SMulWithOverflow | UMulWithOverflow, Some(0), _) => Some(left),
+            (SAddWithOverflow | UAddWithOverflow, Some(0), _)
+            | (SMulWithOverflow | UMulWithOverflow, Some(1), _)
+            | (SMulWithOverflow | UMulWithOverflow, _, Some(0)) => Some(right),
+            _ => None,
+        }
+    }
+
+    fn simplified_builtin(&self, id: InstId, call: BuiltinCall<'_>) -> Option<Value> {
+        use BuiltinOp::*;
+        let first = call.arguments().get(0)?;
+        match call.builtin().op() {
+            Expect if self.literal(first).is_some() => Some(first),
+            Shl | AShr | LShr | Add | Sub | Or if self.literal(call.arguments().get(1)?) == Some(0) => Some(first),
+            Trunc | TruncOrBitCast => {
+                let inner = self.definition(first)?.as_builtin()?;
+                let is_widening = matches!(inner.builtin().op(), ZExt | SExt | ZExtOrBitCast | SExtOrBitCast);
+                let narrow = inner.arguments().get(0)?;
+                (is_widening && self.has_result_type(id, narrow)).then_some(narrow)
+            }
+            Xor => {
+                let (left, right) = first_two(call)?;
+                self.unmasked(left, right).or_else(|| self.unmasked(right, left))
             }
             _ => None,
         }
     }
 
-    fn simplified_builtin(&self, id: InstId, inst: &Inst) -> Option<Value> {
-        let family = |inst: &Inst| inst.string()?.as_str().split('_').next();
-        let builtin = |value| self.rewriter.defined_by(value, Opcode::BuiltinCall);
-        let (first, second) = (inst.operand(0)?, inst.operand(1));
-        match family(inst)? {
-            "int" if inst.string()?.starts_with("int_expect") => self.literal(first).map(|_| first),
-            "shl" | "ashr" | "lshr" | "add" | "sub" | "or" if self.literal(second?) == Some(0) => Some(first),
-            "trunc" | "truncOrBitCast" => {
-                let is_widening =
-                    |it: &&Inst| matches!(family(it), Some("zext" | "sext" | "zextOrBitCast" | "sextOrBitCast"));
-                builtin(first).filter(is_widening)?.operand(0).filter(|&narrow| self.has_result_type(id, narrow))
-            }
-            "xor" => [(first, second?), (second?, first)].into_iter().find_map(|(nested, mask)| {
-                let inner = builtin(nested).filter(|it| family(it) == Some("xor"))?;
-                let (left, right) = (inner.operand(0)?, inner.operand(1)?);
-                [(left, right), (right, left)].into_iter().find(|&(_, other)| other == mask).map(|(kept, _)| kept)
-            }),
+    /// The `x` for which `masked` is `x ^ mask`.
+    fn unmasked(&self, masked: Value, mask: Value) -> Option<Value> {
+        let inner = self.definition(masked)?.as_builtin()?;
+        let (left, right) = first_two(inner)?;
+        match inner.builtin().op() {
+            BuiltinOp::Xor if right == mask => Some(left),
+            BuiltinOp::Xor if left == mask => Some(right),
             _ => None,
         }
     }
 }
 
-fn same_case(first: &Inst, second: &Inst) -> bool {
-    first.member().map(|case| case.name()) == second.member().map(|case| case.name())
+fn first_two(call: BuiltinCall<'_>) -> Option<(Value, Value)> {
+    call.arguments().get(0).zip(call.arguments().get(1))
+}
+
+/// The enum's name may be spelled in more than one way.
+fn is_same_case(first: Member, second: Member) -> bool {
+    first.name() == second.name()
 }

@@ -3,8 +3,8 @@
 use resil_ir::decl::DeclKind;
 use resil_ir::ty::Contents;
 use resil_ir::{
-    Body, Convention, Editor, FunctionType, Header, InstId, List, Opcode, Ownership, Param, Place, Ty, TypeAttrKind,
-    Value, ValueDef,
+    Body, Convention, Editor, FunctionType, Header, Inst, InstId, List, Opcode, Ownership, Param, Place, Ty,
+    TypeAttrKind, Value,
 };
 use resil_types::Types;
 
@@ -18,60 +18,71 @@ fn passable(ty: Ty, types: &Types<'_>) -> Option<bool> {
     let is_uninhabited = types.declaration(ty).is_some_and(|decl| decl.kind == DeclKind::Enum && decl.cases.is_empty());
     let is_plain = ty.as_tuple().is_none() && !ty.contains(Contents::FUNCTION) && !is_uninhabited;
     let is_movable = is_plain && !types.is_address_only(ty)? && types.is_copyable(ty)? && types.is_escapable(ty)?;
-    types.is_trivial(ty).filter(|_| is_movable)
+    if is_movable { types.is_trivial(ty) } else { None }
 }
 
 /// The new type and body of a function whose type is `ty`.
 pub(super) fn pass_directly(header: Header, ty: &FunctionType, body: Body, types: &Types<'_>) -> (FunctionType, Body) {
     let mut rewriter = Rewriter::new(header, Editor::owning(body), types);
-    let mut direct = *ty;
     // What a coroutine yields, or what a result depends on, may point into an argument's memory.
     let holds_addresses = |it: &Param| it.attrs.has(TypeAttrKind::Lifetime) || it.attrs.has(TypeAttrKind::Addressable);
     let is_fixed =
         ty.is_coroutine() || ty.lifetime.is_some() || ty.params.iter().chain(&*ty.results).any(holds_addresses);
-    let entry = rewriter.editor.entry();
-    if let Some(first) = rewriter.editor.first_inst(entry).filter(|_| !is_fixed) {
-        let (arguments, exits) = (rewriter.editor[entry].args.clone(), rewriter.exits());
-        let returned: Vec<Value> = exits.iter().filter_map(|&exit| rewriter.editor[exit].operand(0)).collect();
-        let mut slots = Vec::new();
-        if let [result] = *ty.normal_results().collect::<Vec<_>>()
-            && let Some(position) =
-                ty.arguments().position(|it| it == result).filter(|_| result.convention() == Convention::Out)
-            && let Some(is_trivial) = passable(result.ty, types)
-        {
-            slots.push(rewriter.return_directly(arguments[position], result.ty, is_trivial, first, &exits));
-            let returned = result.passed(if is_trivial { Convention::Unowned } else { Convention::Owned });
-            direct.results = ty.results.into_iter().map(|it| if it == result { returned } else { it }).collect();
-        }
-        let parameters = ty.params.into_iter().zip(arguments[arguments.len() - ty.params.len()..].iter().copied());
-        let convert = |(param, argument)| match rewriter.take_directly(param, argument, first, &exits) {
-            Some((param, slot)) => {
-                slots.push(slot);
-                param
-            }
-            None => param,
-        };
-        direct.params = parameters.map(convert).collect();
-        for (&exit, &slot) in exits.iter().flat_map(|exit| slots.iter().rev().map(move |slot| (exit, slot))) {
-            rewriter.statement(Place::Before(exit), Opcode::DeallocStack, slot);
-        }
-        // Only now, since the `()` that is no longer returned may be `first`.
-        returned.into_iter().for_each(|unit| rewriter.remove_if_unused(unit, Opcode::Tuple));
-    }
+    let direct = match rewriter.editor.first_inst(rewriter.editor.entry()) {
+        Some(first) if !is_fixed => rewriter.convert_signature(ty, first),
+        _ => *ty,
+    };
     (direct, rewriter.finish_body())
 }
 
 impl Rewriter<'_, '_> {
+    /// Gives each value that is now passed directly a stack slot, before `first`, in place of the caller's memory.
+    fn convert_signature(&mut self, ty: &FunctionType, first: InstId) -> FunctionType {
+        let mut direct = *ty;
+        let arguments = self.editor[self.editor.entry()].args.clone();
+        let exits = self.exits();
+        let returned: Vec<Value> = exits.iter().filter_map(|&exit| self.editor[exit].only_operand()).collect();
+        let mut slots = Vec::new();
+        if let [result] = *ty.normal_results().collect::<Vec<_>>()
+            && result.convention() == Convention::Out
+            && let Some(position) = ty.arguments().position(|it| it == result)
+            && let Some(is_trivial) = passable(result.ty, self.types)
+        {
+            slots.push(self.return_directly(arguments[position], result.ty, is_trivial, first, &exits));
+            let returned = result.passed(if is_trivial { Convention::Unowned } else { Convention::Owned });
+            direct.results = ty.results.into_iter().map(|it| if it == result { returned } else { it }).collect();
+        }
+        let mut params = ty.params.to_vec();
+        for (param, &argument) in params.iter_mut().zip(&arguments[arguments.len() - ty.params.len()..]) {
+            if let Some((direct_param, slot)) = self.take_directly(*param, argument, first, &exits) {
+                *param = direct_param;
+                slots.push(slot);
+            }
+        }
+        direct.params = List::new(&params);
+        for &exit in &exits {
+            for &slot in slots.iter().rev() {
+                self.editor.at(Place::Before(exit)).dealloc_stack(slot);
+            }
+        }
+        // Only now, since the `()` that is no longer returned may be `first`.
+        for unit in returned {
+            self.remove_if_unused(unit, Opcode::Tuple);
+        }
+        direct
+    }
+
     fn return_directly(&mut self, out: Value, ty: Ty, is_trivial: bool, first: InstId, exits: &[InstId]) -> Value {
-        let (slot, entry) = (self.alloc_stack(Place::Before(first), ty), self.editor.entry());
+        let slot = self.alloc_stack(Place::Before(first), ty);
         self.editor.replace_uses(out, slot);
-        self.editor.body_mut()[entry].args.retain(|argument| *argument != out);
+        self.editor.remove_argument(out);
         for &exit in exits {
             if self.editor[exit].op == Opcode::Return {
-                let (unit, value) =
-                    (self.editor[exit].operands[0], self.load_take(Place::Before(exit), slot, is_trivial));
-                self.editor.set_operand(exit, 0, value);
-                self.editor.body_mut()[exit].operands[0].stated = unit.stated.map(|_| ty);
+                let mut direct = Inst::return_(self.load_take(Place::Before(exit), slot, is_trivial));
+                if self.editor[exit].operands[0].stated.is_some() {
+                    direct.operands[0].stated = Some(ty);
+                }
+                self.editor.rewrite(exit, direct);
             }
         }
         slot
@@ -92,7 +103,10 @@ impl Rewriter<'_, '_> {
         };
         // A caller need not initialize what the callee never reads.
         let is_read = self.editor.uses(argument).any(|(user, _)| self.editor[user].op != Opcode::DebugValue);
-        let is_trivial = passable(param.ty, self.types).filter(|_| is_read)?;
+        if !is_read {
+            return None;
+        }
+        let is_trivial = passable(param.ty, self.types)?;
         let (convention, ownership) = match (is_trivial, is_consumed) {
             (true, _) => (Convention::Unowned, Ownership::None),
             (false, true) => (Convention::Owned, Ownership::Owned),
@@ -101,14 +115,16 @@ impl Rewriter<'_, '_> {
         let slot = self.alloc_stack(Place::Before(first), param.ty);
         self.editor.replace_uses(argument, slot);
         let attrs = if self.is_ossa { ownership.attrs() } else { List::EMPTY };
-        self.editor.body_mut()[argument] = ValueDef::Argument { block: self.editor.entry(), ty: param.ty, attrs };
+        self.editor.retype_argument(argument, param.ty, attrs);
         self.facts.clear();
         // `store_borrow` would spare this copy, but allows only some uses of its address.
         let needs_copy = self.is_ossa && ownership == Ownership::Guaranteed;
-        let value = if needs_copy { self.unary(Place::Before(first), Opcode::CopyValue, argument) } else { argument };
+        let value = if needs_copy { self.editor.at(Place::Before(first)).copy_value(argument) } else { argument };
         self.store_init(Place::Before(first), value, slot, is_trivial);
-        for &exit in exits.iter().filter(|_| needs_copy) {
-            self.statement(Place::Before(exit), Opcode::DestroyAddr, slot);
+        if needs_copy {
+            for &exit in exits {
+                self.editor.at(Place::Before(exit)).destroy_addr(slot);
+            }
         }
         Some((param.passed(convention), slot))
     }
