@@ -1,7 +1,8 @@
 //! Repository hygiene, as tests.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
@@ -38,4 +39,85 @@ fn no_line_ends_in_whitespace() {
         places.extend(lines.map(|(number, _)| format!("{}:{number}", path.display())));
     }
     assert!(places.is_empty(), "trailing whitespace at {places:#?}");
+}
+
+/// A module's path within its crate. That of the root is empty.
+type ModulePath = Vec<String>;
+
+/// For each module of a crate, the others that its code names through `crate::`, `super::` or `self::`.
+fn module_graph(source: &Path) -> BTreeMap<ModulePath, BTreeSet<ModulePath>> {
+    let mut texts = BTreeMap::<ModulePath, String>::new();
+    for (path, text) in files(&["rs"]) {
+        let Ok(relative) = path.strip_prefix(source) else { continue };
+        let mut module: ModulePath = relative.with_extension("").iter().map(|it| it.display().to_string()).collect();
+        module.retain(|name| name != "lib" && name != "main");
+        if module.last().is_none_or(|name| name != "tests") {
+            let code = text.split("#[cfg(test)]").next().unwrap().lines().filter(|it| !it.trim().starts_with("//"));
+            texts.insert(module, code.collect());
+        }
+    }
+    let named_in = |(module, text): (&ModulePath, &String)| {
+        let mut named = BTreeSet::new();
+        let parent = &module[..module.len().saturating_sub(1)];
+        for (keyword, base) in [("crate::", &module[..0]), ("super::", parent), ("self::", &module[..])] {
+            for mut path in text.split(keyword).skip(1).flat_map(|rest| paths_at(rest, base)) {
+                while !texts.contains_key(&path) {
+                    path.pop();
+                }
+                named.insert(path);
+            }
+        }
+        named.remove(module);
+        (module.clone(), named)
+    };
+    texts.iter().map(named_in).collect()
+}
+
+/// The paths that a text starts with: `a::b`, or those of `a::{b, c::{d}}`.
+fn paths_at(text: &str, base: &[String]) -> Vec<ModulePath> {
+    let (mut paths, mut path, mut groups) = (Vec::new(), base.to_vec(), Vec::new());
+    for token in text.split_inclusive(|c: char| !c.is_alphanumeric() && c != '_') {
+        let (name, end) = token.split_at(token.floor_char_boundary(token.len() - 1));
+        path.extend((!name.is_empty()).then(|| name.to_owned()));
+        match (end, groups.last()) {
+            (":", _) | (" ", Some(_)) => {}
+            ("{", _) if name.is_empty() => groups.push(path.len()),
+            ("," | "}", Some(&prefix)) => {
+                paths.extend((path.len() > prefix).then(|| path.clone()));
+                if end == "}" {
+                    groups.pop();
+                }
+                let Some(&prefix) = groups.last() else { break };
+                path.truncate(prefix);
+            }
+            _ => {
+                paths.push(path);
+                break;
+            }
+        }
+    }
+    paths
+}
+
+#[test]
+fn no_modules_import_each_other_in_a_circle() {
+    for source in ["crates/resil-db/src", "crates/resil/src"] {
+        let mut graph = module_graph(&repository().join(source));
+        assert!(graph.values().flatten().count() > graph.len(), "found too few imports in {source}");
+        while let Some((leaf, _)) = graph.iter().find(|(_, named)| named.iter().all(|it| !graph.contains_key(it))) {
+            graph.remove(&leaf.clone());
+        }
+        assert!(graph.is_empty(), "these are on a circle, or lead to one: {:?}", graph.keys());
+    }
+}
+
+#[test]
+fn each_layer_of_the_database_uses_only_those_before_it() {
+    let layers = ["source", "program", "analysis", "pipeline"];
+    let layer = |module: &ModulePath| layers.iter().position(|layer| module.first().is_some_and(|it| it == layer));
+    for (module, named) in module_graph(&repository().join("crates/resil-db/src")) {
+        for other in named.iter().filter(|_| layer(&module).is_some()) {
+            assert!(layer(other) <= layer(&module), "{module:?} uses {other:?}");
+        }
+    }
 }

@@ -341,6 +341,15 @@ impl Body {
         self.link(block, inst, next.unwrap_or(NO_INST));
     }
 
+    /// What has been removed must not make two bodies differ.
+    pub(crate) fn blank_removed_insts(&mut self) {
+        for ((_, inst), placement) in self.insts.iter_mut().zip(&self.placements) {
+            if placement.block == NO_BLOCK {
+                *inst = Inst::unreachable();
+            }
+        }
+    }
+
     pub fn detach(&mut self, inst: InstId) {
         debug_assert!(self.is_attached(inst), "{inst:?} is in no block");
         let Placement { block, previous, next, .. } = self.placements[inst.index()];

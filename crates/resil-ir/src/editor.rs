@@ -66,6 +66,7 @@ impl<'a> Editor<'a> {
     pub fn into_body(self) -> Body {
         let mut body = self.body.into_owned();
         body.apply_layout_edits();
+        body.blank_removed_insts();
         body
     }
 

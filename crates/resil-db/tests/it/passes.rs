@@ -17,15 +17,7 @@ fn check(from: &str, to: &str, expected: Expect) {
 
     workspace.set_text(file, &TEXT.replacen(from, to, 1));
     workspace.optimize(file, &pipeline);
-    let executed = workspace.take_activity().executed;
-    let line = |wanted: &str| {
-        let ran = executed.iter().filter(|(query, _)| *query == wanted);
-        let mut names: Vec<_> =
-            ran.filter_map(|(_, label)| label.function_name()).map(|name| format!(" {name}")).collect();
-        names.sort();
-        format!("{wanted}:{}\n", names.concat())
-    };
-    expected.assert_eq(&["devirtualize", "local_effects", "cse", "printed"].map(line).concat());
+    expected.assert_eq(&crate::ran(&mut workspace, &["devirtualize", "local_effects", "cse", "printed"]));
 
     workspace.set_text(file, TEXT);
     assert_eq!(workspace.optimize(file, &pipeline).to_string(), original);

@@ -42,6 +42,11 @@ fn specializer() {
 }
 
 #[test]
+fn copied_and_inlined_code_keeps_its_scopes() {
+    check(&["scopes/copies"], &[Pass::Cse, Pass::GenericSpecializer]);
+}
+
+#[test]
 fn closures() {
     let (names, pass) = (["closures/conventions", "closures/thunks"], Pass::PartialApplySimplification);
     check(&names, &[pass]);

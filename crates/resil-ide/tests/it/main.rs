@@ -8,6 +8,7 @@ mod generator;
 mod goldens;
 mod host;
 mod random_edits;
+mod released_api;
 mod tools;
 
 use resil_ide::{Pass, Pipeline};

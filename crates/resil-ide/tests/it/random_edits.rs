@@ -1,6 +1,7 @@
 //! Incremental equals from scratch, whatever the edits and the number of threads.
 
 use std::ops::Range;
+use std::sync::{Arc, Mutex};
 
 use fastrand::Rng;
 use resil_ide::{Checks, Host, Loader, ModuleText, Pass, Pipeline};
@@ -28,8 +29,12 @@ const DECLARATIONS: &[&str] = &[
     "sil_witness_table Token: Source module main {\n  associated_type Item: Builtin.Int32\n}\n",
 ];
 
-fn loader() -> Loader {
-    Box::new(|name| (name == "Library").then(|| ModuleText::Sil("struct Outside { var size: Point }".to_owned())))
+const LIBRARY: &str =
+    "public struct Outside { public var size: Point }\n\npublic struct Point { public var x: Token }\n";
+
+fn loader(library: &Arc<Mutex<String>>) -> Loader {
+    let library = library.clone();
+    Box::new(move |name| (name == "Library").then(|| ModuleText::Sil(library.lock().unwrap().clone())))
 }
 
 /// A range that starts and ends at a character, at a line or at a paragraph.
@@ -47,6 +52,8 @@ fn check(seed: u64) {
     let original =
         TEXT.to_owned() + TYPES + &GENERICS[GENERICS.find("\nclass").unwrap()..] + &copies.collect::<String>();
     let mut text = original.clone();
+    let library = Arc::new(Mutex::new(LIBRARY.to_owned()));
+    let loader = || loader(&library);
     let mut host = if seed % 8 == 7 { Host::batch_with_imports(loader()) } else { Host::with_imports(loader()) };
     let file = host.set_text("a.sil", text.clone());
     let mut pipeline = crate::cse().with_print_types(seed.is_multiple_of(2));
@@ -76,6 +83,14 @@ fn check(seed: u64) {
             host.set_text("a.sil", text.clone());
         }
         assert!(host.has_text(file, &text), "seed {seed}, step {step}");
+        if random.u8(..4) == 0 {
+            let mut imported = library.lock().unwrap();
+            let range = random_range(&mut random, &imported);
+            imported
+                .replace_range(range, [LIBRARY, DECLARATIONS[random.usize(..DECLARATIONS.len())]][random.usize(..2)]);
+            drop(imported);
+            host.reload_import("Library");
+        }
         if random.u8(..10) == 0 {
             let passes: Vec<Pass> =
                 (0..random.usize(..4)).map(|_| Pass::ALL[random.usize(..Pass::ALL.len())]).collect();

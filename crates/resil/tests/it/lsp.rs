@@ -7,7 +7,7 @@ use expect_test::expect;
 use serde_json::{Value, json};
 
 use self::editor::{Editor, replacement, span};
-use crate::{broken_module, function, module};
+use crate::{broken_module, function, importer, library, module};
 
 /// Where `module` has the first `return %2`.
 const RETURN_LINE: usize = 9;
@@ -177,4 +177,32 @@ bb0(%0 : $Point):
     };
     assert_eq!(diagnostics(&[]), json!([]));
     assert_eq!(diagnostics(&["lib"])[0]["range"]["start"]["line"], 6);
+}
+
+#[test]
+fn open_files_see_each_other() {
+    let mut editor = Editor::new();
+    editor.open("App.sil", &importer());
+    assert_eq!(codes(&editor.diagnostics("App.sil", 0)), [""; 0]);
+    editor.open("Sizes.sil", &library("Int32"));
+    assert_eq!(codes(&editor.diagnostics("App.sil", 0)), ["type-mismatch"]);
+    editor.change("Sizes.sil", 1, json!([{ "text": library("Int64") }]));
+    assert_eq!(codes(&editor.diagnostics("App.sil", 0)), [""; 0]);
+}
+
+#[test]
+fn an_import_is_followed_on_disk_while_it_is_not_open() {
+    let mut editor = Editor::uninitialized();
+    editor.sandbox.write("modules/Sizes.sil", library("Int64"));
+    let options = json!({ "importPaths": [editor.sandbox.path("modules")] });
+    editor.request("initialize", json!({ "initializationOptions": options }));
+    editor.open("App.sil", &importer());
+    assert_eq!(codes(&editor.diagnostics("App.sil", 0)), [""; 0]);
+    editor.sandbox.write("modules/Sizes.sil", library("Int32"));
+    assert_eq!(codes(&editor.diagnostics("App.sil", 0)), ["type-mismatch"]);
+
+    editor.open("modules/Sizes.sil", &library("Int64"));
+    assert_eq!(codes(&editor.diagnostics("App.sil", 0)), [""; 0]);
+    editor.notify("textDocument/didClose", json!({ "textDocument": { "uri": editor.uri("modules/Sizes.sil") } }));
+    assert_eq!(codes(&editor.diagnostics("App.sil", 0)), ["type-mismatch"]);
 }

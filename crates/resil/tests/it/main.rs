@@ -39,6 +39,22 @@ fn broken_module() -> String {
     module(1).replacen("return %2", "return %9", 1)
 }
 
+/// The module `Sizes`, whose one field has a builtin type of this name.
+fn library(field_type: &str) -> String {
+    format!("@frozen public struct Size {{ public var bytes: Builtin.{field_type} }}\n")
+}
+
+/// A file whose `@reader` is valid if that field is an `Int64`.
+fn importer() -> String {
+    let reader = "sil @reader : $@convention(thin) (Size) -> Builtin.Int64 {
+bb0(%0 : $Size):
+  %1 = struct_extract %0, #Size.bytes
+  return %1
+}
+";
+    format!("import Sizes\n{reader}{}", function("bystander", 0))
+}
+
 struct Sandbox(tempfile::TempDir);
 
 struct Run {

@@ -10,7 +10,7 @@ use std::time::Duration;
 use expect_test::expect;
 use serde_json::Value;
 
-use crate::{Sandbox, broken_module, function, module};
+use crate::{Sandbox, broken_module, function, importer, library, module};
 
 pub(crate) struct Watch {
     child: Child,
@@ -249,4 +249,45 @@ fn refuses_what_it_cannot_watch() {
         "watch . -o out.sil",
         "watch in.sil -o missing/out.sil",
     ]));
+}
+
+#[test]
+fn an_edit_to_an_import_reaches_its_readers() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.sil", importer());
+    let mut watch = Watch::start(&sandbox, "--format json -I modules in.sil");
+    watch.expect_clean(&["bystander", "reader"]);
+    let mismatch = (vec!["reader".to_owned()], vec!["in.sil: type-mismatch".to_owned()]);
+
+    // Neither the folder nor the module was there at the start.
+    sandbox.write("draft/Sizes.sil", library("Int32"));
+    fs::rename(sandbox.path("draft"), sandbox.path("modules")).unwrap();
+    assert_eq!(watch.report(), mismatch);
+    sandbox.write("modules/Unused.sil", library("Int8"));
+    sandbox.write("modules/Sizes.sil", library("Int64"));
+    watch.expect_clean(&["reader"]);
+
+    sandbox.write("modules/Sizes.swiftmodule/any.swiftinterface", library("Int16"));
+    fs::remove_file(sandbox.path("modules/Sizes.sil")).unwrap();
+    assert_eq!(watch.report(), mismatch);
+    sandbox.write("modules/Sizes.swiftmodule/any.swiftinterface", library("Int64"));
+    watch.expect_clean(&["reader"]);
+}
+
+#[test]
+fn watched_files_import_each_other_as_checked_ones_do() {
+    let sandbox = Sandbox::new();
+    sandbox.write("all/App.sil", importer());
+    sandbox.write("all/Sizes.sil", library("Int64"));
+    let mut watch = Watch::start(&sandbox, "--format json all");
+    watch.expect_clean(&["bystander", "reader"]);
+    sandbox.write("all/Sizes.sil", library("Int32"));
+    assert_eq!(watch.report().1, ["all/App.sil: type-mismatch"]);
+    assert_eq!(sandbox.run("check all").status, 1);
+
+    // With two files of that name, the import could mean either.
+    sandbox.write("all/old/Sizes.sil", library("Int32"));
+    watch.expect_clean(&["reader"]);
+    assert_eq!(sandbox.run("check all").status, 0);
+    assert_eq!(sandbox.run("check all -I all/old").status, 1);
 }
