@@ -1,6 +1,5 @@
 //! Analyses of one SIL function, each a plain function of its body. This crate is internal to resil.
 
-mod builtins;
 mod callees;
 mod cfg;
 mod components;
@@ -12,7 +11,6 @@ pub mod ownership;
 mod references;
 mod verify;
 
-pub use builtins::is_pure_builtin;
 pub use callees::{Callees, Implementation, MethodTables, call_sites};
 pub use cfg::Cfg;
 pub use components::strongly_connected_components;

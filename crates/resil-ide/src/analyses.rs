@@ -86,13 +86,13 @@ impl Snapshot {
             let dominators = queries::dominators(piece.db, piece.version())?;
             let dead_ends = queries::cfg(piece.db, piece.version())?.dead_ends();
             let name = |block: BlockId| piece.block_name(block).to_owned();
-            let describe = |&block: &BlockId| BlockDominator {
+            let describe = |block: BlockId| BlockDominator {
                 block: name(block),
                 immediate_dominator: dominators.immediate_dominator(block).map(name),
                 is_reachable: dominators.is_reachable(block),
                 is_dead_end: dead_ends[block.index()],
             };
-            Some(piece.body()?.layout.iter().map(describe).collect())
+            Some(piece.body()?.blocks().map(describe).collect())
         })
     }
 

@@ -63,8 +63,8 @@ impl Snapshot {
             Some(_) => (CompletionKind::Function, self.symbols_containing(file, typed)),
             None if operation.is_empty() => piece.body().map(|_| (CompletionKind::Instruction, instructions(typed)))?,
             None if Opcode::ALL.iter().any(branches) => {
-                let labels = piece.body()?.layout.iter().skip(1).filter(|&&block| piece.map().block(block).is_some());
-                let names = labels.map(|&block| piece.block_name(block)).filter(|name| name.starts_with(typed));
+                let labels = piece.body()?.blocks().skip(1).filter(|&block| piece.map().block(block).is_some());
+                let names = labels.map(|block| piece.block_name(block)).filter(|name| name.starts_with(typed));
                 (CompletionKind::Block, names.map(|name| (name.to_owned(), None)).collect())
             }
             None => return None,
@@ -96,7 +96,7 @@ fn dominating_values(piece: Piece<'_>, line_start: usize, typed: &str) -> Option
         (queries::dominators(piece.db, piece.version())?, queries::types(piece.db, piece.version())?);
     let is_above =
         |range: Option<resil_syntax::TextRange>| range.is_some_and(|it| usize::from(it.start()) < line_start);
-    let here = body.layout.iter().copied().rfind(|&block| is_above(map.block(block))).unwrap_or(body.entry());
+    let here = body.blocks().rfind(|&block| is_above(map.block(block))).unwrap_or(body.entry());
     let blocks = std::iter::successors(Some(here), |&block| dominators.immediate_dominator(block));
     let values = blocks.flat_map(|block| {
         let has_run = move |&inst: &InstId| block != here || is_above(map.inst(inst));

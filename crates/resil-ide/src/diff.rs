@@ -107,8 +107,8 @@ fn normal_function(header: Header, mut body: Option<Body>) -> String {
     if let Some(body) = &mut body {
         let mut layout = Cfg::new(body).reverse_postorder();
         let reachable: FxHashSet<_> = layout.iter().copied().collect();
-        layout.extend(body.layout.iter().filter(|block| !reachable.contains(block)));
-        body.layout = layout;
+        layout.extend(body.blocks().filter(|block| !reachable.contains(block)));
+        body.reorder_blocks(layout);
         for inst in body.insts().collect::<Vec<InstId>>() {
             for position in 0..body[inst].operands.len() {
                 // Nothing else tells the type of an `undef`.

@@ -137,11 +137,11 @@ impl<'a> Blocks<'a> {
         let dominators = Dominators::new(&Cfg::new(self.body));
         let node = |block: BlockId| format!("f{}b{}", self.number, block.index());
         let mut out = format!("  subgraph cluster{} {{\n    label=\"{}\";\n", self.number, escaped(title));
-        for &block in &self.body.layout {
+        for block in self.body.blocks() {
             let style = if dominators.is_reachable(block) { "" } else { FADED };
             out += &format!("    {} [{}{style}];\n", node(block), text_box(&self.lines(block)));
         }
-        for &block in &self.body.layout {
+        for block in self.body.blocks() {
             if graph == Graph::Dominators {
                 let parent = dominators.immediate_dominator(block);
                 out.extend(parent.map(|parent| format!("    {} -> {};\n", node(parent), node(block))));

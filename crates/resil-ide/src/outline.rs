@@ -148,7 +148,7 @@ impl Snapshot {
 
 fn blocks(piece: Piece<'_>) -> Vec<OutlineItem> {
     let Some(body) = (piece.label.kind == Kind::Function).then(|| piece.body()).flatten() else { return Vec::new() };
-    let entry = |&block: &BlockId| {
+    let entry = |block: BlockId| {
         let label = piece.map().block(block)?;
         let last = body.last_inst(block).and_then(|last| piece.map().inst(last)).unwrap_or(label);
         Some(OutlineItem {
@@ -161,7 +161,7 @@ fn blocks(piece: Piece<'_>) -> Vec<OutlineItem> {
             children: Vec::new(),
         })
     };
-    body.layout.iter().filter_map(entry).collect()
+    body.blocks().filter_map(entry).collect()
 }
 
 fn call_sites(caller: Piece<'_>) -> BTreeMap<Symbol, Vec<Range<usize>>> {

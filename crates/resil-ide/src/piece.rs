@@ -148,7 +148,7 @@ impl<'s> Piece<'s> {
     }
 
     pub(crate) fn block_named(self, name: &str) -> Option<BlockId> {
-        self.body()?.layout.iter().copied().find(|&block| self.slice(self.map().block(block)) == Some(name))
+        self.body()?.blocks().find(|&block| self.slice(self.map().block(block)) == Some(name))
     }
 
     pub(crate) fn subject(self, all: &[Token<'s>], index: usize) -> Option<Subject<'s>> {

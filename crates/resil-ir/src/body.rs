@@ -122,7 +122,7 @@ pub struct Body {
     /// The blocks in the order of the text. The first is the entry.
     ///
     /// An editor brings this up to date only when it finishes. [`Body::blocks`] is always right.
-    pub layout: Vec<BlockId>,
+    layout: Vec<BlockId>,
     layout_edits: Vec<LayoutEdit>,
     pub archetype_count: u32,
     pub lineage: Lineage,
@@ -150,6 +150,18 @@ impl Body {
             Cow::Owned(self.edited_layout())
         };
         (0..order.len()).map(move |position| order[position])
+    }
+
+    /// Puts a new block last in the text. Under an editor, use [`Editor::insert_block_after`](crate::Editor).
+    pub fn append_block(&mut self, block: BlockId) {
+        debug_assert!(self.layout_edits.is_empty(), "an editor is at work");
+        self.layout.push(block);
+    }
+
+    /// `order` must have the same blocks, and the same one first.
+    pub fn reorder_blocks(&mut self, order: Vec<BlockId>) {
+        debug_assert!(self.layout_edits.is_empty() && order.len() == self.layout.len() && order[0] == self.entry());
+        self.layout = order;
     }
 
     /// Replays the edits on a linked list.

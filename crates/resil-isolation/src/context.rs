@@ -149,7 +149,7 @@ pub(crate) fn without_dead_paths(body: &Body, values: &ValueTypes) -> Option<Bod
     let never_returns =
         |&id: &InstId| body[id].op == Opcode::Apply && body.result(id).and_then(|it| values.ty(it)) == Some(never);
     let mut folded: Option<Body> = None;
-    for &block in &body.layout {
+    for block in body.blocks() {
         let Some(id) = body.last_inst(block) else { continue };
         if let Some(call) = body.block_insts(block).find(never_returns) {
             let folded = folded.get_or_insert_with(|| body.clone());

@@ -97,7 +97,7 @@ pub fn regions(input: Input<'_, '_>) -> Regions {
         };
         let mut partitions = solver::partitions(&translation.problem, cx.cfg);
         let mut after: Vec<(InstId, String)> = Vec::new();
-        for &block in &cx.body.layout {
+        for block in cx.body.blocks() {
             let shown = partitions.get_mut(block.index()).map(std::mem::take).unwrap_or_default();
             for (&step, partition) in translation.problem.steps(block).iter().zip(shown) {
                 let inst = translation.origin(step).inst;
@@ -137,7 +137,7 @@ fn mentions_sending(ty: &FunctionType) -> bool {
 }
 
 fn with_context<T: Default>(input: Input<'_, '_>, analyse: impl FnOnce(&Context<'_, '_>) -> T) -> T {
-    let Some(body) = input.function.body.as_ref().filter(|body| !body.layout.is_empty()) else { return T::default() };
+    let Some(body) = input.function.body.as_ref().filter(|body| body.blocks().len() > 0) else { return T::default() };
     let folded: Option<(Cfg, Body)> =
         context::without_dead_paths(body, input.values).map(|body| (Cfg::new(&body), body));
     let (cfg, body) = folded.as_ref().map_or((input.cfg, body), |(cfg, body)| (cfg, body));

@@ -1,8 +1,7 @@
-//! Copies code from one body to another, maps the types in it, and tidies the blocks of a copy.
+//! Copies code from one body to another, and maps the types in it.
 
-use resil_analysis::Cfg;
 use resil_ir::ty::Contents;
-use resil_ir::{Archetype, BlockId, Body, Editor, Imm, InstId, Opcode, Place, Target, Ty, TyKind, Value, ValueDef};
+use resil_ir::{Archetype, BlockId, Body, Editor, Imm, InstId, Place, Target, Ty, TyKind, Value, ValueDef};
 
 /// Applies `map` to every type in which the function's generic parameters are in scope.
 pub(crate) fn map_types(body: &mut Body, map: &mut dyn FnMut(Ty) -> Ty) {
@@ -24,39 +23,6 @@ pub(crate) fn rename_archetypes(ty: Ty, rename: &dyn Fn(Archetype) -> Archetype)
         TyKind::PackElement { id, pack } => TyKind::PackElement { id: rename(id), pack }.intern(),
         _ => inner,
     }
-}
-
-pub(crate) fn remove_unreachable_blocks(editor: &mut Editor<'_>) {
-    let mut is_reachable = vec![false; editor.block_count()];
-    Cfg::new(editor).reverse_postorder().into_iter().for_each(|block| is_reachable[block.index()] = true);
-    let doomed: Vec<InstId> = editor.insts().filter(|&inst| !is_reachable[editor.block_of(inst).index()]).collect();
-    doomed.into_iter().for_each(|inst| editor.remove(inst));
-    editor.body_mut().layout.retain(|block| is_reachable[block.index()]);
-}
-
-/// Joins each block that ends in `br` with a successor that has no other predecessor.
-pub(crate) fn merge_straight_blocks(editor: &mut Editor<'_>) {
-    let cfg = Cfg::new(editor);
-    let mut is_merged = vec![false; editor.block_count()];
-    for block in cfg.reverse_postorder() {
-        while let Some(branch) = editor.last_inst(block).filter(|&last| editor[last].op == Opcode::Br)
-            && let Some(Target { block: next, .. }) = editor[branch].first_target()
-            && cfg.predecessors(next).len() == 1
-            && next != editor.entry()
-        {
-            for (argument, value) in editor[next].args.clone().into_iter().zip(editor[branch].clone().values()) {
-                editor.replace_uses(argument, value);
-            }
-            editor.remove(branch);
-            let body = editor.body_mut();
-            while let Some(inst) = body.first_inst(next) {
-                body.detach(inst);
-                body.attach(inst, block, None);
-            }
-            is_merged[next.index()] = true;
-        }
-    }
-    editor.body_mut().layout.retain(|block| !is_merged[block.index()]);
 }
 
 /// Copies the blocks of `source` into another body, with new values and new archetypes.
@@ -86,7 +52,7 @@ impl<'a> Cloner<'a> {
         self.blocks[block.index()] = Some(copy);
         for &argument in &self.source[block].args {
             if let ValueDef::Argument { ty, attrs, .. } = self.source[argument] {
-                self.values[argument.index()] = Some(editor.body_mut().push_argument(copy, self.ty(ty), attrs));
+                self.values[argument.index()] = Some(editor.add_argument(copy, self.ty(ty), attrs));
             }
         }
     }

@@ -23,7 +23,6 @@ use rustc_hash::FxHashMap;
 
 use self::context::{Context, Shape, Storage};
 pub use self::plan::{ClosurePlan, plan_closures};
-use crate::forward::function_ref;
 use crate::rewriter::Rewriter;
 use crate::{Declined, Needs, PassContext, PassInfo, Program};
 
@@ -46,8 +45,8 @@ fn run(context: &mut PassContext<'_>) {
     for id in body.insts() {
         if body[id].op == Opcode::PartialApply {
             closures.push(id);
-        } else if body[id].op == Opcode::FunctionRef
-            && let Some(plan) = body[id].symbol().and_then(|callee| plan_of(callee, program))
+        } else if let Some(reference) = body[id].as_function_ref()
+            && let Some(plan) = plan_of(reference.name(), program)
         {
             references.push(id);
             plans.insert(id, plan);
@@ -60,7 +59,7 @@ fn run(context: &mut PassContext<'_>) {
     let (types, cfg) = (context.types(), context.flow.cfg());
     let mut rewriter = Rewriter::new(header, Editor::new(body), &types);
     for closure in closures {
-        let callee = body[closure].operand(0).and_then(|callee| body.defining_inst(callee));
+        let callee = body[closure].as_call().and_then(|call| body.defining_inst(call.callee()));
         if callee.is_some_and(|reference| plans.contains_key(&reference)) {
             continue;
         }
@@ -93,26 +92,26 @@ impl Rewriter<'_, '_> {
     fn forward_closure(&mut self, closure: InstId, cfg: &Cfg, program: &dyn Program) -> Result<Function, Declined> {
         let inst = self.editor[closure].clone();
         let shape = Shape::of(&inst)?;
-        let (callee, stated) = inst.operand(0).zip(inst.callee_type()).ok_or(UNKNOWN_TYPE)?;
+        let call = inst.as_call().ok_or(UNKNOWN_TYPE)?;
+        let (callee, stated) = (call.callee(), call.signature().ok_or(UNKNOWN_TYPE)?);
         let is_method = stated.attrs.has(TypeAttrKind::Method) && stated.generics.is_empty();
         let signature = self.types.instantiate(stated, &inst.substitutions()).ok_or(UNKNOWN_TYPE)?;
         if is_method && shape.is_bare(&self.types.without_pattern(&signature).ok_or(UNKNOWN_TYPE)?, self.types) {
             return Err("closures that were simple already");
         }
         let target = self.thunk_target(&inst, signature)?;
-        let mut captures: Vec<_> = inst.values().skip(1).collect();
+        let mut captures = call.arguments().to_vec();
         captures.extend(target.is_captured().then_some(callee));
         let shape = Shape { captures: captures.len(), ..shape };
         // Where a layout is unknown, the captured value's own ownership may say enough.
-        let is_trivial = |index: usize| match self.is_ossa {
-            true => self.ownership(captures[index]).map(|it| it == Ownership::None),
-            false => Some(false),
+        let is_trivial = |index: usize| {
+            if self.is_ossa { self.ownership(captures[index]).map(|it| it == Ownership::None) } else { Some(false) }
         };
         let context = Context::new(&target.signature, shape, self.types, &is_trivial)?;
         let ends = self.context_ends(closure, &captures, &context, cfg)?;
         let thunk = target.thunk(&context, &self.header, self.types, program)?;
 
-        let reference = self.editor.insert_value(Place::Before(closure), function_ref(&thunk.header));
+        let reference = self.editor.at(Place::Before(closure)).function_ref(thunk.header.name, thunk.header.ty);
         let packed = self.pack(closure, &captures, &context, &ends);
         let attrs = inst.attrs().map(Imm::Attr).chain([Imm::Type(thunk.header.ty)]).collect::<Vec<_>>();
         self.editor.rewrite(closure, Inst::new(Opcode::PartialApply, &[reference, packed], &attrs));
@@ -141,6 +140,6 @@ impl Rewriter<'_, '_> {
             });
             self.editor.rewrite(call, inst);
         }
-        self.editor.rewrite(reference, function_ref(&plan.header));
+        self.editor.rewrite(reference, Inst::function_ref(plan.header.name, plan.header.ty));
     }
 }

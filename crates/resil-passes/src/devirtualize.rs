@@ -6,7 +6,7 @@
 //!
 //! The witness must have the same kind, indices and generic signature, and its derivative must be visible.
 
-use resil_ir::{Attr, AttrKind, Editor, Function, Generics, Header, Imm, Inst, Linkage, Opcode, Place, Symbol, Ty};
+use resil_ir::{Attr, AttrKind, Editor, Function, Generics, Header, Inst, Linkage, Opcode, Place, Symbol, Ty};
 use resil_types::Types;
 use rustc_hash::FxHashSet;
 
@@ -36,10 +36,10 @@ fn run(context: &mut PassContext<'_>) {
                 continue;
             }
         };
-        let mut replacement = Inst::new(Opcode::FunctionRef, &[], &[Imm::Symbol(name), Imm::Type(ty)]);
+        let mut replacement = Inst::function_ref(name, ty);
         if let Some(wanted) = converted_to {
             let reference = editor.insert_value(Place::Before(lookup), replacement);
-            replacement = Inst::new(Opcode::ConvertFunction, &[reference], &[Imm::Type(wanted)]);
+            replacement = Inst::convert(Opcode::ConvertFunction, reference, wanted);
             replacement.operands[0].stated = Some(ty);
         }
         editor.rewrite(lookup, replacement);

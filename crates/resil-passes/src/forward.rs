@@ -30,7 +30,7 @@ pub(crate) fn body_with_arguments(
 ) -> Result<Editor<'static>, Declined> {
     let mut body = Body::default();
     let entry = body.new_block();
-    body.layout.push(entry);
+    body.append_block(entry);
     for param in ty.arguments() {
         body.push_argument(entry, param.value_type(), argument_attrs(param, is_ossa, types)?);
     }
@@ -71,10 +71,6 @@ pub(crate) fn tail_call(
     Ok(())
 }
 
-pub(crate) fn function_ref(callee: &Header) -> Inst {
-    Inst::function_ref(callee.name, callee.ty)
-}
-
 /// The body of a function of type `ty` that only calls `callee` with `substitutions`.
 pub(crate) fn forwarding_body(
     header: &Header,
@@ -85,7 +81,7 @@ pub(crate) fn forwarding_body(
 ) -> Result<Body, Declined> {
     let mut editor = body_with_arguments(ty, header.is_ossa(), types)?;
     let entry = editor.entry();
-    let reference = editor.insert_value(Place::End(entry), function_ref(callee));
+    let reference = editor.at(Place::End(entry)).function_ref(callee.name, callee.ty);
     let call = Inst::apply(reference, callee.ty, substitutions, &editor[entry].args);
     tail_call(&mut editor, entry, call, ty, header.is_ossa(), types)?;
     Ok(editor.into_body())

@@ -1,7 +1,17 @@
 //! Replaces an `apply` by the callee's body.
+//!
+//! ```text
+//! bb0:                         bb0:
+//!   %r = apply %f(%x)            ...the callee's entry block, with %x for its argument
+//!   use %r                =>     br bb9(%value)      // for each `return %value`
+//!                              bb9(%r):
+//!                                use %r
+//! ```
+//!
+//! A callee of one block needs no branch. The copied code records the call that brought it, for its scopes.
 
 use resil_analysis::Cfg;
-use resil_ir::{Body, Header, Inst, InstId, List, Opcode, Ownership, Place, Value, ValueDef};
+use resil_ir::{BlockId, Body, Header, InstId, List, Opcode, Ownership, Place, Ty, Value, ValueDef};
 
 use crate::clone::Cloner;
 use crate::rewriter::Rewriter;
@@ -9,16 +19,9 @@ use crate::rewriter::Rewriter;
 impl Rewriter<'_, '_> {
     /// `callee` must be in the caller's types and form, and must not throw.
     pub(crate) fn inline(&mut self, call: InstId, header: &Header, callee: &Body) {
-        let mut arguments: Vec<Value> = self.editor[call].values().skip(1).collect();
-        for (argument, &own) in arguments.iter_mut().zip(&callee[callee.entry()].args) {
-            let is_guaranteed = matches!(callee[own], ValueDef::Argument { attrs, .. } if Ownership::stated(attrs) == Ownership::Guaranteed);
-            if is_guaranteed && self.is_ossa && self.ownership(*argument) != Some(Ownership::Guaranteed) {
-                *argument = self.unary(Place::Before(call), Opcode::BeginBorrow, *argument);
-                self.statement(Place::After(call), Opcode::EndBorrow, *argument);
-            }
-        }
+        let arguments = self.borrowed_arguments(call, callee);
         let result = self.editor.result(call);
-        let returned = (callee.layout.len() > 1).then(|| self.continuation(call));
+        let continuation = (callee.blocks().len() > 1).then(|| self.continuation(call));
         let editor = &mut self.editor;
         let mut cloner = Cloner::new(callee, &arguments, editor);
         // In this order, each value is copied before its uses.
@@ -33,14 +36,17 @@ impl Rewriter<'_, '_> {
         let shift = editor.body_mut().lineage.inline(header.name, header.ty, &callee.lineage, call_site);
         for (&block, place) in order.iter().zip(places) {
             for inst in callee.block_insts(block) {
-                let value = callee[inst].operand(0).filter(|_| callee[inst].op == Opcode::Return);
-                let copy = match (value.map(|value| cloner.value(value, editor)), returned) {
-                    (None, _) => cloner.inst(inst, place, editor),
-                    (Some(value), Some(tail)) => editor.insert(place, Inst::branch(tail, &[value])),
-                    (Some(value), None) => {
-                        result.into_iter().for_each(|result| editor.replace_uses(result, value));
+                let copy = if callee[inst].op == Opcode::Return
+                    && let Some(returned) = callee[inst].only_operand()
+                {
+                    let returned = cloner.value(returned, editor);
+                    let Some(continuation) = continuation else {
+                        result.into_iter().for_each(|result| editor.replace_uses(result, returned));
                         continue;
-                    }
+                    };
+                    editor.at(place).branch(continuation, &[returned])
+                } else {
+                    cloner.inst(inst, place, editor)
                 };
                 let origin = callee.origin(inst).map(|position| shift.apply(position));
                 editor.body_mut().set_origin(copy, origin.or(call_site));
@@ -49,13 +55,27 @@ impl Rewriter<'_, '_> {
         editor.remove(call);
     }
 
+    /// The call's arguments, with a borrow scope around the call for each that the callee takes as guaranteed.
+    fn borrowed_arguments(&mut self, call: InstId, callee: &Body) -> Vec<Value> {
+        let mut arguments = self.editor[call].as_call().map_or(Vec::new(), |call| call.arguments().to_vec());
+        for (argument, &parameter) in arguments.iter_mut().zip(&callee[callee.entry()].args) {
+            let ValueDef::Argument { attrs, .. } = callee[parameter] else { continue };
+            let is_borrowed = self.ownership(*argument) == Some(Ownership::Guaranteed);
+            if self.is_ossa && Ownership::stated(attrs) == Ownership::Guaranteed && !is_borrowed {
+                *argument = self.editor.at(Place::Before(call)).begin_borrow(*argument);
+                self.editor.at(Place::After(call)).end_borrow(*argument);
+            }
+        }
+        arguments
+    }
+
     /// Splits the block after `call`, and makes the call's result an argument of the second half.
-    fn continuation(&mut self, call: InstId) -> resil_ir::BlockId {
+    fn continuation(&mut self, call: InstId) -> BlockId {
         let tail = self.editor.split_after(call);
         if let Some(result) = self.editor.result(call) {
             let ty = self.ty(result).or_else(|| Some(self.editor[call].callee_type()?.return_type()));
             let attrs = self.ownership(result).map_or(List::EMPTY, Ownership::attrs);
-            let argument = self.editor.body_mut().push_argument(tail, ty.unwrap_or_else(resil_ir::Ty::unit), attrs);
+            let argument = self.editor.add_argument(tail, ty.unwrap_or_else(Ty::unit), attrs);
             self.editor.replace_uses(result, argument);
         }
         tail

@@ -1,7 +1,7 @@
 //! A function under change, with the types of its values.
 
 use resil_analysis::ownership::{UseKind, use_kind};
-use resil_ir::{Body, Editor, Function, Header, Inst, InstId, Opcode, Ownership, Place, Ty, Value};
+use resil_ir::{Body, Editor, Function, Header, Inst, InstId, Opcode, Ownership, Ty, Value};
 use resil_types::{LazyValueTypes, Types, ValueFacts};
 
 use crate::{Counts, Rewrite};
@@ -39,16 +39,6 @@ impl<'r, 'd> Rewriter<'r, 'd> {
     /// The definition of `value`, if it is an instruction of this kind.
     pub(crate) fn defined_by(&self, value: Value, op: Opcode) -> Option<&Inst> {
         self.editor.definition(value).filter(|inst| inst.op == op)
-    }
-
-    /// Inserts an instruction that has one operand and one result.
-    pub(crate) fn unary(&mut self, place: Place, op: Opcode, operand: Value) -> Value {
-        self.editor.insert_value(place, Inst::new(op, &[operand], &[]))
-    }
-
-    /// Inserts an instruction that has one operand and no result.
-    pub(crate) fn statement(&mut self, place: Place, op: Opcode, operand: Value) {
-        self.editor.insert(place, Inst::new(op, &[operand], &[]));
     }
 
     /// Rewrites an instruction as another with the same operands, and keeps the types that are stated for them.

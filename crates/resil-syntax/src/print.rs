@@ -275,7 +275,7 @@ impl Printer<'_> {
 
     fn body(&mut self, body: &Body) {
         self.assign_numbers(body);
-        for (position, &block) in body.layout.iter().enumerate() {
+        for (position, block) in body.blocks().enumerate() {
             self.text(if position == 0 { "" } else { "\n" });
             self.label(body, block);
             body.block_insts(block).for_each(|inst| self.instruction(body, inst));
@@ -287,7 +287,7 @@ impl Printer<'_> {
         self.value_numbers = vec![u32::MAX; body.value_count()];
         self.block_numbers = vec![0; body.block_count()];
         let mut next = 0;
-        for (position, &block) in body.layout.iter().enumerate() {
+        for (position, block) in body.blocks().enumerate() {
             self.block_numbers[block.index()] = position as u32;
             for argument in &body[block].args {
                 self.value_numbers[argument.index()] = next;

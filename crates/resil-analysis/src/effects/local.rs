@@ -76,7 +76,7 @@ impl LocalEffects {
             Some(Linkage::PublicExternal | Linkage::PackageExternal | Linkage::HiddenExternal)
         );
         let is_trusted = !(is_external || function.has_errors || header.attrs.has(AttrKind::DynamicallyReplaceable));
-        function.body.as_ref().filter(|body| is_trusted && !body.layout.is_empty())
+        function.body.as_ref().filter(|body| is_trusted && body.blocks().len() > 0)
     }
 }
 

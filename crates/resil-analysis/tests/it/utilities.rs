@@ -62,5 +62,5 @@ fn the_live_range_of_a_projection() {
     );
     let boundary = liveness.boundary(body, cfg);
     assert_eq!(lines(&boundary.last_users), ["end_borrow %next"]);
-    assert_eq!(boundary.edges, [(body.layout[0], body.layout[2])]);
+    assert_eq!(boundary.edges, [(body.entry(), body.blocks().nth(2).unwrap())]);
 }

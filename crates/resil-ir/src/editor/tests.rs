@@ -17,7 +17,7 @@ impl Fuzzer {
     fn new(seed: u64) -> Fuzzer {
         let mut body = Body::default();
         let entry = body.new_block();
-        body.layout.push(entry);
+        body.append_block(entry);
         body.push_argument(entry, Ty::unit(), List::EMPTY);
         let mut editor = Editor::owning(body);
         editor.at(Place::End(entry)).unreachable();
@@ -179,7 +179,7 @@ fn random_edits_keep_uses_predecessors_and_layout_true() {
                 edits += 1;
             }
         }
-        assert_eq!(fuzzer.editor.into_body().layout, fuzzer.layout);
+        assert_eq!(fuzzer.editor.into_body().blocks().collect::<Vec<_>>(), fuzzer.layout);
     }
     assert!(edits > 10_000, "only {edits} edits applied");
 }
@@ -201,5 +201,5 @@ fn many_edits_to_a_large_function_are_quick() {
         editor.remove(user);
     }
     editor.merge_straight_blocks();
-    assert_eq!(editor.into_body().layout, [entry]);
+    assert_eq!(editor.into_body().blocks().collect::<Vec<_>>(), [entry]);
 }

@@ -1,7 +1,7 @@
 //! Forwarding thunks: methods that unpack a context and call a callee whose signature must stay.
 
 use resil_ir::{
-    Attr, AttrKind, Convention, Function, FunctionType, Header, Imm, Inst, Linkage, List, Opcode, Param, Place, Ty,
+    Attr, AttrKind, Convention, Function, FunctionType, Header, Inst, Linkage, List, Opcode, Param, Place, Ty,
     TypeAttrKind, Value,
 };
 use resil_types::Types;
@@ -30,7 +30,7 @@ impl Rewriter<'_, '_> {
         let substitutions = closure.substitutions().into_iter().map(|ty| self.types.canonical_formal(ty));
         let substitutions: List<Ty> = substitutions.collect::<Option<_>>().ok_or(UNKNOWN_TYPE)?;
         let callee_type = closure.last_type().and_then(|ty| self.types.try_canonical(ty)).ok_or(UNKNOWN_TYPE)?;
-        let lookup = closure.operand(0).and_then(|callee| self.editor.definition(callee));
+        let lookup = closure.as_call().and_then(|call| self.editor.definition(call.callee()));
         let lookup = lookup.filter(|it| matches!(it.op, Opcode::FunctionRef | Opcode::WitnessMethod)).cloned();
         let is_closed = lookup.as_ref().is_none_or(|it| it.operands.is_empty());
         let looked_up = lookup.iter().filter(|it| it.op == Opcode::WitnessMethod).filter_map(Inst::first_type);
@@ -43,13 +43,15 @@ impl Rewriter<'_, '_> {
             return Err("declined: a non-escaping callee is in a heap closure");
         }
         if lookup.is_none() {
-            let convention = match () {
-                () if signature.attrs.has(TypeAttrKind::OtherConvention) => {
-                    return Err("declined: the callee is a value that cannot be stored");
-                }
-                () if signature.is_thin() => Convention::Unowned,
-                () if signature.attrs.has(TypeAttrKind::CalleeOwned) => Convention::Owned,
-                () => Convention::Guaranteed,
+            if signature.attrs.has(TypeAttrKind::OtherConvention) {
+                return Err("declined: the callee is a value that cannot be stored");
+            }
+            let convention = if signature.is_thin() {
+                Convention::Unowned
+            } else if signature.attrs.has(TypeAttrKind::CalleeOwned) {
+                Convention::Owned
+            } else {
+                Convention::Guaranteed
             };
             signature.params = signature.params.into_iter().chain([Param::new(convention, callee_type)]).collect();
         }
@@ -92,12 +94,13 @@ impl Target {
         let plain = types.without_pattern(&self.signature).ok_or(UNKNOWN_TYPE)?;
         let mut editor = body_with_arguments(&plain, header.is_ossa(), types)?;
         let entry = editor.entry();
-        let mut operands: Vec<Value> = editor[entry].args.to_vec();
-        operands.extend(self.lookup.clone().map(|lookup| editor.insert_value(Place::End(entry), lookup)));
-        operands.rotate_right(1);
-        let imms = [Imm::Substitutions(self.substitutions), Imm::Type(self.callee_type)];
-        let imms = &imms[usize::from(self.substitutions.is_empty())..];
-        tail_call(&mut editor, entry, Inst::new(Opcode::Apply, &operands, imms), &plain, header.is_ossa(), types)?;
+        let mut arguments: Vec<Value> = editor[entry].args.to_vec();
+        let callee = match &self.lookup {
+            Some(lookup) => editor.insert_value(Place::End(entry), lookup.clone()),
+            None => arguments.pop().ok_or(UNKNOWN_TYPE)?,
+        };
+        let call = Inst::apply(callee, self.callee_type, self.substitutions, &arguments);
+        tail_call(&mut editor, entry, call, &plain, header.is_ossa(), types)?;
         let mut rewriter = Rewriter::new(header, editor, types);
         rewriter.unpack(context);
         Ok(Function { header, body: Some(rewriter.finish_body()), has_errors: false })

@@ -4,9 +4,9 @@
 
 use std::hash::{Hash, Hasher};
 
-use resil_analysis::{Callees, Summary, call_overhead, is_pure_builtin};
-use resil_ir::opcode::Use;
-use resil_ir::{AttrKind, Body, Convention, Header, Imm, Inst, InstId, List, Opcode, Traits, TyKind, Value};
+use resil_analysis::{Callees, Summary, call_overhead};
+use resil_ir::opcode::{Dispatch, Use};
+use resil_ir::{AttrKind, Body, BuiltinOp, Convention, Header, Imm, Inst, InstId, List, Opcode, Traits, TyKind, Value};
 use rustc_hash::FxHasher;
 
 use super::{Cse, CseLevel};
@@ -28,8 +28,11 @@ fn original(body: &Body, mut value: Value) -> Value {
     // Unreachable code can define a value in terms of itself.
     for _ in 0..64 {
         match body.definition(value) {
-            Some(inst) if matches!(inst.op, Opcode::CopyValue | Opcode::BeginBorrow | Opcode::MoveValue) => {
-                value = inst.operands[0].value;
+            Some(inst)
+                if inst.op.is_copy()
+                    && let Some(source) = inst.only_operand() =>
+            {
+                value = source
             }
             _ => break,
         }
@@ -39,7 +42,7 @@ fn original(body: &Body, mut value: Value) -> Value {
 
 /// A result that holds an operand's bits is valid only while that very operand is alive.
 fn looks_through(inst: &Inst, index: usize) -> bool {
-    let is_dispatch = matches!(inst.op, Opcode::ClassMethod | Opcode::SuperMethod);
+    let is_dispatch = inst.op.dispatch() == Some(Dispatch::VTable);
     let is_exact = matches!(inst.op, Opcode::BuiltinCall | Opcode::MarkDependence) || is_dispatch;
     !is_exact && !matches!(inst.op.operand_use(index), Use::Bits | Use::Escape | Use::Address)
 }
@@ -91,10 +94,11 @@ impl Cse<'_, '_> {
         let is_same = match inst.op {
             Opcode::Apply => return self.repeated_call(id),
             Opcode::BuiltinCall => {
-                inst.string().is_some_and(|name| is_pure_builtin(&name) || name == "once" || name == "onceWithContext")
+                let op = inst.as_builtin().map_or(BuiltinOp::Unknown, |call| call.builtin().op());
+                op.is_pure() || matches!(op, BuiltinOp::Once | BuiltinOp::OnceWithContext)
             }
             Opcode::ValueMetatype | Opcode::ExistentialMetatype => {
-                inst.operand(0).and_then(|operand| self.rewriter.ty(operand)).is_some_and(|ty| !ty.is_address())
+                inst.only_operand().and_then(|operand| self.rewriter.ty(operand)).is_some_and(|ty| !ty.is_address())
             }
             _ => true,
         };
@@ -102,8 +106,8 @@ impl Cse<'_, '_> {
     }
 
     pub(super) fn callee(&self, call: InstId) -> Option<Header> {
-        let callee = self.rewriter.editor[call].operand(0)?;
-        self.program.header(self.rewriter.defined_by(callee, Opcode::FunctionRef)?.symbol()?)
+        let callee = self.rewriter.editor[call].as_call()?.callee();
+        self.program.header(self.rewriter.editor.definition(callee)?.as_function_ref()?.name())
     }
 
     fn repeated_call(&self, call: InstId) -> Repeat {

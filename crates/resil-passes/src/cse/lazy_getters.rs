@@ -6,7 +6,7 @@ use resil_types::{Substitution, Types, ValueTypes};
 
 use super::Cse;
 use crate::Declined;
-use crate::clone::{map_types, merge_straight_blocks, remove_unreachable_blocks};
+use crate::clone::map_types;
 use crate::lower_ownership::lower_ownership;
 
 const UNEXPECTED: Declined = "declined: a lazy getter does not have the expected shape";
@@ -31,7 +31,8 @@ impl Cse<'_, '_> {
             return Err(NO_BODY);
         };
         let (inst, types) = (&self.rewriter.editor[call], self.rewriter.types);
-        let receiver = inst.operand(1).filter(|_| inst.operands.len() == 2).and_then(|it| self.rewriter.ty(it));
+        let arguments = inst.as_call().ok_or(UNEXPECTED)?.arguments();
+        let receiver = if arguments.len() == 1 { arguments.get(0).and_then(|it| self.rewriter.ty(it)) } else { None };
         // A struct can be overwritten between the calls.
         if receiver.and_then(|ty| types.is_class_bound(ty)) != Some(true) || body[body.entry()].args.len() != 1 {
             return Err("declined: a lazy getter is not a class's");
@@ -83,19 +84,20 @@ impl Cse<'_, '_> {
 /// The body with its entry's `switch_enum` replaced by a jump to the `.some` case.
 fn fold_to_some(body: &Body) -> Option<Body> {
     let switch = body.last_inst(body.entry()).filter(|&last| body[last].op == Opcode::SwitchEnum)?;
-    let (case, target) = body[switch].members().zip(body[switch].targets()).find(|(case, _)| case.name() == "some")?;
-    let storage = body[switch].operand(0)?;
+    let view = body[switch].as_switch_enum()?;
+    let (case, target) = view.cases().find(|(case, _)| case.name() == "some")?;
     let mut editor = Editor::new(body);
-    let mut payload = Vec::new();
-    if !body[target.block].args.is_empty() {
-        let forwarding = body[switch].forwarding().filter(|&it| it != Ownership::None).map(Imm::Forwarding);
-        let imms: Vec<Imm> = [Imm::Member(case)].into_iter().chain(forwarding).collect();
-        payload
-            .push(editor.insert_value(Place::Before(switch), Inst::new(Opcode::UncheckedEnumData, &[storage], &imms)));
+    let mut payload = None;
+    if !body[target].args.is_empty() {
+        let mut unwrap = Inst::unchecked_enum_data(view.subject(), case);
+        if let Some(ownership) = body[switch].forwarding().filter(|&it| it != Ownership::None) {
+            unwrap.imms = unwrap.imms.into_iter().chain([Imm::Forwarding(ownership)]).collect();
+        }
+        payload = Some(editor.insert_value(Place::Before(switch), unwrap));
     }
-    editor.rewrite(switch, Inst::branch(target.block, &payload));
-    remove_unreachable_blocks(&mut editor);
-    merge_straight_blocks(&mut editor);
+    editor.rewrite(switch, Inst::branch(target, payload.as_slice()));
+    editor.remove_unreachable_blocks();
+    editor.merge_straight_blocks();
     let is_plain = |inst: InstId| !matches!(editor[inst].op, Opcode::Unknown | Opcode::Throw | Opcode::Borrowed);
     let can_inline = editor.insts().all(is_plain);
     can_inline.then(|| editor.into_body())

@@ -1,14 +1,13 @@
 //! Points a function's generic calls at specializations.
 
-use resil_analysis::Cfg;
 use resil_ir::ty::Contents;
+use resil_ir::view::Call;
 use resil_ir::{
     AttrKind, Convention, Editor, FunctionType, Header, Imm, Inst, InstId, List, Opcode, Ownership, Place, Symbol,
-    Traits, Ty, TyKind, Value, ValueDef,
+    Traits, Ty, TyKind, Value,
 };
 
 use super::{Specialization, UNKNOWN_TYPE, growth};
-use crate::forward::function_ref;
 use crate::rewriter::Rewriter;
 use crate::{Declined, PassContext, Program};
 
@@ -24,7 +23,7 @@ pub(super) fn redirect_generic_calls(context: &mut PassContext<'_>) {
     for call in calls {
         let redirected = rewriter.request(call).and_then(|request| {
             growth::check(request, context.origin, program)?;
-            rewriter.redirect(call, request, program, context.flow.cfg())
+            rewriter.redirect(call, request, program)
         });
         match redirected {
             Ok((name, request)) => {
@@ -40,8 +39,8 @@ pub(super) fn redirect_generic_calls(context: &mut PassContext<'_>) {
 impl Rewriter<'_, '_> {
     fn request(&self, call: InstId) -> Result<Specialization, Declined> {
         let inst = &self.editor[call];
-        let reference = inst.operand(0).and_then(|callee| self.defined_by(callee, Opcode::FunctionRef));
-        let generic = reference.and_then(Inst::symbol).ok_or("declined: the callee is not known")?;
+        let definition = inst.as_call().and_then(|call| self.editor.definition(call.callee()));
+        let generic = definition.and_then(Inst::as_function_ref).ok_or("declined: the callee is not known")?.name();
         let canonical = inst.substitutions().into_iter().map(|ty| self.types.canonical_formal(ty));
         let arguments: List<Ty> =
             canonical.collect::<Option<_>>().ok_or("declined: a generic argument cannot be resolved")?;
@@ -72,7 +71,6 @@ impl Rewriter<'_, '_> {
         call: InstId,
         mut request: Specialization,
         program: &dyn Program,
-        cfg: &Cfg,
     ) -> Result<(Symbol, Specialization), Declined> {
         let inst = &self.editor[call];
         let before =
@@ -86,12 +84,15 @@ impl Rewriter<'_, '_> {
         if self.header.attrs.has(AttrKind::Serialized) && !callee.attrs.has(AttrKind::Serialized) {
             return Err("declined: the caller is serialized and the callee is not");
         }
-        let continuations: Vec<Place> = match inst.op {
-            Opcode::TryApply if inst.targets().any(|target| cfg.predecessors(target.block).len() != 1) => {
-                return Err("declined: a call has a critical edge");
+        let continuations = match inst.as_try_apply() {
+            Some(view) => {
+                let successors = [view.normal(), view.error()];
+                if successors.iter().any(|&block| self.editor.single_incoming_edge(block).is_none()) {
+                    return Err("declined: a call has a critical edge");
+                }
+                successors.map(Place::Start).to_vec()
             }
-            Opcode::TryApply => inst.targets().map(|target| Place::Start(target.block)).collect(),
-            _ => vec![Place::After(call)],
+            None => vec![Place::After(call)],
         };
         let after = callee.function_type().ok_or(UNKNOWN_TYPE)?;
         let is_full = inst.op != Opcode::PartialApply;
@@ -112,8 +113,8 @@ impl Rewriter<'_, '_> {
         continuations: &[Place],
     ) {
         let mut inst = self.editor[call].clone();
-        let generic = inst.operands[0].value;
-        inst.operands[0] = self.editor.insert_value(Place::Before(call), function_ref(callee)).into();
+        let generic = inst.operands[Call::CALLEE].value;
+        inst.operands[Call::CALLEE] = self.editor.at(Place::Before(call)).function_ref(callee.name, callee.ty).into();
         let imms = inst.imms.into_iter().filter(|imm| !matches!(imm, Imm::Substitutions(_)));
         inst.imms = imms.map(|imm| if let Imm::Type(_) = imm { Imm::Type(callee.ty) } else { imm }).collect();
         let mut out = None;
@@ -128,7 +129,9 @@ impl Rewriter<'_, '_> {
             }
             if before.arguments().count() > after.arguments().count() {
                 let position = before.arguments().position(|it| !it.is_error()).unwrap_or(0);
-                out = after.direct_results().next().map(|result| (inst.operands.remove(position + 1).value, result));
+                if let Some(result) = after.direct_results().next() {
+                    out = Some((inst.operands.remove(Call::FIRST_ARGUMENT + position).value, result));
+                }
             }
         }
         self.editor.rewrite(call, inst);
@@ -146,8 +149,10 @@ impl Rewriter<'_, '_> {
         continuations: &[Place],
     ) -> Value {
         if self.is_ossa && convention == Convention::Guaranteed {
-            let borrowed = self.unary(Place::Before(call), Opcode::LoadBorrow, address);
-            continuations.iter().for_each(|&place| self.statement(place, Opcode::EndBorrow, borrowed));
+            let borrowed = self.editor.at(Place::Before(call)).load_borrow(address);
+            for &place in continuations {
+                self.editor.at(place).end_borrow(borrowed);
+            }
             return borrowed;
         }
         self.load_take(Place::Before(call), address, convention == Convention::Unowned)
@@ -156,7 +161,7 @@ impl Rewriter<'_, '_> {
     /// The call returned `()`, and now returns what belongs at `address`.
     fn store_result(&mut self, call: InstId, address: Value, result: resil_ir::Param) {
         let is_trivial = result.convention() == Convention::Unowned;
-        let normal = self.editor[call].first_target().map(|target| target.block);
+        let normal = self.editor[call].as_try_apply().map(|view| view.normal());
         let returned = normal.map_or(self.editor.result(call), |block| self.editor[block].args.first().copied());
         let Some(returned) = returned else { return };
         // After the borrows of the arguments have ended, since the result may be stored over one of them.
@@ -168,12 +173,12 @@ impl Rewriter<'_, '_> {
             return;
         };
         if self.editor.is_used(returned) {
-            let unit = self.editor.insert_value(place, Inst::new(Opcode::Tuple, &[], &[]));
+            let unit = self.editor.at(place).tuple(&[]);
             self.editor.replace_uses(returned, unit);
         }
-        if let Some(block) = normal {
+        if normal.is_some() {
             let ownership = if self.is_ossa && !is_trivial { Ownership::Owned } else { Ownership::None };
-            self.editor.body_mut()[returned] = ValueDef::Argument { block, ty: result.ty, attrs: ownership.attrs() };
+            self.editor.retype_argument(returned, result.ty, ownership.attrs());
         }
         self.store_init(place, returned, address, is_trivial);
     }

@@ -43,18 +43,6 @@ pub(super) fn check_eligible(generic: &Function, declarations: &dyn Declarations
     if is_consistent { Ok(()) } else { Err(UNKNOWN_TYPE) }
 }
 
-/// Whether the `$` type at this position among an instruction's `$` types is a Swift type, not a lowered one.
-fn is_formal(op: Opcode, position: usize) -> bool {
-    use Opcode::*;
-    match op {
-        WitnessMethod | InitExistentialAddr | InitExistentialRef | InitExistentialValue | DeallocExistentialBox => {
-            position == 0
-        }
-        AllocExistentialBox => position == 1,
-        _ => false,
-    }
-}
-
 pub(super) fn substituted_body(generic: &Function, arguments: List<Ty>, types: &Types<'_>) -> Result<Body, Declined> {
     let (header, mut body) = (generic.header, generic.body.clone().ok_or(UNKNOWN_TYPE)?);
     let substitution =
@@ -71,7 +59,7 @@ pub(super) fn substituted_body(generic: &Function, arguments: List<Ty>, types: &
     for &id in &insts {
         let (op, mut positions) = (body[id].op, 0..);
         body[id].map_imms(|imm| match imm {
-            Imm::Type(_) if positions.next().is_some_and(|position| is_formal(op, position)) => {
+            Imm::Type(_) if positions.next().is_some_and(|position| op.has_formal_type_at(position)) => {
                 imm.map_types(&mut formal)
             }
             Imm::Formal(_) | Imm::Substitutions(_) => imm.map_types(&mut formal),
@@ -105,7 +93,7 @@ impl Rewriter<'_, '_> {
     /// A parameter may turn out to be its own superclass bound, and a class cannot be upcast to itself.
     fn remove_identity_upcast(&mut self, id: InstId) -> Result<(), Declined> {
         let inst = &self.editor[id];
-        if let (Opcode::Upcast, Some(operand)) = (inst.op, inst.operand(0))
+        if let (Opcode::Upcast, Some(operand)) = (inst.op, inst.only_operand())
             && inst.last_type() == Some(self.ty(operand).ok_or(UNKNOWN_TYPE)?)
         {
             self.editor.replace(id, operand);

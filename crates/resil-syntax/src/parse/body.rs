@@ -147,7 +147,7 @@ impl<'a> BodyParser<'_, 'a> {
         }
         let block = block.unwrap_or_else(|| self.new_block(TextRange::default()));
         self.parser.source_map.blocks[block.index()] = label.unwrap_or_default();
-        self.body.layout.push(block);
+        self.body.append_block(block);
         block
     }
 
@@ -452,7 +452,7 @@ impl<'a> BodyParser<'_, 'a> {
             });
         }
         let mut is_laid_out = vec![false; self.body.block_count()];
-        self.body.layout.iter().for_each(|block| is_laid_out[block.index()] = true);
+        self.body.blocks().for_each(|block| is_laid_out[block.index()] = true);
         for block in (0..is_laid_out.len()).filter(|&index| !is_laid_out[index]).map(BlockId::from_index) {
             let mention = self.first_mentions[block.index()];
             let is_reported = |error: &SyntaxError| error.range.contains_range(mention) && !error.is_warning;
@@ -460,7 +460,7 @@ impl<'a> BodyParser<'_, 'a> {
                 let message = format!("there is no block `{}` in this function", &self.parser.text[mention]);
                 self.parser.report("undefined-name", mention, message);
             }
-            self.body.layout.push(block);
+            self.body.append_block(block);
         }
         self.body.archetype_count = self.parser.source_map.uuids.len() as u32;
     }
@@ -471,7 +471,7 @@ impl<'a> BodyParser<'_, 'a> {
         if parser.errors.iter().any(|error| !error.is_warning) {
             return;
         }
-        for &block in &body.layout {
+        for block in body.blocks() {
             let terminator = body.block_insts(block).find(|&inst| body[inst].is(Traits::TERMINATOR));
             let last = body.last_inst(block);
             let map = &parser.source_map;
