@@ -62,7 +62,7 @@ pub struct Outcome {
 pub enum Change {
     #[default]
     None,
-    Replaced(Function),
+    Replaced(Arc<Function>),
     Removed,
 }
 
@@ -125,7 +125,7 @@ impl<'a> PassContext<'a> {
     /// `function` must have the same name.
     pub fn replace_function(&mut self, function: Function) {
         debug_assert_eq!(function.header.name, self.function.header.name);
-        self.outcome.change = Change::Replaced(function);
+        self.outcome.change = Change::Replaced(Arc::new(function));
     }
 
     pub fn remove_function(&mut self) {

@@ -11,32 +11,33 @@ use super::sites::Sites;
 use super::version::Version;
 use crate::program::file::File;
 use crate::program::index::Db;
-use crate::source::item::Item;
+use crate::source::item::{Item, ItemId, Label};
 use crate::source::log::running;
 use crate::source::parse::{body, parse};
 
 #[salsa::tracked(returns(deref))]
 pub(crate) fn syntax_diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
     let _span = running(db, "diagnostics", || item.label(db));
-    syntax_errors(db, item, parse(db, item))
+    let (label, file) = (item.label(db), File::of(db, item));
+    syntax_errors(item.home(db).1, label, parse(db, item), file.first_like(label))
 }
 
-pub(crate) fn syntax_errors(db: &dyn Db, item: Item, parsed: &ParsedItem) -> Vec<Diagnostic> {
+/// `first` is the first item of the file that is the same function, or that also states the stage.
+pub(crate) fn syntax_errors(item: ItemId, label: Label, parsed: &ParsedItem, first: Option<ItemId>) -> Vec<Diagnostic> {
     let errors = parsed.errors.iter().map(|error| Diagnostic {
         severity: if error.is_warning { Severity::Warning } else { Severity::Error },
         code: error.code,
         message: error.message.clone(),
-        span: Span { item: item.home(db).1, place: Place::Bytes(error.range.into()), source: None },
+        span: Span { item, place: Place::Bytes(error.range.into()), source: None },
         notes: Vec::new(),
         is_about_swift: false,
     });
-    redefinition(db, item).into_iter().chain(errors).collect()
+    redefinition(item, label, first).into_iter().chain(errors).collect()
 }
 
 /// The compiler takes one `sil` item for a name, whether or not it has a body.
-fn redefinition(db: &dyn Db, item: Item) -> Option<Diagnostic> {
-    let label = item.label(db);
-    let first = File::of(db, item).first_like(label).filter(|&first| first != item)?;
+fn redefinition(item: ItemId, label: Label, first: Option<ItemId>) -> Option<Diagnostic> {
+    let first = first.filter(|&first| first != item)?;
     Some(Diagnostic {
         severity: Severity::Error,
         code: "redefinition",
@@ -44,8 +45,8 @@ fn redefinition(db: &dyn Db, item: Item) -> Option<Diagnostic> {
             Some(name) => format!("`@{name}` is declared more than once"),
             None => "`sil_stage` is stated more than once".to_owned(),
         },
-        span: Span::name_of(item.home(db).1),
-        notes: vec![("the first one is here".to_owned(), Span::name_of(first.home(db).1))],
+        span: Span::name_of(item),
+        notes: vec![("the first one is here".to_owned(), Span::name_of(first))],
         is_about_swift: false,
     })
 }

@@ -174,7 +174,7 @@ impl Runner<'_> {
             Change::None => return false,
             Change::Removed => self.outcome.is_removed = true,
             Change::Replaced(function) => {
-                let definition = Definition { function: Arc::new(function), origin: definition.origin };
+                let definition = Definition { function, origin: definition.origin };
                 (self.observer)(pass, &definition.function);
                 self.outcome.rewritten = Some(definition.clone());
                 self.current = Current::new(db, Entry { definition, version: None });

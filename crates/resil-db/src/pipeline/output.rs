@@ -11,13 +11,14 @@ use resil_syntax::{self as syntax, ParsedItem};
 use rustc_hash::FxHashMap;
 
 use super::job::{Job, Outcome, Start};
-use super::level::{Entry, Level, Member};
+use super::level::{Entry, Level, Member, label};
 use super::print::{Printed, number_scopes};
 use super::stage::Stage;
 use super::steps::Pipeline;
 use crate::analysis::diagnostic::Diagnostic;
 use crate::analysis::diagnostics::syntax_errors;
 use crate::database::Database;
+use crate::program::edit::first_like;
 use crate::program::file::File;
 use crate::source::document::Document;
 use crate::source::item::{ItemId, Label};
@@ -127,7 +128,7 @@ fn print(db: &Database, feed: Feed<'_>, member: Member, print_types: bool) -> Op
             let item = level.document.data(id);
             let (entry, parsed) = if parses {
                 let parsed = syntax::parse_item(&item.text);
-                part.syntax_errors = syntax_errors(db, item.item, &parsed);
+                part.syntax_errors = syntax_errors(id, item.label, &parsed, first_like(db, level.document, item.label));
                 (source_entry(&parsed), Cow::Owned(parsed))
             } else {
                 (level.entry(db, member), Cow::Borrowed(parse(db, item.item)))
@@ -152,7 +153,7 @@ fn print(db: &Database, feed: Feed<'_>, member: Member, print_types: bool) -> Op
         }
         definition = outcome.rewritten.clone().unwrap_or(definition);
     }
-    let _span = running(db, "printed", || super::level::label(&definition));
+    let _span = running(db, "printed", || label(&definition));
     let file = File::new(db, level.document.file(), member.node(level.document.file()));
     let written = written.as_ref().map(|(text, parsed)| (*text, &parsed.source_map));
     part.printed = Some(Printed::function(file, &definition.function, written, print_types));

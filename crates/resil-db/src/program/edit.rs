@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use resil_ir::{Linkage, Symbol};
 use resil_syntax::parse_header;
+use resil_syntax::split::Kind;
 
 use super::index::Db;
 use super::key::{Key, ModuleId};
 use super::readers::Changes;
 use super::swift_sources::SourceLoader;
 use crate::source::document::{Document, Splice};
-use crate::source::item::{FileId, ItemId};
+use crate::source::item::{FileId, ItemId, Label};
 
 /// A file that the host has given, as opposed to one that its loader has.
 pub(crate) struct OpenFile {
@@ -79,9 +80,15 @@ pub(crate) fn module_of(db: &dyn Db, file: FileId) -> ModuleId {
     db.index().definitions.module_of(file)
 }
 
-/// The item that defines or declares a function. It takes a document, which no query has, since it records no read.
+/// The item that defines or declares a function.
 pub(crate) fn function_in(db: &dyn Db, document: &Document, name: Symbol) -> Option<ItemId> {
-    let definitions = db.index().definitions.peek(module_of(db, document.file()), Key::Function(name));
+    first_like(db, document, Label { kind: Kind::Function, name: Some(name) })
+}
+
+/// As [`File::first_like`](super::file::File::first_like). It records no read, so it takes a document, which no query has.
+pub(crate) fn first_like(db: &dyn Db, document: &Document, label: Label) -> Option<ItemId> {
+    let key = Key::unique_to(label)?;
+    let definitions = db.index().definitions.peek(module_of(db, document.file()), key);
     Some(definitions.iter().find(|definition| definition.file == document.file())?.id)
 }
 

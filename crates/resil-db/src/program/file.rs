@@ -39,9 +39,8 @@ impl<'db> File<'db> {
     }
 
     /// The first item of the file that is the same function as one with this label, or that also states the stage.
-    /// The reader may not look inside it.
-    pub(crate) fn first_like(self, label: Label) -> Option<Item> {
-        Some(self.first(Key::unique_to(label)?)?.item)
+    pub(crate) fn first_like(self, label: Label) -> Option<ItemId> {
+        Some(self.first(Key::unique_to(label)?)?.id)
     }
 
     /// The item that defines or declares a function in this file. The reader may ask any query about it.

@@ -7,6 +7,8 @@
 //! sil_scope 2 { parent 1 }           =>   sil_scope 8 { parent 7 inlined_at 4 }
 //! ```
 
+use std::collections::hash_map::Entry;
+
 use resil_ir::tables::{Loc, Scope, ScopeParent};
 use resil_ir::{Body, Header, InstId, Position, Symbol, Ty, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -175,8 +177,8 @@ impl Resolver<'_> {
             if let Some(scope) = ready {
                 let copy = self.define(frame, &scope);
                 self.copies.insert((frame, next), copy);
-            } else if !self.copies.contains_key(&(frame, next)) {
-                self.copies.insert((frame, next), None);
+            } else if let Entry::Vacant(unvisited) = self.copies.entry((frame, next)) {
+                unvisited.insert(None);
                 let Some(scope) = self.sources.scope(source, next) else { continue };
                 stack.push((next, Some(scope)));
                 stack.extend(scope.inlined_at.map(|call| (call, None)));
