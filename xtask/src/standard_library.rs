@@ -36,20 +36,21 @@ pub(crate) fn run(args: Args) -> Result<()> {
     let resources = args.resource_dir.unwrap_or(field("/paths/runtimeResourcePath")?.into());
     let (platform, triple) = (field("/target/platform")?, field("/target/moduleTriple")?);
 
-    let mut decls = Vec::new();
+    let mut modules = Vec::new();
     for module in MODULES {
         let path = resources.join(format!("{platform}/{module}.swiftmodule/{triple}.swiftinterface"));
         let text = fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        decls.extend(parse_declarations(&text));
+        modules.push((module, parse_declarations(&text)));
     }
     let header = format!("# Written by `cargo xtask standard-library` from {}.\n", field("/compilerVersion")?);
-    Ok(fs::write(repository().join(TABLE), header + &table(&decls)?)?)
+    Ok(fs::write(repository().join(TABLE), header + &table(&modules)?)?)
 }
 
-/// One line for each top-level type, in order of name: the name, a tab, then its declaration and extensions.
-fn table(decls: &[Decl]) -> Result<String> {
+/// One line for each top-level type, in order of name: the name, its module, then its declaration and extensions.
+fn table(modules: &[(&str, Vec<Decl>)]) -> Result<String> {
+    let decls: Vec<Decl> = modules.iter().flat_map(|(_, decls)| decls.clone()).collect();
     let mut families = BTreeMap::<&str, Vec<Decl>>::new();
-    for decl in facts::of(decls) {
+    for decl in facts::of(&decls) {
         ensure!(is_fully_read(&decl), "a member of {} could not be read", decl.name);
         let name = decl.name.as_str();
         families.entry(name.split_once('.').map_or(name, |(root, _)| root)).or_default().push(decl);
@@ -63,7 +64,9 @@ fn table(decls: &[Decl]) -> Result<String> {
         }
         let line = spell::declarations(&family);
         ensure!(parse_declarations(&line) == family, "this does not read back as it was meant: {line}");
-        table += &format!("{root}\t{line}\n");
+        let declares_it = |decl: &Decl| decl.name == root && decl.kind == family[0].kind;
+        let (module, _) = modules.iter().find(|(_, decls)| decls.iter().any(declares_it)).context("no module")?;
+        table += &format!("{root}\t{module}\t{line}\n");
     }
     Ok(table)
 }
@@ -93,7 +96,7 @@ fn the_table_keeps_facts_about_types_and_nothing_else() {
         extension Swift.Span : Swift.Sendable {}
         public func free()";
     expect_test::expect![[r#"
-        Pair | @frozen public struct Pair<T>: Equatable {public var both: (T, Int)}; extension Pair: @unchecked Sendable where T: Sendable {public typealias Span = Swift.Span; @MainActor public func show(_ times: Int) -> T}
-        Span | public enum Span {case empty; case full(Int, last: Int)}; @available(*, unavailable) extension Span: Sendable {}
-    "#]].assert_eq(&table(&parse_declarations(interface)).unwrap().replace('\t', " | "));
+        Pair | Swift | @frozen public struct Pair<T>: Equatable {public var both: (T, Int)}; extension Pair: @unchecked Sendable where T: Sendable {public typealias Span = Swift.Span; @MainActor public func show(_ times: Int) -> T}
+        Span | Swift | public enum Span {case empty; case full(Int, last: Int)}; @available(*, unavailable) extension Span: Sendable {}
+    "#]].assert_eq(&table(&[("Swift", parse_declarations(interface))]).unwrap().replace('\t', " | "));
 }

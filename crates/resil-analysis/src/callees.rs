@@ -1,7 +1,7 @@
 //! Which functions a call may reach, and whether it can reach no others.
 
 use resil_ir::{Body, Inst, InstId, Member, Opcode, Symbol, Traits, Ty};
-use resil_types::{Provenance, TypeDecl, Types};
+use resil_types::{Home, TypeDecl, Types};
 use smallvec::{SmallVec, smallvec};
 
 /// A callee behind more conversions than this is unknown. Malformed SIL can chain them in a ring.
@@ -90,45 +90,52 @@ fn entries(member: Member, ty: Option<Ty>, tables: &dyn MethodTables) -> impl It
     all.iter().copied().filter(move |entry| !is_stated || entry.member_type.is_none() || entry.member_type == ty)
 }
 
-fn declaration<'a>(path: Symbol, types: &Types<'a>) -> Option<&'a TypeDecl> {
-    let mut names = path.split('.');
-    let root = types.declarations().family(Symbol::new(names.next()?))?;
-    names.try_fold(root, |outer, name| outer.nested.iter().find(|inner| inner.name == name))
+/// A class and its superclasses, if each is declared.
+fn lineage<'a>(class: &'a TypeDecl, types: &Types<'a>) -> Option<Vec<&'a TypeDecl>> {
+    let mut lineage = vec![class];
+    let mut last = class;
+    while !last.inherits.is_empty() {
+        let inherited = types.first_inherited(last)?;
+        if !inherited.is_class() {
+            break;
+        }
+        if contains(&lineage, inherited) {
+            return None;
+        }
+        lineage.push(inherited);
+        last = inherited;
+    }
+    Some(lineage)
 }
 
-/// A class's name and those of its superclasses, if each is declared.
-fn lineage(class: Symbol, types: &Types<'_>) -> Option<Vec<Symbol>> {
-    let mut lineage = vec![class];
-    loop {
-        let inherited = declaration(*lineage.last()?, types)?.inherits.first();
-        let Some(inherited) = inherited else { return Some(lineage) };
-        let inherited = types.canonical(inherited.ty);
-        let Some(path) = inherited.path() else { return Some(lineage) };
-        match declaration(path, types)? {
-            _ if lineage.contains(&path) => return None,
-            declared if declared.is_class() => lineage.push(path),
-            _ => return Some(lineage),
-        }
-    }
+fn contains(classes: &[&TypeDecl], class: &TypeDecl) -> bool {
+    classes.iter().any(|&known| std::ptr::eq(known, class))
+}
+
+/// The class or conforming type of the table that an entry is in.
+fn owner<'a>(entry: &Implementation, types: &Types<'a>) -> Option<&'a TypeDecl> {
+    types.declaration_written_in(Home::Own, entry.owner?.path()?)
 }
 
 /// A call may name an override, but a vtable names the method that was overridden.
 fn overrides(lookup: &Inst, types: &Types<'_>, tables: &dyn MethodTables) -> Found {
     let member = lookup.member()?;
-    let class = member.owner()?;
-    let method = member.text().strip_prefix(class.as_str());
-    let is_sealed = |class| {
-        declaration(class, types).is_some_and(|it| it.provenance == Provenance::Local && !it.modifiers.has("open"))
-    };
-    let ancestors = lineage(class, types).zip(method);
-    let mut is_closed = ancestors.is_some() && is_sealed(class);
-    let inherited = ancestors.iter().flat_map(|(lineage, method)| {
-        lineage[1..].iter().map(move |ancestor| Member::new(&format!("{ancestor}{method}")))
-    });
+    let path = member.owner()?;
+    let class = types.declaration_at(path);
+    let is_sealed = |class: &TypeDecl| class.home == Home::Own && !class.modifiers.has("open");
+    let ancestors = class.and_then(|class| lineage(class, types)).zip(member.text().strip_prefix(path.as_str()));
+    let mut is_closed = ancestors.is_some() && class.is_some_and(is_sealed);
+    let mut members = vec![member];
+    if let Some((lineage, method)) = &ancestors {
+        // A table puts no module before a name.
+        members.extend(lineage.iter().map(|class| Member::new(&format!("{}{method}", class.path))));
+        members.dedup();
+    }
     let mut functions = SmallVec::new();
-    for entry in inherited.chain([member]).flat_map(|member| entries(member, lookup.member_type(), tables)) {
-        let owner = entry.owner.and_then(Ty::path);
-        if owner.and_then(|owner| lineage(owner, types)).is_none_or(|lineage| lineage.contains(&class)) {
+    for entry in members.into_iter().flat_map(|member| entries(member, lookup.member_type(), tables)) {
+        let owner = owner(&entry, types);
+        let of_owner = owner.and_then(|owner| lineage(owner, types));
+        if of_owner.zip(class).is_none_or(|(lineage, class)| contains(&lineage, class)) {
             is_closed &= owner.is_some_and(is_sealed);
             functions.push(entry.function);
         }
@@ -136,19 +143,29 @@ fn overrides(lookup: &Inst, types: &Types<'_>, tables: &dyn MethodTables) -> Fou
     Some((functions, is_closed))
 }
 
+/// Whether an entry is from a table of this canonical type.
+fn is_for(entry: &Implementation, conforming: Ty, types: &Types<'_>) -> bool {
+    let Some(path) = entry.owner.and_then(Ty::path) else { return false };
+    match types.declaration(conforming) {
+        // The names go first, so that a call does not depend on every type that conforms.
+        Some(decl) => path.ends_with(&*decl.name) && owner(entry, types).is_some_and(|it| std::ptr::eq(it, decl)),
+        None => conforming.path() == Some(path),
+    }
+}
+
 fn witnesses(lookup: &Inst, types: &Types<'_>, tables: &dyn MethodTables) -> Found {
     let member = lookup.member()?;
     let protocol = member.owner()?;
     let candidates = || entries(member, lookup.member_type(), tables);
-    let conforming = lookup.first_type().map(|ty| types.canonical(ty)).filter(|&ty| !types.is_dependent(ty));
-    if let Some(path) = conforming.and_then(Ty::path) {
-        let own = candidates().filter(|entry| entry.owner.and_then(Ty::path) == Some(path));
+    let conforming = lookup.first_type().and_then(|ty| types.canonical_formal(ty));
+    if let Some(conforming) = conforming.filter(|&ty| !types.is_dependent(ty) && !types.is_ambiguous(protocol)) {
+        let own = candidates().filter(|entry| is_for(entry, conforming, types));
         let functions: SmallVec<_> = own.map(|entry| entry.function).collect();
         if !functions.is_empty() {
             return Some((functions, true));
         }
     }
     let is_sealed =
-        declaration(protocol, types).is_some_and(|it| it.provenance == Provenance::Local && !it.is_visible_outside());
+        types.declaration_at(protocol).is_some_and(|it| it.home == Home::Own && !it.is_visible_outside());
     Some((candidates().map(|entry| entry.function).collect(), is_sealed && !tables.has_unlisted_conformance(protocol)))
 }

@@ -71,7 +71,7 @@ impl Database {
             let query = Symbol::new(&self.ingredient_debug_name(key.ingredient_index())).as_str();
             let label = match query {
                 "parse" => Item::from_id(key.key_index()).label(self),
-                "family" | "imported_family" | "imports" => match Slot::from_id(key.key_index()).subject(self) {
+                "family" | "imports" => match Slot::from_id(key.key_index()).subject(self) {
                     (_, Key::Type(name)) => Label { kind: Kind::Declaration, name: Some(name) },
                     _ => Label { kind: Kind::Import, name: None },
                 },

@@ -1,14 +1,13 @@
 //! The queries of region isolation. A function reads a closure's summary, which reads no other, so none recurses.
 
 use resil_analysis::Finding;
-use resil_ir::decl::{Decl, DeclKind};
 use resil_ir::{Body, InstId, Symbol};
 use resil_isolation::{Input, Neighbours, Regions, Summary};
 use resil_syntax::SourceMap;
-use resil_types::{Method, Types};
+use resil_types::Types;
 
 use crate::queries::{self, span};
-use crate::{Aspect, Db, FileId, Item, Key, Module, Version};
+use crate::{Aspect, Db, FileId, Module, Version};
 
 #[salsa::tracked(returns(deref))]
 pub(crate) fn isolation<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Finding> {
@@ -16,7 +15,7 @@ pub(crate) fn isolation<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Find
     let module = Module::seen_from(db, version.item(db));
     // Most functions send nothing, and for those neither types nor Swift source are needed.
     let may_send = queries::function(db, version).is_some_and(|function| {
-        resil_isolation::may_send(function, &Types::within(&module, &function.header), &module)
+        resil_isolation::may_send(function, &Types::within(&module, function), &module)
     });
     let check = || analyse(db, version, unsafe_variables(db, version), resil_isolation::check);
     may_send.then(check).flatten().unwrap_or_default()
@@ -41,7 +40,7 @@ fn analyse<'db, T>(
 ) -> Option<T> {
     let (function, module) = (queries::function(db, version)?, &Module::seen_from(db, version.item(db)));
     let (cfg, values) = (queries::cfg(db, version)?, queries::types(db, version)?);
-    let types = &Types::within(module, &function.header);
+    let types = &Types::within(module, function);
     Some(analysis(Input { function, cfg, values, types, module, unsafe_variables }))
 }
 
@@ -68,20 +67,5 @@ fn is_declared_unsafe(db: &dyn Db, file: FileId, body: &Body, map: &SourceMap, i
 impl Neighbours for Module<'_> {
     fn summary(&self, function: Symbol) -> Option<Summary> {
         captures(self.db, self.version(function, Aspect::Body)?)
-    }
-
-    fn top_level(&self, name: Symbol) -> Vec<Method> {
-        let declared_in = |item: Item| {
-            let decls: &[Decl] = match &queries::parse(self.db, item).item {
-                resil_syntax::Item::Declarations(decls) => decls,
-                _ => &[],
-            };
-            let is_value = |decl: &&Decl| matches!(decl.kind, DeclKind::Function | DeclKind::Variable { .. });
-            let named = decls.iter().filter(is_value).filter(move |decl| decl.name == name);
-            named.map(move |decl| Method { name, ty: decl.ty, modifiers: decl.modifiers })
-        };
-        let own = self.definitions(Key::Type(name), Aspect::Header).iter().copied();
-        let own: Vec<Method> = own.flat_map(declared_in).collect();
-        if own.is_empty() { self.imported_definitions(Key::Type(name)).flat_map(declared_in).collect() } else { own }
     }
 }

@@ -107,7 +107,7 @@ pub(crate) fn print_directly(db: &dyn Db, item: Item, pipeline: &Pipeline) -> (O
             }
             steps.push((pass, step));
         }
-        types = pipeline.print_types.then(|| ValueTypes::infer(&function, &Types::within(&module, &function.header)));
+        types = pipeline.print_types.then(|| ValueTypes::infer(&function, &Types::within(&module, &function)));
     }
     let steps: Vec<_> = steps.iter().map(|(pass, step)| (*pass, step)).collect();
     let added = steps.iter().flat_map(|(_, step)| &step.added);

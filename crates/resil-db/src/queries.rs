@@ -86,11 +86,11 @@ pub fn dominators<'db>(db: &'db dyn Db, version: Version<'db>) -> Option<Dominat
 #[salsa::tracked(returns(deref))]
 pub fn callees<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<(InstId, Callees)> {
     span!("callees", db, version.item(db));
-    let Some(Function { header, body: Some(body), .. }) = function(db, version).map(|it| &**it) else {
+    let Some(function @ Function { body: Some(body), .. }) = function(db, version).map(|it| &**it) else {
         return Vec::new();
     };
     let module = Module::seen_from(db, version.item(db));
-    let types = Types::within(&module, header);
+    let types = Types::within(&module, function);
     resil_analysis::call_sites(body).map(|call| (call, Callees::of(body, call, &types, &module))).collect()
 }
 
@@ -102,7 +102,7 @@ pub(crate) fn local_effects<'db>(db: &'db dyn Db, version: Version<'db>) -> Opti
     // Another item may take this one's name, and then the summary too.
     module.definitions(Key::Function(item.label(db).name?), Aspect::Header);
     let function = function(db, version)?;
-    Some(Arc::new(LocalEffects::of(function, &Types::within(&module, &function.header), &module)))
+    Some(Arc::new(LocalEffects::of(function, &Types::within(&module, function), &module)))
 }
 
 /// The type and ownership of every value.
@@ -111,7 +111,7 @@ pub fn types<'db>(db: &'db dyn Db, version: Version<'db>) -> Option<ValueTypes> 
     span!("types", db, version.item(db));
     let function = function(db, version).filter(|function| function.body.is_some())?;
     let module = Module::seen_from(db, version.item(db));
-    Some(ValueTypes::infer(function, &Types::within(&module, &function.header)))
+    Some(ValueTypes::infer(function, &Types::within(&module, function)))
 }
 
 #[salsa::tracked(returns(deref))]
@@ -120,7 +120,7 @@ pub fn verify<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Finding> {
     let findings = || {
         let (function, module) = (function(db, version)?, &Module::seen_from(db, version.item(db)));
         let (cfg, dominators, values) = (cfg(db, version)?, dominators(db, version)?, types(db, version)?);
-        let types = &Types::within(module, &function.header);
+        let types = &Types::within(module, function);
         let module = &WithAdded { module: *module, version };
         Some(resil_analysis::verify(VerifyInput { function, cfg, dominators, values, types, module }))
     };

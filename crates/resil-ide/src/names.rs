@@ -1,17 +1,12 @@
 //! The Swift names of symbols.
 
-use symbolic_demangle::DemangleOptions;
+use resil_types::demangle::short_name;
 
 /// The name in the comment that the compiler puts above a function, or else the symbol demangled.
 pub(crate) fn swift_name(symbol: &str, item_text: &str) -> Option<String> {
     symbol
         .starts_with(['$', '_'])
-        .then(|| commented_name(item_text).map(str::to_owned).or_else(|| demangled(symbol)))?
-}
-
-fn demangled(symbol: &str) -> Option<String> {
-    use symbolic_demangle::Demangle;
-    symbolic_common::Name::from(symbol).demangle(DemangleOptions::name_only().parameters(true))
+        .then(|| commented_name(item_text).map(str::to_owned).or_else(|| short_name(symbol)))?
 }
 
 /// The last comment directly above the function, other than the one that states its isolation.

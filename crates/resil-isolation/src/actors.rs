@@ -5,10 +5,11 @@ use resil_ir::{
     AttrKind, Convention, FunctionType, Header, Inst, InstId, Isolation, Member, Opcode, Param, Symbol, Ty, TyKind,
     TypeAttrKind, Value,
 };
-use resil_types::{Method, TypeDecl, Types};
+use resil_types::demangle::{Entity, EntityKind};
+use resil_types::{Home, Method, TypeDecl, Types};
 
 use crate::context::{Context, arguments, is_copy};
-use crate::mangling;
+use crate::symbols::{self, dotted, entity, entity_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Actor {
@@ -88,8 +89,9 @@ impl<'a, 'd> Context<'a, 'd> {
     pub(crate) fn initialized_actor(&self) -> Option<Actor> {
         let header = &self.input.function.header;
         let (last, param) = self.parameters().last()?;
-        let is_one = mangling::is_initializer(&header.name) && is_actor_type(self.input.types, param.ty)
-            || mangling::is_allocator(&header.name) && makes_actor(self.input.types, header.function_type()?);
+        let ty = header.function_type()?;
+        let is_one = symbols::is_initializer(header.name, ty) && is_actor_type(self.input.types, param.ty)
+            || symbols::is_allocator(header.name, ty) && makes_actor(self.input.types, ty);
         is_one.then_some(Actor::Instance(last))
     }
 
@@ -121,10 +123,10 @@ impl<'a, 'd> Context<'a, 'd> {
         if source.op == Opcode::PointerToAddress {
             source = self.body.definition(source.operand(0)?)?;
         }
-        let symbol = self.callee_name(source).filter(|name| source.op == Opcode::Apply && name.contains("6shared"))?;
+        let shared = entity(self.callee_name(source)?).filter(|it| source.op == Opcode::Apply && it.name == "shared")?;
         let owner = match *source.operand(1).and_then(|it| self.ty(it)).unwrap_or_else(Ty::unit).kind() {
             TyKind::Metatype { instance, .. } => instance.to_string(),
-            _ => mangling::declared(&symbol)?.owners.join("."),
+            _ => dotted(shared.owners.iter().copied()),
         };
         self.input.types.as_global_actor(&format!("@{owner}"))
     }
@@ -145,8 +147,9 @@ impl<'a, 'd> Context<'a, 'd> {
             Some(inst) if is_method_lookup(inst) => self.method_domain(inst, is_async),
             Some(inst) if inst.op == Opcode::PartialApply => self.closure_actor(inst).map(Domain::Actor),
             Some(_) if let Some(name) = self.callee_name(call) => self.input.module.header(name).map(header_domain),
-            _ => self.declared_function_type(callee).map(|formal| {
-                let actor = formal.attrs.iter().find_map(|attr| self.input.types.as_global_actor(attr.text()));
+            _ => self.declared_function_type(callee).map(|(formal, home)| {
+                let types = self.input.types;
+                let actor = formal.attrs.iter().find_map(|attr| types.global_actor_in(attr.text(), Some(home)));
                 actor.map_or(Domain::Nonisolated, |name| Domain::Actor(Actor::Global(name)))
             }),
         };
@@ -184,15 +187,13 @@ impl<'a, 'd> Context<'a, 'd> {
         header.is_none_or(|header| !ignores_isolated_capture(&header)).then_some(argument)
     }
 
-    fn type_named(&self, path: impl IntoIterator<Item = impl AsRef<str>>) -> Option<&'d TypeDecl> {
-        let mut names = path.into_iter();
-        let outermost = self.input.types.declarations().family(Symbol::new(names.next()?.as_ref()))?;
-        names.try_fold(outermost, |outer, name| outer.nested.iter().find(|nested| nested.name == name.as_ref()))
+    fn declaring_type(&self, member: Member) -> Option<&'d TypeDecl> {
+        self.input.types.declaration_at(member.owner()?)
     }
 
     fn method_domain(&self, lookup: &Inst, is_async: bool) -> Option<Domain> {
         let member = lookup.member()?;
-        let owner = self.type_named(member.owner()?.split('.'))?;
+        let owner = self.declaring_type(member)?;
         // The member's Swift type is curried: it takes `self`, then the arguments.
         let arity =
             lookup.member_type().and_then(|ty| Some(ty.as_function()?.results.first()?.ty.as_function()?.params));
@@ -200,9 +201,9 @@ impl<'a, 'd> Context<'a, 'd> {
             let Some(formal) = method.ty.and_then(Ty::as_function) else { return true };
             formal.is_asynchronous() == is_async && arity.is_none_or(|params| params.len() == formal.params.len())
         };
-        let methods = owner.methods.iter().filter(|it| it.name == member.name()).filter(fits).map(|it| it.modifiers);
-        let properties = owner.properties.iter().filter(|it| it.name == member.name()).map(|it| it.modifiers);
-        let mut domains = methods.chain(properties).map(|modifiers| match self.member_actor(owner, modifiers) {
+        let methods = owner.methods.iter().filter(|it| it.name == member.name()).filter(fits).map(|it| (it.modifiers, it.home));
+        let properties = owner.properties.iter().filter(|it| it.name == member.name()).map(|it| (it.modifiers, it.home));
+        let mut domains = methods.chain(properties).map(|(modifiers, home)| match self.member_actor(owner, modifiers, home) {
             Some(actor) => Domain::Actor(actor),
             None => Domain::Nonisolated,
         });
@@ -210,71 +211,77 @@ impl<'a, 'd> Context<'a, 'd> {
         domains.all(|other| other == first).then_some(first)
     }
 
-    fn member_actor(&self, owner: &TypeDecl, member: Modifiers) -> Option<Actor> {
+    fn member_actor(&self, owner: &TypeDecl, member: Modifiers, home: Home) -> Option<Actor> {
         let types = self.input.types;
-        let inherited = || types.global_actor(owner.modifiers).filter(|_| !member.has("nonisolated"));
-        types.global_actor(member).or_else(inherited).map(Actor::Global)
+        let inherited = || types.global_actor(owner.modifiers, owner.home).filter(|_| !member.has("nonisolated"));
+        types.global_actor(member, home).or_else(inherited).map(Actor::Global)
     }
 
-    /// The Swift type of a function value that comes from a parameter or a property.
-    fn declared_function_type(&self, value: Value) -> Option<&'static FunctionType> {
+    /// The Swift type of a function value that comes from a parameter or a property, and where it is written.
+    fn declared_function_type(&self, value: Value) -> Option<(&'static FunctionType, Home)> {
         let step = |inst: &Inst| inst.operand(0).filter(|_| is_copy(inst) || matches!(inst.op, Opcode::Load));
         let source = self.trace(value, step).last()?;
-        let mut ty = match self.body.definition(source) {
+        let (mut ty, home) = match self.body.definition(source) {
             Some(inst) => {
                 let lookup = if inst.op == Opcode::Apply { self.body.definition(inst.operand(0)?)? } else { inst };
                 let member = lookup.member()?;
-                let owner = self.type_named(member.owner()?.split('.'))?;
-                owner.properties.iter().find(|property| property.name == member.name())?.ty?
+                let owner = self.declaring_type(member)?;
+                let property = owner.properties.iter().find(|property| property.name == member.name())?;
+                (property.ty?, property.home)
             }
             None => {
                 let &(_, declaration) = self.variables.get(&source)?;
                 let index = (self.body[declaration].variable()?.argument_number? as usize).checked_sub(1)?;
-                let name = self.input.function.header.name;
-                let overloads = self.declarations_of(name.strip_suffix('Z').unwrap_or(&name).strip_suffix('F')?);
+                let overloads = self.declarations_of(entity_of(EntityKind::Function, self.input.function.header.name)?);
                 let [(_, only)] = overloads[..] else { return None };
-                only.ty?.as_function()?.params.get(index)?.ty
+                (only.ty?.as_function()?.params.get(index)?.ty, only.home)
             }
         };
         while let TyKind::Attributed(_, inner) = *ty.kind() {
             ty = inner;
         }
-        ty.as_function().or_else(|| self.type_named(ty.path()?.split('.'))?.aliased?.as_function())
+        if let Some(function) = ty.as_function() {
+            return Some((function, home));
+        }
+        let alias = self.input.types.declaration_written_in(home, ty.path()?)?;
+        Some((alias.aliased?.as_function()?, alias.home))
     }
 
-    /// The functions and variables that a mangled name may stand for, each with the type that declares it.
-    fn declarations_of(&self, symbol: &str) -> Vec<(Option<&'d TypeDecl>, Method)> {
-        let Some(declared) = mangling::declared(symbol) else { return Vec::new() };
-        let name = Symbol::new(&declared.name);
-        if declared.owners.is_empty() {
-            return self.input.module.top_level(name).into_iter().map(|it| (None, it)).collect();
+    /// The functions and variables that a symbol may stand for, each with the type that declares it.
+    fn declarations_of(&self, entity: &Entity) -> Vec<(Option<&'d TypeDecl>, Method)> {
+        let (types, name) = (self.input.types, entity.name);
+        let Some(module) = entity.module else { return Vec::new() };
+        if entity.owners.is_empty() {
+            return types.values_in_module(module, name).into_iter().map(|it| (None, it)).collect();
         }
-        let Some(owner) = self.type_named(&declared.owners) else { return Vec::new() };
-        let properties = owner.properties.iter().map(|it| Method { name: it.name, ty: it.ty, modifiers: it.modifiers });
+        let Some(owner) = types.declaration_in_module(module, &entity.owners) else { return Vec::new() };
+        let properties =
+            owner.properties.iter().map(|it| Method { name: it.name, ty: it.ty, modifiers: it.modifiers, home: it.home });
         let members = properties.chain(owner.methods.iter().copied());
         members.filter(|it| it.name == name).map(|it| (Some(owner), it)).collect()
     }
 
     /// The owner of the global or static variable that a symbol is, or gives access to.
     pub(crate) fn global_owner(&self, symbol: Symbol) -> Owner {
-        let Some(&(owner, variable)) = self.declarations_of(&symbol).first() else { return Owner::Nobody };
+        let declarations = entity(symbol).map(|entity| self.declarations_of(entity)).unwrap_or_default();
+        let Some(&(owner, variable)) = declarations.first() else { return Owner::Nobody };
         let actor = match owner {
             _ if is_unchecked(variable.modifiers) => return Owner::Unchecked,
-            Some(owner) => self.member_actor(owner, variable.modifiers),
-            None => self.input.types.global_actor(variable.modifiers).map(Actor::Global),
+            Some(owner) => self.member_actor(owner, variable.modifiers, variable.home),
+            None => self.input.types.global_actor(variable.modifiers, variable.home).map(Actor::Global),
         };
         actor.map_or(Owner::Nobody, Owner::Actor)
     }
 
     /// The owner of a property or a case's payload in `base`.
     pub(crate) fn member_owner(&self, base: Value, member: Option<Member>) -> Owner {
-        let declared = member.and_then(|member| self.type_named(member.owner()?.split('.')));
+        let declared = member.and_then(|member| self.declaring_type(member));
         let Some(decl) = declared.or_else(|| self.input.types.declaration(self.ty(base)?.object())) else {
             return Owner::Nobody;
         };
         let property = member.and_then(|member| decl.properties.iter().find(|it| it.name == member.name()));
         let modifiers = property.map(|it| it.modifiers).unwrap_or_default();
-        match self.member_actor(decl, modifiers) {
+        match self.member_actor(decl, modifiers, property.map_or(decl.home, |it| it.home)) {
             _ if is_unchecked(modifiers) => Owner::Unchecked,
             Some(actor) => Owner::Actor(actor),
             None if decl.kind == DeclKind::Actor && !modifiers.has("nonisolated") => {
@@ -288,7 +295,7 @@ impl<'a, 'd> Context<'a, 'd> {
     pub(crate) fn calls_accessor(&self, call: &Inst) -> bool {
         match self.looked_up(call).and_then(Member::accessor) {
             Some(kind) => ["getter", "setter", "modify", "read"].iter().any(|it| kind.starts_with(it)),
-            None => self.callee_name(call).is_some_and(|name| mangling::is_accessor(&name)),
+            None => self.callee_name(call).is_some_and(|name| entity_of(EntityKind::Accessor, name).is_some()),
         }
     }
 

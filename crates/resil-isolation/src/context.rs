@@ -6,7 +6,7 @@ use resil_ir::{AttrKind, Body, FunctionType, Inst, InstId, Opcode, Param, Symbol
 use resil_types::{Sendability, ValueTypes};
 use rustc_hash::FxHashMap;
 
-use crate::Input;
+use crate::{Input, symbols};
 
 pub(crate) struct Context<'a, 'd> {
     pub(crate) input: Input<'a, 'd>,
@@ -142,7 +142,7 @@ pub(crate) fn without_dead_paths(body: &Body, values: &ValueTypes) -> Option<Bod
     let literal = |condition: Value| {
         let extract = body.definition(condition).filter(|inst| inst.op == Opcode::StructExtract)?;
         let call = body.definition(extract.operand(0)?).filter(|inst| inst.op == Opcode::Apply)?;
-        body.definition(call.operand(0)?)?.symbol().filter(|name| name.starts_with("$sSb22_builtinBooleanLiteral"))?;
+        body.definition(call.operand(0)?)?.symbol().filter(|&name| symbols::is_boolean_literal(name))?;
         body.definition(call.operand(1)?).filter(|inst| inst.op == Opcode::IntegerLiteral)?.int()
     };
     let never = Ty::named("Never", &[]);

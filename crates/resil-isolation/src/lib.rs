@@ -4,16 +4,16 @@ mod actors;
 mod captures;
 mod context;
 mod explain;
-mod mangling;
 mod names;
 pub mod solver;
+mod symbols;
 mod translate;
 
 pub use captures::Summary;
 use resil_analysis::{Cfg, Finding, Message, Symbols, message};
 use resil_ir::tables::Stage;
 use resil_ir::{AttrKind, Body, Function, FunctionType, Inst, InstId, Opcode, Symbol, TypeAttrKind};
-use resil_types::{Method, Types, ValueTypes};
+use resil_types::{Types, ValueTypes};
 
 use crate::actors::Domain;
 use crate::context::Context;
@@ -26,8 +26,6 @@ use crate::translate::{Cause, Identity, translate};
 pub trait Neighbours: Symbols {
     /// What [`summarize`] says about the function of this name, if it has a body.
     fn summary(&self, function: Symbol) -> Option<Summary>;
-    /// The Swift functions and variables of this name that are declared outside any type.
-    fn top_level(&self, name: Symbol) -> Vec<Method>;
 }
 
 #[derive(Clone, Copy)]
@@ -125,7 +123,7 @@ pub fn may_send(function: &Function, types: &Types<'_>, module: &dyn Symbols) ->
                 ty.params.iter().any(|param| param.attrs.has(TypeAttrKind::Isolated))
                     || callee(inst).and_then(|name| actors::header_domain(module.header(name)?).actor()).is_some()
             } else {
-                callee(inst).is_some_and(|name| mangling::is_allocator(&name)) && actors::makes_actor(types, ty)
+                callee(inst).is_some_and(|name| symbols::is_allocator(name, ty)) && actors::makes_actor(types, ty)
             }
     };
     is_raw && header.function_type().is_some_and(mentions_sending)

@@ -3,11 +3,12 @@
 use resil_analysis::{Message, message};
 use resil_ir::opcode::Region;
 use resil_ir::{Inst, InstId, Opcode, Traits, Ty, TyKind, Value};
+use resil_types::demangle::{EntityKind, demangle};
 use rustc_hash::FxHashMap;
 
 use crate::actors::{Actor, is_result};
 use crate::context::{Context, arguments, is_function_conversion};
-use crate::mangling;
+use crate::symbols::{dotted, entity, entity_of};
 
 pub(crate) struct Names<'a, 'd> {
     cx: &'a Context<'a, 'd>,
@@ -64,13 +65,12 @@ impl<'a, 'd> Names<'a, 'd> {
     }
 
     fn global(&self, inst: &Inst) -> Option<String> {
-        let symbol = match inst.op {
-            Opcode::GlobalAddr => inst.symbol()?,
-            Opcode::Apply => self.cx.callee_name(inst).filter(|name| mangling::is_addressor(name))?,
+        let variable = match inst.op {
+            Opcode::GlobalAddr => entity(inst.symbol()?)?,
+            Opcode::Apply => entity_of(EntityKind::Addressor, self.cx.callee_name(inst)?)?,
             _ => return None,
         };
-        let declared = mangling::declared(&symbol)?;
-        Some([declared.owners, vec![declared.name]].concat().join("."))
+        Some(dotted(variable.owners.iter().copied().chain([variable.name])))
     }
 
     /// The value that `result` is reached from, and what the source adds to its name.
@@ -105,7 +105,7 @@ impl<'a, 'd> Names<'a, 'd> {
 
     /// A name that the reader can find in the source: a Swift path or, in SIL without variables, the value's own.
     pub(crate) fn name(&self, value: Value) -> Option<Message> {
-        let is_hand_written = self.cx.variables.is_empty() && !self.cx.input.function.header.name.starts_with("$s");
+        let is_hand_written = self.cx.variables.is_empty() && demangle(self.cx.input.function.header.name).is_none();
         match self.path(value) {
             Some(path) => Some(format!("`{path}`").into()),
             None if is_hand_written => Some(self.cx.root(value).into()),
@@ -152,14 +152,10 @@ impl<'a, 'd> Names<'a, 'd> {
             return Some(member.name().to_string());
         }
         let Some(symbol) = self.cx.callee_name(call) else { return self.path(call.operand(0)?) };
-        if !symbol.starts_with("$s") {
-            return Some(symbol.to_string());
-        }
-        if mangling::is_subscript(&symbol) {
-            return Some("subscript".into());
-        }
-        let name = if mangling::is_allocator(&symbol) { "init".into() } else { mangling::base_name(&symbol)? };
-        let is_static = (name == "init" || symbol.ends_with('Z')) && !mangling::is_accessor(&symbol);
+        let Some(demangled) = demangle(symbol) else { return Some(symbol.to_string()) };
+        let callee = demangled.entity.as_ref()?;
+        let name = callee.name.to_string();
+        let is_static = callee.kind == EntityKind::Initializer || callee.kind == EntityKind::Function && callee.is_static;
         match call.callee_type()?.params.last().map(|last| *last.ty.kind()) {
             Some(TyKind::Metatype { instance, .. }) if is_static && let Some(owner) = instance.path() => {
                 Some(format!("{owner}.{name}"))

@@ -35,7 +35,7 @@ pub fn simplify_closures<'p>(
     if own_plan.is_none() && references.is_empty() && closures.is_empty() {
         return Default::default();
     }
-    let (types, cfg) = (Types::within(declarations, &function.header), Cfg::new(body));
+    let (types, cfg) = (Types::within(declarations, function), Cfg::new(body));
     let mut rewriter = Rewriter::new(function.header, Editor::new(body), &types);
     let mut thunks: Vec<Function> = Vec::new();
     for closure in closures {

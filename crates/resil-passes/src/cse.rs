@@ -43,7 +43,7 @@ struct Cse<'r, 'd> {
 /// Removes the instructions of a function that are dead, simplify to another value, or repeat a dominating one.
 pub fn cse(function: &Function, cfg: &Cfg, dominators: &Dominators, program: &dyn Program, level: CseLevel) -> Rewrite {
     let Some(body) = function.body.as_ref().filter(|_| !function.has_errors) else { return Rewrite::default() };
-    let types = Types::within(program.declarations(), &function.header);
+    let types = Types::within(program.declarations(), function);
     let mut cse = Cse {
         rewriter: Rewriter::new(function.header, Editor::new(body), &types),
         cfg,

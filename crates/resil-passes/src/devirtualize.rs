@@ -81,7 +81,7 @@ fn resolve(lookup: &Inst, caller: &Header, module: &dyn Witnesses) -> Result<Der
         return Err("left: the derivative is not visible");
     }
 
-    let types = Types::within(module.declarations(), caller);
+    let types = Types::new(module.declarations(), caller.function_type().map(|ty| ty.generics).unwrap_or_default());
     let stated = lookup.types().nth(1).filter(|&stated| types.canonical(stated) != types.canonical(ty));
     let is_convertible = |wanted: Ty| {
         let is_plain = |ty: Ty| ty.as_function().is_some_and(|function| function.generics.is_empty());

@@ -80,7 +80,7 @@ pub fn specialize(request: Specialization, module: &dyn Generics) -> Result<Func
     let generic =
         module.function(request.generic).filter(|it| it.body.is_some()).ok_or("declined: the callee has no body")?;
     instantiate::check_eligible(generic, module.declarations())?;
-    let types = Types::new(module.declarations(), List::EMPTY);
+    let types = Types::within_instance(module.declarations(), generic);
     let own = generic.header.function_type().ok_or(UNKNOWN_TYPE)?;
     let stated = types.instantiate(own, &request.arguments).ok_or(UNKNOWN_TYPE)?;
     let plain = types.without_pattern(&stated).ok_or(UNKNOWN_TYPE)?;

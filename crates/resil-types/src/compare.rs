@@ -55,7 +55,9 @@ impl Types<'_> {
                 self.clash(a, b)
             }
             (TyKind::Named { parent: p, name: m, args: a }, TyKind::Named { parent: q, name: n, args: b }) => {
-                m != n || any(&a, &b) || p.zip(q).is_some_and(|(p, q)| self.clash(p, q))
+                // A bare name may have lost its module in printing, so only two stated modules tell types apart.
+                let is_namesake = self.module_of(first).zip(self.module_of(second)).is_some_and(|(a, b)| a != b);
+                m != n || is_namesake || any(&a, &b) || p.zip(q).is_some_and(|(p, q)| self.clash(p, q))
             }
             (TyKind::Builtin { name: m, args: a }, TyKind::Builtin { name: n, args: b }) => m != n || any(&a, &b),
             (TyKind::Tuple(a), TyKind::Tuple(b)) => {

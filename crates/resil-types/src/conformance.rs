@@ -3,7 +3,7 @@
 use resil_ir::ty::{Relation, Requirement};
 use resil_ir::{List, Ty, TyKind};
 
-use crate::environment::Bounds;
+use crate::environment::{Bounds, last_name};
 use crate::{Inheritance, Substitution, TypeDecl, Types};
 
 /// True if all are, false if any is not, else unknown.
@@ -22,7 +22,7 @@ pub(crate) fn all(answers: impl IntoIterator<Item = Option<bool>>) -> Option<boo
 impl<'a> Types<'a> {
     pub(crate) fn bounds_of_inheritance(&self, ty: Ty, inheritance: &Inheritance) -> Bounds<'a> {
         let mut bounds = Bounds::default();
-        self.add_bound(&mut bounds, inheritance.ty, &self.scope_of(ty).unwrap_or_default());
+        self.add_bound(&mut bounds, inheritance.ty, &self.scope_of(ty).unwrap_or_default().in_module(inheritance.home));
         bounds
     }
 
@@ -30,29 +30,33 @@ impl<'a> Types<'a> {
     pub(crate) fn protocols_of(&self, ty: Ty, decl: &'a TypeDecl) -> Vec<&'a TypeDecl> {
         let mut bounds = Bounds::default();
         let scope = self.scope_of(ty).unwrap_or_default();
-        decl.inherits.iter().for_each(|inheritance| self.add_bound(&mut bounds, inheritance.ty, &scope));
+        for inheritance in &decl.inherits {
+            self.add_bound(&mut bounds, inheritance.ty, &scope.clone().in_module(inheritance.home));
+        }
         bounds.protocols
     }
 
     /// The entries after a nominal type's colons that make it conform, those that name the protocol itself first.
-    pub(crate) fn inheritances_to(&self, ty: Ty, protocol: &str) -> Vec<&'a Inheritance> {
+    pub(crate) fn inheritances_to(&self, ty: Ty, protocol: Ty) -> Vec<&'a Inheritance> {
         let listed = self.declaration(ty).into_iter().flat_map(|decl| &decl.inherits);
-        let names_it = |it: &&Inheritance| matches!(*it.ty.kind(), TyKind::Named { name, .. } if name == protocol);
-        let direct: Vec<_> = listed.clone().filter(names_it).collect();
-        if direct.is_empty() {
-            listed.filter(|it| self.bounds_of_inheritance(ty, it).has(protocol)).collect()
-        } else {
-            direct
-        }
+        let implies_it = |it: &&Inheritance| self.bounds_of_inheritance(ty, it).has(protocol);
+        let has_its_name = |it: &&Inheritance| last_name(it.ty) == last_name(protocol);
+        let direct: Vec<_> = listed.clone().filter(has_its_name).filter(implies_it).collect();
+        if direct.is_empty() { listed.filter(implies_it).collect() } else { direct }
     }
 
-    /// Whether a canonical type conforms to the protocol of this name.
-    pub fn conforms(&self, ty: Ty, protocol: &str) -> Option<bool> {
-        match protocol {
-            "Sendable" => return self.sendability(ty).as_bool(),
-            "AnyObject" => return self.is_class_bound(ty),
-            "Copyable" => return self.is_copyable(ty),
-            _ => {}
+    /// Whether a canonical protocol is the standard library's of this name.
+    pub(crate) fn is_standard(&self, protocol: Ty, name: &str) -> bool {
+        last_name(protocol).is_some_and(|own| own == name) && protocol == self.standard(name, &[])
+    }
+
+    /// Whether a canonical type conforms to a canonical protocol.
+    pub fn conforms(&self, ty: Ty, protocol: Ty) -> Option<bool> {
+        if self.is_standard(protocol, "Sendable") {
+            return self.sendability(ty).as_bool();
+        }
+        if self.is_standard(protocol, "Copyable") {
+            return self.is_copyable(ty);
         }
         if self.is_dependent(ty) || matches!(ty.kind(), TyKind::Existential(_)) {
             let bounds = self.bounds(ty);
@@ -62,17 +66,21 @@ impl<'a> Types<'a> {
                 None => bounds.unknown.is_empty().then_some(false),
             };
         }
-        let mut verdict = self.declaration(ty).map(|_| false);
+        let mut verdict = Some(false);
         for owner in self.ancestors(ty) {
             for inheritance in self.inheritances_to(owner, protocol).into_iter().filter(|it| !it.is_unavailable) {
-                match self.step(|| self.satisfies(inheritance.conditions, &self.scope_of(owner)?)) {
+                match self.step(|| self.satisfies(inheritance.conditions, &self.scope_of(owner)?.in_module(inheritance.home))) {
                     Some(true) => return Some(true),
                     None => verdict = None,
                     Some(false) => {}
                 }
             }
         }
-        verdict
+        // A name that fits two modules may be that of the protocol.
+        let is_in_doubt = |it: &Inheritance| {
+            last_name(it.ty) == last_name(protocol) && self.bounds_of_inheritance(ty, it).names.is_empty()
+        };
+        if self.declaration(ty)?.inherits.iter().any(is_in_doubt) { None } else { verdict }
     }
 
     pub(crate) fn satisfies(&self, requirements: List<Requirement>, scope: &Substitution) -> Option<bool> {
@@ -90,11 +98,11 @@ impl<'a> Types<'a> {
         let is_class = wanted.is_class.then(|| self.is_class_bound(subject));
         let is_subclass = wanted.superclass.map(|class| self.ancestors(subject).any(|it| it == class).then_some(true));
         // Every type that can be a generic argument here has these.
-        let is_implicit = |name: &str| matches!(name, "Escapable" | "SendableMetatype");
-        let names = wanted.protocols.iter().map(|it| Some(it.name)).chain(wanted.unknown.iter().map(|it| it.path()));
+        let is_implicit = |it: Ty| self.is_standard(it, "Escapable") || self.is_standard(it, "SendableMetatype");
         let conformances =
-            names.map(|name| if is_implicit(&name?) { Some(true) } else { self.conforms(subject, &name?) });
-        all(conformances.chain(is_class).chain(is_subclass))
+            wanted.names.iter().map(|&it| if is_implicit(it) { Some(true) } else { self.conforms(subject, it) });
+        let unresolved = wanted.unknown.iter().filter(|&&it| !wanted.has(it)).map(|_| None);
+        all(conformances.chain(unresolved).chain(is_class).chain(is_subclass))
     }
 
     /// Whether a value of this canonical type is a single class reference.

@@ -11,8 +11,10 @@ use resil_ir::ty::{Relation, Requirement};
 use resil_ir::{List, Symbol, Ty, TyKind, TypeAttrKind};
 use rustc_hash::FxHashMap;
 
+use crate::family::Meaning;
+use crate::lookup::Usage;
 use crate::resolve::{Position, parent_of};
-use crate::{Substitution, TypeDecl, Types, memoized};
+use crate::{Home, Substitution, TypeDecl, Types, memoized};
 
 #[derive(Default)]
 pub(crate) struct Rules {
@@ -25,6 +27,8 @@ pub(crate) struct Rules {
 pub(crate) struct Bounds<'a> {
     /// With every protocol that these inherit.
     pub(crate) protocols: Vec<&'a TypeDecl>,
+    /// The canonical names of those, and of the protocols whose declaration is unknown.
+    pub(crate) names: Vec<Ty>,
     pub(crate) superclass: Option<Ty>,
     pub(crate) is_class: bool,
     /// Layout constraints, and protocols whose declaration is unknown.
@@ -38,7 +42,7 @@ pub(crate) struct Bounds<'a> {
 #[derive(Default)]
 struct Equations {
     paths: Vec<[Vec<Symbol>; 2]>,
-    concrete: Vec<(Vec<Symbol>, Ty)>,
+    concrete: Vec<(Vec<Symbol>, Ty, Home)>,
 }
 
 /// How many names after `Self` a protocol's requirement may have and still be applied.
@@ -47,9 +51,19 @@ const LONGEST_RULE: usize = 3;
 pub(crate) type Protocols<'a> = Rc<Bounds<'a>>;
 
 impl Bounds<'_> {
-    pub(crate) fn has(&self, protocol: &str) -> bool {
-        self.protocols.iter().any(|decl| decl.name == protocol)
-            || self.unknown.iter().any(|ty| ty.as_plain_name().is_some_and(|name| name == protocol))
+    /// Whether they include a canonical protocol.
+    pub(crate) fn has(&self, protocol: Ty) -> bool {
+        self.names.contains(&protocol)
+    }
+}
+
+/// A protocol without its primary associated types.
+fn protocol_name(constraint: Ty) -> Ty {
+    match *constraint.kind() {
+        TyKind::Named { parent, name, args } if !args.is_empty() => {
+            TyKind::Named { parent, name, args: List::EMPTY }.intern()
+        }
+        _ => constraint,
     }
 }
 
@@ -60,9 +74,10 @@ fn path_from_self(ty: Ty, protocol: &TypeDecl, types: &Types<'_>) -> Option<Vec<
         _ if !args.is_empty() => return None,
         Some(parent) => path_from_self(parent, protocol, types)?,
         None if name == "Self" => return Some(Vec::new()),
-        None if protocol.associated_types.iter().any(|it| it.name == name) || types.family(name).is_none() => {
-            Vec::new()
-        }
+        None if protocol.associated_types.iter().any(|it| it.name == name) => Vec::new(),
+        // It is an associated type of an inherited protocol, unless it names a module or a type.
+        None if types.modules().named(name).is_some() => return None,
+        None if matches!(types.lookup(name, Some(protocol.home), Usage::default()), Meaning::Undeclared) => Vec::new(),
         None => return None,
     };
     path.push(name);
@@ -96,9 +111,18 @@ impl<'a> Types<'a> {
 
     /// Whether any part of a canonical type is dependent.
     pub fn mentions_dependent(&self, ty: Ty) -> bool {
-        let mut found = self.is_dependent(ty);
+        self.is_dependent(ty) || self.has_dependent_part(ty)
+    }
+
+    fn has_dependent_part(&self, ty: Ty) -> bool {
+        // A protocol may have the name of a generic parameter.
+        let has_constraints = matches!(
+            ty.kind(),
+            TyKind::Existential(_) | TyKind::ExistentialMetatype { .. } | TyKind::Composition(_) | TyKind::Inverse(_)
+        );
+        let mut found = false;
         let _ = ty.map_children(&mut |child| {
-            found = found || self.mentions_dependent(child);
+            found = found || !has_constraints && self.is_dependent(child) || self.has_dependent_part(child);
             child
         });
         found
@@ -165,13 +189,13 @@ impl<'a> Types<'a> {
             return;
         }
         // What held of the long name holds of the short one.
-        let protocols = self.bounds(long).protocols.clone();
-        let names = protocols.iter().flat_map(|protocol| &protocol.associated_types).map(|it| it.name);
+        let bounds = self.bounds(long);
+        let names = bounds.protocols.iter().flat_map(|protocol| &protocol.associated_types).map(|it| it.name);
         let members: Vec<_> =
             names.filter(|_| completes).map(|name| (name, self.member_type(long, name, List::EMPTY))).collect();
         self.change_rules(|rules| {
             rules.rewrites.insert(long, short);
-            rules.constraints.extend(protocols.iter().map(|protocol| (short, Ty::named(&protocol.name, &[]))));
+            rules.constraints.extend(bounds.names.iter().map(|&protocol| (short, protocol)));
         });
         for (name, before) in members {
             let before = before.and_then(|ty| self.canonical_formal(ty));
@@ -186,7 +210,7 @@ impl<'a> Types<'a> {
         if !bounds.protocols.iter().any(|protocol| protocol.associated_types.iter().any(|it| it.name == name)) {
             let nested = bounds.protocols.iter().flat_map(|protocol| &protocol.nested).find(|it| it.name == name);
             if let Some(alias) = nested {
-                return self.apply_declaration(alias, Some(base), name, args, self_scope(base));
+                return self.apply_declaration(alias, Some(base), name, args, self_scope(base, alias.home));
             }
             if let Some(member) = bounds.superclass.and_then(|class| self.member_type(class, name, args)) {
                 return Some(member);
@@ -212,8 +236,8 @@ impl<'a> Types<'a> {
             {
                 class.push(next);
             }
-            if let Some(&(_, concrete)) = equations.concrete.iter().find(|(known, _)| class.contains(&known)) {
-                return self.substitute_formal(concrete, &self_scope(base));
+            if let Some(&(_, concrete, home)) = equations.concrete.iter().find(|(known, ..)| class.contains(&known)) {
+                return self.substitute_formal(concrete, &self_scope(base, home));
             }
             let shortest = class.into_iter().min_by_key(|it| (it.len(), *it)).filter(|&it| *it != path)?;
             shortest.iter().try_fold(base, |ty, &name| self.member_type(ty, name, List::EMPTY))
@@ -227,8 +251,8 @@ impl<'a> Types<'a> {
                 let Requirement { subject, constraint, .. } = requirement;
                 match (path_from_self(subject, protocol, self), path_from_self(constraint, protocol, self)) {
                     (Some(first), Some(second)) => equations.paths.push([first, second]),
-                    (Some(path), None) => equations.concrete.push((path, constraint)),
-                    (None, Some(path)) => equations.concrete.push((path, subject)),
+                    (Some(path), None) => equations.concrete.push((path, constraint, protocol.home)),
+                    (None, Some(path)) => equations.concrete.push((path, subject, protocol.home)),
                     (None, None) => {}
                 }
             }
@@ -270,7 +294,7 @@ impl<'a> Types<'a> {
                         && path_from_self(r.subject, protocol, self).as_ref() == Some(&path)
                 });
                 for constraint in declared.chain(required.map(|r| r.constraint)) {
-                    self.add_bound(bounds, constraint, &self_scope(base));
+                    self.add_bound(bounds, constraint, &self_scope(base, protocol.home));
                 }
             }
         }
@@ -278,31 +302,55 @@ impl<'a> Types<'a> {
 
     pub(crate) fn add_bound(&self, bounds: &mut Bounds<'a>, constraint: Ty, scope: &Substitution) {
         self.step(|| {
-            let constraint = self.resolve(constraint, scope, Position::Constraint).unwrap_or(constraint);
-            match (*constraint.kind(), self.declaration(constraint)) {
+            let Some(constraint) = self.resolve(constraint, scope, Position::Constraint) else {
+                self.add_unresolved_bound(bounds, constraint, scope);
+                return Some(());
+            };
+            match (*constraint.kind(), self.constraint_declaration(constraint)) {
                 (TyKind::Existential(inner), _) => self.add_bound(bounds, inner, &Substitution::local()),
                 (TyKind::Composition(members), _) => {
                     members.into_iter().for_each(|it| self.add_bound(bounds, it, &Substitution::local()))
                 }
-                (TyKind::Inverse(protocol), _) => bounds.suppressed.extend(protocol.path()),
-                (_, Some(protocol)) if protocol.kind == DeclKind::Protocol => self.add_protocol(bounds, protocol),
+                (TyKind::Inverse(protocol), _) => bounds.suppressed.extend(last_name(protocol)),
+                (_, Some(protocol)) if protocol.kind == DeclKind::Protocol => self.add_protocol(bounds, protocol_name(constraint), protocol),
                 (_, Some(class)) if class.is_class() => (bounds.superclass, bounds.is_class) = (Some(constraint), true),
                 (TyKind::Named { name, .. } | TyKind::Builtin { name, .. }, _) if name == "AnyObject" => {
                     bounds.is_class = true
                 }
                 (TyKind::Named { name, .. }, _) if name == "Any" => {}
                 (_, Some(_)) => {}
-                _ => bounds.unknown.push(constraint),
+                _ => {
+                    bounds.names.push(protocol_name(constraint));
+                    bounds.unknown.push(constraint);
+                }
             }
             Some(())
         });
     }
 
-    fn add_protocol(&self, bounds: &mut Bounds<'a>, protocol: &'a TypeDecl) {
+    /// Adds what can be told of a constraint that has an unknown part.
+    fn add_unresolved_bound(&self, bounds: &mut Bounds<'a>, constraint: Ty, scope: &Substitution) {
+        match *constraint.kind() {
+            TyKind::Existential(inner) => self.add_bound(bounds, inner, scope),
+            TyKind::Composition(members) => members.into_iter().for_each(|it| self.add_bound(bounds, it, scope)),
+            TyKind::Inverse(protocol) => bounds.suppressed.extend(last_name(protocol)),
+            TyKind::Named { args, .. } if !args.is_empty() => {
+                let name = self.resolve(protocol_name(constraint), scope, Position::Constraint);
+                match name.zip(name.and_then(|name| self.constraint_declaration(name))) {
+                    Some((name, decl)) if decl.kind == DeclKind::Protocol => self.add_protocol(bounds, name, decl),
+                    _ => bounds.unknown.push(constraint),
+                }
+            }
+            _ => bounds.unknown.push(constraint),
+        }
+    }
+
+    fn add_protocol(&self, bounds: &mut Bounds<'a>, name: Ty, protocol: &'a TypeDecl) {
         if bounds.protocols.iter().any(|known| std::ptr::eq(*known, protocol)) {
             return;
         }
         bounds.protocols.push(protocol);
+        bounds.names.push(name);
         bounds.is_class |= protocol.modifiers.has("@objc");
         let is_on_self = |r: &Requirement| {
             r.relation == Relation::Conforms && r.subject.as_plain_name().is_some_and(|it| it == "Self")
@@ -310,13 +358,23 @@ impl<'a> Types<'a> {
         let on_self = protocol.generics.requirements.into_iter().filter(is_on_self).map(|r| r.constraint);
         // A `~Copyable` on a protocol only allows conformers to be noncopyable.
         let inherited = protocol.inherits.iter().map(|it| it.ty).chain(on_self);
+        let outer = parent_of(name).filter(|_| self.module_of(name).is_none());
+        let scope = Substitution { context: outer, ..Substitution::default() }.in_module(protocol.home);
         for inherited in inherited.filter(|ty| !matches!(ty.kind(), TyKind::Inverse(_))) {
-            self.add_bound(bounds, inherited, &Substitution::default());
+            self.add_bound(bounds, inherited, &scope);
         }
     }
 }
 
-/// The scope of a protocol's declaration, for one conforming type.
-pub(crate) fn self_scope(conformer: Ty) -> Substitution {
-    Substitution { bindings: [(Symbol::new("Self"), conformer)].into_iter().collect(), ..Substitution::default() }
+pub(crate) fn last_name(ty: Ty) -> Option<Symbol> {
+    match *ty.kind() {
+        TyKind::Named { name, .. } => Some(name),
+        _ => None,
+    }
+}
+
+/// The scope of a protocol's declaration or extension in the module `home`, for one conforming type.
+pub(crate) fn self_scope(conformer: Ty, home: Home) -> Substitution {
+    let bindings = [(Symbol::new("Self"), conformer)].into_iter().collect();
+    Substitution { bindings, ..Substitution::default() }.in_module(home)
 }

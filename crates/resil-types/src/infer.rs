@@ -201,7 +201,7 @@ impl<'t, 'a> LazyValueTypes<'t, 'a> {
             }
             Typing::Derivative if inst.has(AttrKind::Original) => derivative::original(operand(0)?.as_function()?),
             Typing::Derivative => return None,
-            Typing::OptionalActor => TyKind::Existential(Ty::named("Actor", &[])).intern().optional(),
+            Typing::OptionalActor => TyKind::Existential(types.standard("Actor", &[])).intern().optional(),
             Typing::VectorElement => match operand(0)?.object().kind() {
                 TyKind::Builtin { args, .. } => types.lower_opaquely(*args.get(1)?)?.address(),
                 _ => return None,

@@ -79,7 +79,7 @@ impl Types<'_> {
         if !is_move_only && !decl.inherits.iter().any(|it| lifts(it.ty)) {
             return Some(true);
         }
-        match self.inheritances_to(ty, protocol).first() {
+        match self.inheritances_to(ty, self.standard(protocol, &[])).first() {
             // The conformance depends on the generic arguments, and so do the fields, which decide the layout.
             Some(_) if protocol == "Escapable" => Some(true),
             Some(_) => all(self.scope_of(ty)?.bindings.iter().map(|&(_, argument)| self.is_copyable(argument))),
@@ -104,7 +104,7 @@ impl Types<'_> {
                 let bounds = self.bounds(ty);
                 match () {
                     () if bounds.is_class => REFERENCE,
-                    () if bounds.has("BitwiseCopyable") => Layout { trivial: Some(true), ..OPAQUE },
+                    () if bounds.has(self.standard("BitwiseCopyable", &[])) => Layout { trivial: Some(true), ..OPAQUE },
                     () if bounds.unknown.is_empty() => OPAQUE,
                     () => UNKNOWN,
                 }
@@ -125,7 +125,7 @@ impl Types<'_> {
             TyKind::Function(function) if function.is_thin() => TRIVIAL,
             TyKind::Function(_) | TyKind::Box { .. } => REFERENCE,
             TyKind::Metatype { .. } | TyKind::ExistentialMetatype { .. } => TRIVIAL,
-            TyKind::Existential(constraint) if constraint.as_plain_name().is_some_and(|name| name == "Error") => {
+            TyKind::Existential(constraint) if self.is_standard(constraint, "Error") => {
                 REFERENCE
             }
             TyKind::Named { parent: None, name, .. } if name == "AnyObject" => REFERENCE,
@@ -151,13 +151,20 @@ impl Types<'_> {
         })
     }
 
+    /// Whether the type of a field or payload could also be another module's. A pass must not bet on the likelier one.
+    fn stores_namesake(&self, decl: &TypeDecl) -> bool {
+        let mut parts = decl.fields().filter_map(|it| it.ty).chain(decl.cases.iter().filter_map(|it| it.payload));
+        parts.any(|written| self.may_hide_namesake(written, decl.home))
+    }
+
     fn nominal_layout(&self, ty: Ty, decl: &TypeDecl) -> Option<Layout> {
         let parts = match decl.kind {
             DeclKind::Class | DeclKind::Actor => return Some(REFERENCE),
             _ if decl.is_resilient() => {
-                return Some(Layout { trivial: self.conforms(ty, "BitwiseCopyable"), ..OPAQUE });
+                return Some(Layout { trivial: self.conforms(ty, self.standard("BitwiseCopyable", &[])), ..OPAQUE });
             }
             _ if decl.modifiers.has("@_rawLayout") => return Some(OPAQUE),
+            _ if self.stores_namesake(decl) => return None,
             DeclKind::Struct => self.layout_of_all(self.fields(ty)?),
             DeclKind::Enum if decl.is_complete => {
                 let with_payload = decl.cases.iter().filter(|case| case.payload.is_some());

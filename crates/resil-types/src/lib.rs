@@ -5,23 +5,32 @@
 mod compare;
 mod conformance;
 mod declarations;
+pub mod demangle;
 mod derivative;
 mod environment;
+mod evidence;
+mod family;
+mod fixed;
 mod infer;
 mod layout;
+mod lookup;
 mod lower;
 mod members;
+mod modules;
 mod resolve;
+mod respell;
 mod sendable;
-pub mod standard_library;
+mod standard_library;
 
 use std::cell::{Cell, OnceCell, RefCell};
 
-pub use declarations::{
-    AssociatedType, Case, Declarations, Inheritance, Method, Module, Property, Provenance, TypeDecl, roots,
-};
+pub use declarations::{AssociatedType, Case, Declarations, Inheritance, Method, Property, Provenance, TypeDecl, Witness};
+pub use family::{Family, Parts, roots};
+pub use fixed::{Module, ModuleItems};
 pub use infer::{LazyValueTypes, ValueFacts, ValueTypes};
-use resil_ir::{Generics, Symbol, Ty};
+pub use modules::{Home, ModuleHeader, Modules};
+use resil_ir::{Function, Generics, Symbol, Ty};
+pub use respell::respell;
 pub use resolve::Substitution;
 use rustc_hash::FxHashMap;
 pub use sendable::Sendability;
@@ -32,13 +41,17 @@ pub use sendable::Sendability;
 /// associated type by its shortest path. That is how the compiler prints it.
 pub struct Types<'a> {
     declarations: &'a dyn Declarations,
+    modules: OnceCell<&'a Modules>,
+    /// The function whose text tells namesakes apart.
+    function: Option<&'a Function>,
+    evidence: OnceCell<evidence::Evidence>,
     generics: Generics,
     environment: OnceCell<()>,
     rules: RefCell<environment::Rules>,
     /// Declarations can be cyclic, so these bound the work on one question.
     depth: Cell<u32>,
     steps: Cell<u32>,
-    families: RefCell<FxHashMap<Symbol, Option<&'a TypeDecl>>>,
+    names: RefCell<FxHashMap<Symbol, lookup::Name<'a>>>,
     canonical: RefCell<FxHashMap<Ty, Option<Ty>>>,
     members: RefCell<FxHashMap<(Ty, Symbol), Option<Ty>>>,
     protocols: RefCell<FxHashMap<Ty, environment::Protocols<'a>>>,
@@ -50,15 +63,19 @@ const MAX_RECURSION: u32 = 300;
 const MAX_STEPS: u32 = 200_000;
 
 impl<'a> Types<'a> {
+    /// The types outside any function's body. A name with namesakes has the meaning that is usual in the file.
     pub fn new(declarations: &'a dyn Declarations, generics: Generics) -> Types<'a> {
         Types {
             declarations,
+            modules: OnceCell::new(),
+            function: None,
+            evidence: OnceCell::new(),
             generics,
             environment: OnceCell::new(),
             rules: RefCell::default(),
             depth: Cell::new(0),
             steps: Cell::new(0),
-            families: RefCell::default(),
+            names: RefCell::default(),
             canonical: RefCell::default(),
             members: RefCell::default(),
             protocols: RefCell::default(),
@@ -67,9 +84,15 @@ impl<'a> Types<'a> {
         }
     }
 
-    /// The types as the body of the function with this header sees them.
-    pub fn within(declarations: &'a dyn Declarations, header: &resil_ir::Header) -> Types<'a> {
-        Types::new(declarations, header.function_type().map(|function| function.generics).unwrap_or_default())
+    /// The types as the body of this function sees them.
+    pub fn within(declarations: &'a dyn Declarations, function: &'a Function) -> Types<'a> {
+        let generics = function.header.function_type().map(|function| function.generics).unwrap_or_default();
+        Types { function: Some(function), ..Types::new(declarations, generics) }
+    }
+
+    /// The types as a copy of this function sees them, in which generic arguments have replaced the parameters.
+    pub fn within_instance(declarations: &'a dyn Declarations, function: &'a Function) -> Types<'a> {
+        Types { function: Some(function), ..Types::new(declarations, Generics::EMPTY) }
     }
 
     pub fn declarations(&self) -> &'a dyn Declarations {

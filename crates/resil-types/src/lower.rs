@@ -49,14 +49,14 @@ impl Signature {
         Some(lowered.intern())
     }
 
-    fn push_error(&mut self, throws: Throws) -> Option<()> {
+    fn push_error(&mut self, throws: Throws, types: &Types<'_>) -> Option<()> {
         match throws {
             Throws::No => {}
             Throws::Typed(_) => return None,
             Throws::Untyped | Throws::Rethrows => self.results.push(Param {
                 label: None,
                 attrs: List::new(&[TypeAttrKind::Error.into()]),
-                ty: TyKind::Existential(Ty::named("Error", &[])).intern(),
+                ty: TyKind::Existential(types.standard("Error", &[])).intern(),
             }),
         }
         Some(())
@@ -133,7 +133,7 @@ impl Types<'_> {
         }
         let result = signature.abstracted(result_tuple(function));
         signature.results.push(Param::new(Convention::Out, result));
-        signature.push_error(function.throws)?;
+        signature.push_error(function.throws, self)?;
         signature.finish(function)
     }
 
@@ -179,7 +179,7 @@ impl Types<'_> {
         for result in function.results {
             self.lower_component(result.ty, Convention::Out, scope, &mut signature)?;
         }
-        signature.push_error(function.throws)?;
+        signature.push_error(function.throws, self)?;
         signature.finish(function)
     }
 
@@ -205,7 +205,7 @@ impl Types<'_> {
             _ if is_parameter => (signature.abstracted(formal), true),
             Some(_) => (signature.abstracted(formal.optional_payload()?).optional(), true),
             None if self.mentions_dependent(formal)
-                || self.substitute_formal(written, &Substitution::default()) != Some(formal) =>
+                || self.substitute_formal(written, &Substitution { home: scope.home, ..Substitution::default() }) != Some(formal) =>
             {
                 return None;
             }

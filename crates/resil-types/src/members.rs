@@ -5,7 +5,10 @@ use resil_ir::ty::BoxField;
 use resil_ir::{List, Member, Symbol, Ty, TyKind, TypeAttr, TypeAttrKind};
 
 use crate::environment::self_scope;
-use crate::{Property, Substitution, TypeDecl, Types, memoized};
+use crate::family::Meaning;
+use crate::lookup::unquoted;
+use crate::resolve::Position;
+use crate::{Home, Property, Substitution, TypeDecl, Types, memoized};
 
 impl<'a> Types<'a> {
     /// `base.name<args>`, for a canonical base.
@@ -13,31 +16,47 @@ impl<'a> Types<'a> {
         let find = || {
             self.step(|| match self.is_dependent(base) {
                 true => self.dependent_member(base, name, args),
-                false => self.concrete_member(base, name, args),
+                false => self.concrete_member(base, name, args, Home::Own),
             })
         };
         let meanwhile = || self.is_dependent(base).then(|| base.member(name));
         if args.is_empty() { memoized(&self.members, (base, name), meanwhile, find) } else { find() }
     }
 
-    fn concrete_member(&self, base: Ty, name: Symbol, args: List<Ty>) -> Option<Ty> {
-        let decl = self.declaration(base)?;
-        let plain = Symbol::new(name.trim_matches('`'));
-        let mut candidates = decl.nested.iter().filter(|nested| nested.name == plain);
-        if let Some(nominal) = candidates.clone().find(|nested| nested.kind.is_nominal()) {
-            return self.apply_declaration(nominal, Some(base), name, args, Substitution::default());
-        }
-        let scope = self.scope_of(base)?;
-        if let Some(&(_, witness)) = decl.witnesses.iter().find(|&&(known, _)| known == plain) {
-            let is_circular = witness.as_plain_name() == Some(name) && scope.get(name).is_none();
-            return self.substitute_formal(
-                witness,
-                &Substitution { context: scope.context.filter(|_| !is_circular), ..scope },
-            );
-        }
-        let is_alone = candidates.clone().count() == 1;
-        if let Some(alias) = candidates.find(|alias| is_alone || self.satisfies(alias.conditions, &scope) == Some(true))
+    /// The same for a name that is written in `scope`, whose module may not see all of the base's extensions.
+    pub(crate) fn member_type_in(&self, scope: &Substitution, base: Ty, name: Symbol, args: List<Ty>) -> Option<Ty> {
+        if let Some(viewer @ Home::Import(_)) = scope.home
+            && let Some(decl) = self.declaration(base)
+            && decl.nested.iter().any(|nested| nested.name == name && !self.modules().sees(viewer, nested.home))
         {
+            return self.step(|| self.concrete_member(base, name, args, viewer));
+        }
+        self.member_type(base, name, args)
+    }
+
+    fn concrete_member(&self, base: Ty, name: Symbol, args: List<Ty>, viewer: Home) -> Option<Ty> {
+        let decl = self.declaration(base)?;
+        let plain = unquoted(name);
+        match self.nested_type(decl, plain, viewer) {
+            // There is no way to put a module before a nested name.
+            Meaning::Declared(nominal) if self.nested_type(decl, plain, Home::Own).is(nominal) => {
+                return Some(TyKind::Named { parent: Some(base), name, args }.intern());
+            }
+            Meaning::Declared(_) | Meaning::Ambiguous => return None,
+            Meaning::Undeclared => {}
+        }
+        let is_visible = |home: Home| self.modules().sees(viewer, home);
+        let scope = self.scope_of(base)?;
+        if let Some(witness) = decl.witnesses.iter().find(|it| it.name == plain && is_visible(it.home)) {
+            let is_circular = witness.ty.as_plain_name() == Some(name) && scope.get(name).is_none();
+            let context = scope.context.filter(|_| !is_circular);
+            return self.substitute_formal(witness.ty, &Substitution { context, ..scope }.in_module(witness.home));
+        }
+        let mut aliases = decl.nested.iter().filter(|nested| nested.name == plain && is_visible(nested.home));
+        let is_alone = aliases.clone().count() == 1;
+        let applies =
+            |alias: &&TypeDecl| self.satisfies(alias.conditions, &scope.clone().in_module(alias.home)) == Some(true);
+        if let Some(alias) = aliases.find(|alias| is_alone || applies(alias)) {
             return self.apply_declaration(alias, Some(base), name, args, scope);
         }
         if let Some(argument) = scope.get(name) {
@@ -51,7 +70,7 @@ impl<'a> Types<'a> {
         let is_associated = protocols.iter().any(|protocol| protocol.associated_types.iter().any(|it| it.name == name));
         let alias =
             protocols.iter().flat_map(|protocol| &protocol.nested).find(|it| it.name == name && !is_associated)?;
-        self.apply_declaration(alias, Some(base), name, args, self_scope(base))
+        self.apply_declaration(alias, Some(base), name, args, self_scope(base, alias.home))
     }
 
     pub(crate) fn has_member_in_protocols(&self, conformer: Ty, name: Symbol) -> bool {
@@ -67,8 +86,21 @@ impl<'a> Types<'a> {
             return self.bounds(class).superclass;
         }
         let first = self.declaration(class).filter(|decl| decl.kind == DeclKind::Class)?.inherits.first()?;
-        let inherited = self.substitute_formal(first.ty, &self.scope_of(class)?)?;
-        self.declaration(inherited).is_some_and(TypeDecl::is_class).then_some(inherited)
+        let inherited = self.resolve(first.ty, &self.scope_of(class)?.in_module(first.home), Position::Constraint)?;
+        // `class Logger : Logging.Logger` is printed as if it inherited from itself.
+        (inherited != class && self.declaration(inherited).is_some_and(TypeDecl::is_class)).then_some(inherited)
+    }
+
+    /// The declaration of the first type after a class's colon, which is its superclass or else a protocol.
+    pub fn first_inherited(&self, class: &TypeDecl) -> Option<&'a TypeDecl> {
+        let first = class.inherits.first()?;
+        let scope = Substitution::default().in_module(first.home);
+        let resolved = self.resolve(first.ty, &scope, Position::Constraint);
+        match resolved {
+            Some(inherited) => self.constraint_declaration(inherited),
+            // The function may have no way to spell it, or one of its generic arguments.
+            None => self.follow(first.ty.path()?, scope.home).filter(|decl| decl.is_class()),
+        }
     }
 
     /// A class and its superclasses, as far as they are known.
@@ -114,7 +146,7 @@ impl<'a> Types<'a> {
         // The storage behind a lazy or wrapped property is not always declared.
         let is_wrapper = |it: &Symbol| {
             it.strip_prefix('@').is_some_and(|name| {
-                self.family(Symbol::new(name)).is_some_and(|it| it.modifiers.has("@propertyWrapper"))
+                self.follow(Symbol::new(name), Some(decl.home)).is_some_and(|it| it.modifiers.has("@propertyWrapper"))
             })
         };
         let hides_storage =

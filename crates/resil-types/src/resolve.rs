@@ -5,7 +5,9 @@ use resil_ir::ty::{BoxField, Contents, MAX_DEPTH, Sugar, TupleElement};
 use resil_ir::{FunctionType, Generics, Header, List, Param, Symbol, Ty, TyKind, TypeAttr, TypeAttrKind};
 use smallvec::SmallVec;
 
-use crate::{Provenance, TypeDecl, Types, memoized};
+use crate::family::Meaning;
+use crate::lookup::Usage;
+use crate::{Home, TypeDecl, Types, memoized};
 
 /// What the names in a type stand for.
 #[derive(Clone, Debug, Default)]
@@ -14,6 +16,8 @@ pub struct Substitution {
     pub(crate) bindings: SmallVec<[(Symbol, Ty); 4]>,
     /// The type in whose declaration the names are written.
     pub(crate) context: Option<Ty>,
+    /// The module of the declaration in which the names are written, or `None` for those in the function's text.
+    pub(crate) home: Option<Home>,
     /// Whether the names are written in the function itself, and so may be its generic parameters.
     pub(crate) is_local: bool,
 }
@@ -21,6 +25,11 @@ pub struct Substitution {
 impl Substitution {
     pub(crate) fn local() -> Substitution {
         Substitution { is_local: true, ..Substitution::default() }
+    }
+
+    /// The same bindings and context, for names that are written in the module `home`.
+    pub(crate) fn in_module(self, home: Home) -> Substitution {
+        Substitution { home: Some(home), ..self }
     }
 
     /// Binds the parameters of `generics` to canonical `arguments`, if there are as many.
@@ -47,8 +56,10 @@ impl Substitution {
 pub(crate) enum Position {
     Formal,
     Lowered,
-    /// After `any` or `:`, where a protocol is not an existential.
+    /// After `any` or `:`, where a protocol is not an existential, and no generic parameter or value type can stand.
     Constraint,
+    /// What an alias stands for. Whether a protocol is an existential depends on where the alias is used.
+    Aliased,
 }
 
 impl<'a> Types<'a> {
@@ -108,36 +119,6 @@ impl<'a> Types<'a> {
         self.resolve_function(&plain, &substitution, Position::Lowered)
     }
 
-    pub(crate) fn family(&self, root: Symbol) -> Option<&'a TypeDecl> {
-        *self.families.borrow_mut().entry(root).or_insert_with(|| self.declarations.family(unquoted(root)))
-    }
-
-    /// The declaration of a canonical nominal type, or of the one at an address.
-    pub fn declaration(&self, ty: Ty) -> Option<&'a TypeDecl> {
-        match *ty.object().kind() {
-            TyKind::Named { parent: None, name, .. } if !self.is_own_parameter(name) => self.family(name),
-            TyKind::Named { parent: Some(parent), name, .. } => match self.declaration(parent) {
-                Some(outer) => {
-                    outer.nested.iter().find(|nested| nested.name == unquoted(name) && nested.kind.is_nominal())
-                }
-                None if self.is_module(parent) => self.declarations.imported_family(name).or_else(|| self.family(name)),
-                None => None,
-            },
-            TyKind::Attributed(attr, inner)
-                if matches!(attr.kind(), TypeAttrKind::DynamicSelf | TypeAttrKind::MoveOnly) =>
-            {
-                self.declaration(inner)
-            }
-            _ => None,
-        }
-    }
-
-    fn is_module(&self, ty: Ty) -> bool {
-        ty.as_plain_name().is_some_and(|name| {
-            !self.is_own_parameter(name) && self.family(name).is_none() && self.declarations.is_module(name)
-        })
-    }
-
     pub(crate) fn is_own_parameter(&self, name: Symbol) -> bool {
         self.generics.params().any(|param| param.name == name)
     }
@@ -149,15 +130,16 @@ impl<'a> Types<'a> {
             TyKind::Address(inner) | TyKind::Attributed(_, inner) => return self.scope_of(inner),
             _ => return None,
         };
-        let mut scope = parent
-            .filter(|&parent| !self.is_module(parent))
-            .map_or(Some(Substitution::default()), |p| self.scope_of(p))?;
+        let mut scope = match parent {
+            Some(outer) if self.module_of(ty).is_none() => self.scope_of(outer)?,
+            _ => Substitution::default(),
+        };
         let decl = self.declaration(ty)?;
         if decl.kind != DeclKind::Protocol {
             scope.bindings.extend(Substitution::new(List::new(&[decl.generics]), &args)?.bindings);
         }
         scope.context = Some(ty);
-        Some(scope)
+        Some(scope.in_module(decl.home))
     }
 
     pub(crate) fn resolve(&self, ty: Ty, scope: &Substitution, position: Position) -> Option<Ty> {
@@ -181,9 +163,9 @@ impl<'a> Types<'a> {
                 if let Some(payload) = ty.optional_payload().filter(|_| position == Position::Lowered) {
                     return Some(self.resolve(payload, scope, position)?.optional());
                 }
-                let named = self.resolve_name(ty, scope)?;
+                let named = self.resolve_name(ty, scope, position == Position::Constraint)?;
                 return match position {
-                    Position::Constraint => Some(as_constraint(named)),
+                    Position::Constraint | Position::Aliased => Some(as_constraint(named)),
                     Position::Formal => Some(self.as_existential(named)),
                     Position::Lowered if named == ty => Some(self.as_existential(named)),
                     Position::Lowered if scope.binds_root_of(ty) || self.is_dependent(ty) => self.lower_opaquely(named),
@@ -210,7 +192,7 @@ impl<'a> Types<'a> {
             TyKind::Existential(inner) => return Some(self.existential(constraint(inner)?)),
             TyKind::Composition(members) => {
                 let composition = TyKind::Composition(self.resolve_all(members, scope, Position::Constraint)?).intern();
-                return Some(if position == Position::Constraint {
+                return Some(if matches!(position, Position::Constraint | Position::Aliased) {
                     composition
                 } else {
                     self.existential(composition)
@@ -241,7 +223,7 @@ impl<'a> Types<'a> {
                     Sugar::InlineArray => "InlineArray",
                     _ => "Array",
                 };
-                return Some(Ty::named(name, &self.resolve_all(args, scope, Position::Formal)?));
+                return Some(self.standard(name, &self.resolve_all(args, scope, Position::Formal)?));
             }
         };
         Some(if kind == *ty.kind() { ty } else { kind.intern() })
@@ -298,56 +280,95 @@ impl<'a> Types<'a> {
     }
 
     /// What a possibly dotted name refers to. A protocol is left bare.
-    fn resolve_name(&self, ty: Ty, scope: &Substitution) -> Option<Ty> {
+    fn resolve_name(&self, ty: Ty, scope: &Substitution, is_constraint: bool) -> Option<Ty> {
         let TyKind::Named { parent, name, args } = *ty.kind() else {
             return Some(self.substitute_formal(ty.optional_payload()?, scope)?.optional());
         };
         let args = if args.is_empty() { args } else { self.resolve_all(args, scope, Position::Formal)? };
+        let usage = Usage { argument_count: args.len(), is_constraint };
         let Some(parent) = parent else {
-            return self.resolve_root(name, args, scope);
+            return self.resolve_root(name, args, scope, usage);
         };
-        if !scope.binds_root_of(parent) && self.is_module(parent) {
-            // The module's name stays only where the plain name would mean something else.
-            let is_hidden = self.is_own_parameter(name)
-                || self.family(name).is_some_and(|own| own.provenance == Provenance::Local)
-                    && parent.as_plain_name().is_some_and(|module| module != "main")
-                    && self.declarations.imported_family(name).is_some();
-            return match self.family(name) {
-                _ if is_hidden => Some(TyKind::Named { parent: Some(parent), name, args }.intern()),
-                Some(decl) => self.apply_declaration(decl, None, name, args, Substitution::default()),
-                None => Some(TyKind::Named { parent: None, name, args }.intern()),
+        if let Some(module) = self.qualifier(parent, name, scope) {
+            return match self.name(name).family.in_module(module, self.modules()) {
+                Meaning::Declared(decl) => self.apply_top_level(decl, name, args, usage),
+                Meaning::Undeclared => self.qualified(module, name, args),
+                Meaning::Ambiguous => None,
             };
         }
         let base = match parent.kind() {
-            TyKind::Named { .. } => self.step(|| self.resolve_name(parent, scope))?,
+            TyKind::Named { .. } => self.step(|| self.resolve_name(parent, scope, false))?,
             _ => self.substitute_formal(parent, scope)?,
         };
-        self.member_type(base, name, args)
+        self.member_type_in(scope, base, name, args)
     }
 
-    fn resolve_root(&self, name: Symbol, args: List<Ty>, scope: &Substitution) -> Option<Ty> {
-        if let Some(bound) = scope.get(name) {
-            return Some(bound);
+    /// The module that `parent` names in `parent.name`, unless something nearer has its name.
+    fn qualifier(&self, parent: Ty, name: Symbol, scope: &Substitution) -> Option<Home> {
+        let qualifier = parent.as_plain_name()?;
+        if scope.get(qualifier).is_some() || scope.is_local && self.is_own_parameter(qualifier) {
+            return None;
         }
-        if scope.is_local && self.is_own_parameter(name) {
-            return Some(self.reduced_parameter(name));
-        }
-        for context in std::iter::successors(scope.context, |context| parent_of(*context)) {
-            let Some(decl) = self.declaration(context) else { break };
-            if name == "Self" || decl.name == name && args.is_empty() {
-                return Some(context);
+        let module = self.module_before(qualifier, name, scope.home)?;
+        let is_interface = scope.home.is_some_and(|home| self.modules().is_interface(home));
+        (is_interface || self.enclosing(qualifier, scope, Usage::default()).is_none()).then_some(module)
+    }
+
+    /// The innermost type around the declaration that has a nested type or alias of this name.
+    fn enclosing(&self, name: Symbol, scope: &Substitution, usage: Usage) -> Option<Ty> {
+        let viewer = scope.home.unwrap_or(Home::Own);
+        let is_meant = |it: &TypeDecl| it.name == name && usage.allows(it) && self.modules().sees(viewer, it.home);
+        let mut contexts = std::iter::successors(scope.context, |context| parent_of(*context));
+        contexts.find(|&context| self.declaration(context).is_some_and(|decl| decl.nested.iter().any(is_meant)))
+    }
+
+    fn resolve_root(&self, name: Symbol, args: List<Ty>, scope: &Substitution, usage: Usage) -> Option<Ty> {
+        let bound = scope.get(name);
+        if bound.is_some() || scope.is_local && self.is_own_parameter(name) {
+            // In `<Error where Error : Error>`, the last is the protocol.
+            let is_protocol = usage.is_constraint && !self.name(name).family.types.is_empty();
+            if !is_protocol {
+                return bound.or_else(|| Some(self.reduced_parameter(name)));
             }
-            if decl.nested.iter().any(|nested| nested.name == name) {
-                return self.member_type(context, name, args);
+        }
+        if name == "Self" && scope.context.is_some() {
+            return scope.context;
+        }
+        let enclosing = self.enclosing(name, scope, usage);
+        // A generic type's own name stands for it with its arguments.
+        for context in std::iter::successors(scope.context, |context| parent_of(*context)) {
+            if Some(context) == enclosing {
+                return self.member_type_in(scope, context, name, args);
+            }
+            if args.is_empty() && self.declaration(context).is_some_and(|it| it.name == name && usage.allows(it)) {
+                return Some(context);
             }
         }
         // In a protocol, a bare name may be one of its associated types.
-        if let Some(conformer) = scope.get(Symbol::new("Self")).filter(|&it| self.has_member_in_protocols(it, name)) {
+        if let Some(conformer) = scope.get(Symbol::new("Self"))
+            && !usage.is_constraint
+            && self.has_member_in_protocols(conformer, name)
+        {
             return self.member_type(conformer, name, args);
         }
-        match self.family(name) {
-            Some(decl) => self.apply_declaration(decl, None, name, args, Substitution::default()),
-            None => Some(TyKind::Named { parent: None, name, args }.intern()),
+        match self.lookup(name, scope.home, usage) {
+            Meaning::Declared(decl) => self.apply_top_level(decl, name, args, usage),
+            // The bare name would be read as the function's own type or parameter.
+            Meaning::Undeclared if !self.name(name).family.types.is_empty() => None,
+            Meaning::Undeclared if scope.home.is_some() && !usage.is_constraint && self.is_own_parameter(name) => None,
+            Meaning::Undeclared => Some(TyKind::Named { parent: None, name, args }.intern()),
+            Meaning::Ambiguous => None,
+        }
+    }
+
+    fn apply_top_level(&self, decl: &TypeDecl, name: Symbol, args: List<Ty>, usage: Usage) -> Option<Ty> {
+        // The standard library defines `AnyObject` as an alias, but the compiler prints it by that name.
+        if name == "AnyObject" {
+            return Some(TyKind::Named { parent: None, name, args }.intern());
+        }
+        match decl.aliased {
+            Some(_) => self.apply_declaration(decl, None, name, args, Substitution::default()),
+            None => self.spell(decl, name, args, usage),
         }
     }
 
@@ -360,13 +381,13 @@ impl<'a> Types<'a> {
         args: List<Ty>,
         mut scope: Substitution,
     ) -> Option<Ty> {
-        // The standard library defines `AnyObject` as an alias, but the compiler prints it by that name.
-        let Some(aliased) = decl.aliased.filter(|_| parent.is_some() || name != "AnyObject") else {
+        let Some(aliased) = decl.aliased else {
             return Some(TyKind::Named { parent, name, args }.intern());
         };
+        scope.home = Some(decl.home);
         scope.bindings.extend(Substitution::new(List::new(&[decl.generics]), &args)?.bindings);
         let position =
-            if matches!(aliased.kind(), TyKind::Existential(_)) { Position::Formal } else { Position::Constraint };
+            if matches!(aliased.kind(), TyKind::Existential(_)) { Position::Formal } else { Position::Aliased };
         self.resolve(aliased, &scope, if scope.binds_root_of(aliased) { Position::Formal } else { position })
     }
 
@@ -379,7 +400,7 @@ impl<'a> Types<'a> {
 
     /// `Any` and `AnyObject` are written without `any`.
     fn is_bare_existential(&self, name: Symbol) -> bool {
-        (name == "Any" || name == "AnyObject") && self.family(name).is_none_or(|decl| decl.kind != DeclKind::Protocol)
+        (name == "Any" || name == "AnyObject") && self.name(name).meaning.declaration().is_none_or(|decl| decl.kind != DeclKind::Protocol)
     }
 
     fn existential(&self, constraint: Ty) -> Ty {
@@ -409,10 +430,6 @@ pub(crate) fn parent_of(ty: Ty) -> Option<Ty> {
         TyKind::Named { parent, .. } => parent,
         _ => None,
     }
-}
-
-fn unquoted(name: Symbol) -> Symbol {
-    if name.starts_with('`') { Symbol::new(name.trim_matches('`')) } else { name }
 }
 
 /// Hand-written SIL may spell out `@convention(thick)`, and may put the error before the results.

@@ -3,9 +3,12 @@
 use std::sync::Arc;
 
 use resil_ir::decl::{DeclKind, Modifiers};
-use resil_ir::{Symbol, Ty, TyKind, TypeAttrKind};
+use resil_ir::ty::{GenericLevel, GenericParam, Relation, Requirement};
+use resil_ir::{Generics, Symbol, Ty, TyKind, TypeAttrKind};
 
-use crate::{Provenance, TypeDecl, Types, memoized};
+use crate::environment::last_name;
+use crate::resolve::Position;
+use crate::{Home, Provenance, Substitution, TypeDecl, Types, memoized};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Sendability {
@@ -56,17 +59,30 @@ impl Types<'_> {
         memoized(&self.sendable, ty, || Sendable, || self.step(|| self.compute_sendability(ty)).unwrap_or(Unknown))
     }
 
-    /// The global actor among a declaration's attributes.
-    pub fn global_actor(&self, modifiers: Modifiers) -> Option<Symbol> {
-        modifiers.iter().find_map(|modifier| self.as_global_actor(modifier))
+    /// The global actor among the attributes of a declaration in the module `home`.
+    pub fn global_actor(&self, modifiers: Modifiers, home: Home) -> Option<Symbol> {
+        modifiers.iter().find_map(|modifier| self.global_actor_in(modifier, Some(home)))
     }
 
-    /// The global actor that an attribute such as `@MainActor` names.
+    /// The global actor that an attribute such as `@MainActor` names in the function.
     pub fn as_global_actor(&self, attribute: &str) -> Option<Symbol> {
-        let name = attribute.strip_prefix('@')?.split(['(', '<']).next()?;
-        let name = name.strip_prefix("_Concurrency.").unwrap_or(name);
+        self.global_actor_in(attribute, None)
+    }
+
+    /// Its name has no module, as in the comment that states a function's isolation.
+    pub fn global_actor_in(&self, attribute: &str, home: Option<Home>) -> Option<Symbol> {
+        let written = attribute.strip_prefix('@')?.split(['(', '<']).next()?;
+        let name = match written.split_once('.') {
+            Some((first, rest)) if self.module_before(Symbol::new(first), Symbol::new(rest), home).is_some() => rest,
+            _ => written,
+        };
         let is_declared = || {
-            let decl = self.declaration(self.canonical_formal(resil_syntax::parse_type(name)?)?)?;
+            let decl = self.follow(Symbol::new(written), home)?;
+            let scope = Substitution::default().in_module(decl.home);
+            let decl = match decl.aliased {
+                Some(aliased) => self.declaration(self.substitute_formal(aliased, &scope)?)?,
+                None => decl,
+            };
             Some(decl.modifiers.has("@globalActor"))
         };
         let may_be_type = name.starts_with(|c: char| !c.is_lowercase() && c != '_');
@@ -84,7 +100,7 @@ impl Types<'_> {
                 let bounds = self.bounds(ty);
                 let of_superclass = bounds.superclass.map(|class| self.sendability(class));
                 match *ty.kind() {
-                    _ if bounds.has("Sendable") || of_superclass == Some(Sendable) => Sendable,
+                    _ if bounds.has(self.standard("Sendable", &[])) || of_superclass == Some(Sendable) => Sendable,
                     _ if !bounds.unknown.is_empty() || of_superclass == Some(Unknown) => Unknown,
                     TyKind::Opened { existential, .. } => self.sendability(existential),
                     _ if self.is_dependent(ty) => {
@@ -124,19 +140,28 @@ impl Types<'_> {
 
     /// Whether an undeclared name is that of a type or protocol in Foundation that is known not to be `Sendable`.
     fn is_foundation_non_sendable(&self, ty: Ty) -> bool {
-        let is_imported = ["Foundation", "Dispatch"].iter().any(|name| self.declarations.is_module(Symbol::new(name)));
-        let is_listed = |name: Symbol| NOT_SENDABLE_IN_FOUNDATION.lines().any(|line| name == line);
-        is_imported && self.declaration(ty).is_none() && ty.as_plain_name().is_some_and(is_listed)
+        let TyKind::Named { parent, name, args } = *ty.kind() else { return false };
+        if !args.is_empty() || self.declaration(ty).is_some() {
+            return false;
+        }
+        let modules = ["Foundation", "FoundationEssentials", "Dispatch"];
+        let may_be_there = match parent {
+            Some(module) => module.as_plain_name().is_some_and(|module| modules.contains(&module.as_str())),
+            None => {
+                !self.is_ambiguous(name) && modules.iter().any(|it| self.modules().named(Symbol::new(it)).is_some())
+            }
+        };
+        may_be_there && NOT_SENDABLE_IN_FOUNDATION.lines().any(|line| name == line)
     }
 
     fn nominal_sendability(&self, ty: Ty, decl: &TypeDecl) -> Option<Sendability> {
         let name = decl.name;
-        let stated = self.inheritances_to(ty, "Sendable");
+        let stated = self.inheritances_to(ty, self.standard("Sendable", &[]));
         if let Some(inheritance) = stated.iter().find(|it| it.conditions.is_empty()).or(stated.first()) {
             if inheritance.is_unavailable {
                 return Some(no(format!("`{name}` is marked as never `Sendable`")));
             }
-            let scope = self.scope_of(ty)?;
+            let scope = self.scope_of(ty)?.in_module(inheritance.home);
             return Some(Sendability::all(inheritance.conditions.into_iter().map(|condition| {
                 let needs = || format!("`{name}` is `Sendable` only if its `{}` is", condition.subject);
                 match self.meets(condition, &scope) {
@@ -152,7 +177,7 @@ impl Types<'_> {
             })));
         }
         let superclass = self.superclass(ty).map(|class| (class, self.sendability(class)));
-        let is_isolated = self.global_actor(decl.modifiers).is_some();
+        let is_isolated = self.global_actor(decl.modifiers, decl.home).is_some();
         let may_be_sendable = |parent: &Ty| !self.is_foundation_non_sendable(*parent);
         let has_unknown_parent =
             decl.inherits.iter().any(|it| self.bounds_of_inheritance(ty, it).unknown.iter().any(may_be_sendable));
@@ -165,7 +190,7 @@ impl Types<'_> {
                 Some((_, Sendable)) => Sendable,
                 Some((_, Unknown)) => Unknown,
                 None if is_isolated => Sendable,
-                Some((class, _)) if is_isolated && class.path().is_some_and(|name| name == "NSObject") => Sendable,
+                Some((class, _)) if is_isolated && last_name(class).is_some_and(|name| name == "NSObject") => Sendable,
                 _ => no(format!("class `{name}` does not conform to `Sendable`")),
             },
             _ if is_isolated => Sendable,
@@ -177,18 +202,34 @@ impl Types<'_> {
         Some(if has_unknown_parent && verdict != Sendable { Unknown } else { verdict })
     }
 
+    /// The generic signature of a nominal type and those around it, with its constraints as the file spells them.
+    fn signature_of(&self, ty: Ty) -> Generics {
+        let outer = std::iter::successors(Some(ty), |&it| crate::resolve::parent_of(it));
+        let level = |decl: &TypeDecl| {
+            let scope = Substitution::default().in_module(decl.home);
+            let spelled = |it: Ty| self.resolve(it, &scope, Position::Constraint).unwrap_or(it);
+            let param = |it: GenericParam| GenericParam { bound: it.bound.map(spelled), ..it };
+            let requirement = |it: Requirement| match it.relation {
+                Relation::Conforms => Requirement { constraint: spelled(it.constraint), ..it },
+                Relation::Same => it,
+            };
+            GenericLevel {
+                params: decl.generics.params.into_iter().map(param).collect(),
+                requirements: decl.generics.requirements.into_iter().map(requirement).collect(),
+            }
+        };
+        outer.filter_map(|it| self.declaration(it)).map(level).collect()
+    }
+
     /// A struct or enum that says nothing is `Sendable` if all its parts are, whatever its generic arguments.
     fn implicit_sendability(&self, ty: Ty, decl: &TypeDecl) -> Option<Sendability> {
         let scope = self.scope_of(ty)?;
         let is_checked =
-            |it: &&crate::Property| !it.modifiers.has("nonisolated") && self.global_actor(it.modifiers).is_none();
+            |it: &&crate::Property| !it.modifiers.has("nonisolated") && self.global_actor(it.modifiers, it.home).is_none();
         let fields = decl.fields().filter(is_checked).map(|field| ("property", field.name, field.ty));
         let cases = decl.cases.iter().filter_map(|case| Some(("case", case.name, Some(case.payload?))));
-        let is_required = |parameter: Symbol| {
-            let outer = std::iter::successors(Some(ty), |&it| crate::resolve::parent_of(it));
-            let generics = outer.filter_map(|it| Some(self.declaration(it)?.generics)).collect();
-            Types::new(self.declarations, generics).sendability(Ty::named(&parameter, &[])) == Sendable
-        };
+        let signature = Types::new(self.declarations, self.signature_of(ty));
+        let is_required = |parameter: Symbol| signature.sendability(Ty::named(&parameter, &[])) == Sendable;
         // A parameter that is not required to be Sendable is judged as if it were `Any`.
         let mut worst_case = scope.clone();
         worst_case.bindings.iter_mut().filter(|it| !is_required(it.0)).for_each(|it| it.1 = Ty::named("Any", &[]));

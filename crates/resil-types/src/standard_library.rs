@@ -2,16 +2,37 @@
 
 use std::cmp::Ordering;
 
+use resil_ir::Symbol;
 use resil_ir::decl::Decl;
 
-pub const MODULES: [&str; 2] = ["Swift", "_Concurrency"];
+use crate::Home;
 
-/// A comment, then one line for each top-level type in order of name: the name, a tab, and its declarations.
+const MODULES: [&str; 2] = ["Swift", "_Concurrency"];
+
+/// A comment, then one line for each top-level type in order of name: the name, its module and its
+/// declarations, with tabs between.
 const TABLE: &str = include_str!("standard_library.txt");
 
-/// The declaration of a top-level type, then its extensions. Only this type's line is read.
-pub fn declarations(root: &str) -> Vec<Decl> {
-    line(root).map(resil_syntax::parse_declarations).unwrap_or_default()
+pub(crate) fn is_module(name: Symbol) -> bool {
+    MODULES.contains(&name.as_str())
+}
+
+/// One line of the table.
+pub(crate) struct Entry {
+    pub(crate) home: Home,
+    text: &'static str,
+}
+
+impl Entry {
+    /// The declaration of the type, then its extensions.
+    pub(crate) fn declarations(&self) -> Vec<Decl> {
+        resil_syntax::parse_declarations(self.text)
+    }
+}
+
+pub(crate) fn entry(root: &str) -> Option<Entry> {
+    let (module, text) = line(root)?.split_once('\t')?;
+    Some(Entry { home: Home::Import(Symbol::new(module)), text })
 }
 
 fn line(root: &str) -> Option<&'static str> {
@@ -19,10 +40,10 @@ fn line(root: &str) -> Option<&'static str> {
     loop {
         let start = lines[..lines.floor_char_boundary(lines.len() / 2)].rfind('\n').map_or(0, |newline| newline + 1);
         let (line, later) = lines[start..].split_once('\n')?;
-        let (name, declarations) = line.split_once('\t')?;
+        let (name, rest) = line.split_once('\t')?;
         match root.cmp(name) {
             Ordering::Less => lines = &lines[..start],
-            Ordering::Equal => return Some(declarations),
+            Ordering::Equal => return Some(rest),
             Ordering::Greater => lines = later,
         }
     }
@@ -34,16 +55,18 @@ mod tests {
 
     #[test]
     fn every_line_is_found_and_read_without_errors() {
-        for (root, text) in TABLE.lines().skip(1).map(|line| line.split_once('\t').unwrap()) {
-            assert_eq!(declarations(root)[0].name, root);
-            assert_eq!(resil_syntax::parse_item(text).errors, [], "{root}");
+        for (root, _) in TABLE.lines().skip(1).map(|line| line.split_once('\t').unwrap()) {
+            let entry = entry(root).unwrap();
+            assert!(entry.home.is_standard(), "{root}");
+            assert_eq!(entry.declarations()[0].name, root);
+            assert_eq!(resil_syntax::parse_item(entry.text).errors, [], "{root}");
         }
     }
 
     #[test]
     fn other_names_have_no_declarations() {
         for name in ["", "A", "Intx", "~", "τ"] {
-            assert_eq!(declarations(name), []);
+            assert!(entry(name).is_none());
         }
     }
 }

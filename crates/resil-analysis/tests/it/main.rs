@@ -82,7 +82,7 @@ impl<'a> File<'a> {
 
     fn findings(&self, function: &Function) -> Vec<Finding> {
         let Some(cfg) = &function.body.as_ref().map(Cfg::new) else { return Vec::new() };
-        let types = &Types::within(&self.module, &function.header);
+        let types = &Types::within(&self.module, function);
         let values = &ValueTypes::infer(function, types);
         verify(VerifyInput { function, cfg, dominators: &Dominators::new(cfg), values, types, module: self })
     }

@@ -3,11 +3,12 @@
 use resil_ir::{AttrKind, FunctionType, Inst, InstId, Opcode, Param, TypeAttrKind, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use resil_types::demangle::EntityKind;
 
 use super::{Cause, CrossingResult, Identity, Translator};
 use crate::actors::{Actor, Domain, Owner, is_result, makes_actor};
 use crate::context::{Context, arguments};
-use crate::mangling;
+use crate::symbols;
 use crate::solver::{Element, Op};
 
 type Values = SmallVec<[Value; 4]>;
@@ -60,7 +61,7 @@ impl Translator<'_, '_> {
                 }
                 return;
             }
-            Some(name) if mangling::is_addressor(&name) => {
+            Some(name) if symbols::entity_of(EntityKind::Addressor, name).is_some() => {
                 let owner = cx.global_owner(name);
                 return results.into_iter().for_each(|result| self.owned(result, owner));
             }
@@ -116,7 +117,7 @@ impl Translator<'_, '_> {
     fn crossing(&self, call: &Inst, callee_type: &FunctionType, domain: Domain) -> Option<Domain> {
         let cx = self.cx;
         let name = cx.callee_name(call);
-        if name.is_some_and(|name| mangling::is_allocator(&name))
+        if name.is_some_and(|name| symbols::is_allocator(name, callee_type))
             && makes_actor(cx.input.types, callee_type)
             && !matches!(domain, Domain::Actor(Actor::Global(_)))
         {
@@ -128,7 +129,7 @@ impl Translator<'_, '_> {
             Domain::Nonisolated => callee_type.is_asynchronous(),
             Domain::Inherited => false,
         };
-        let is_implicit = || cx.calls_accessor(call) || name.is_some_and(|name| mangling::is_initializer(&name));
+        let is_implicit = || cx.calls_accessor(call) || name.is_some_and(|name| symbols::is_initializer(name, callee_type));
         (leaves && !is_implicit()).then_some(domain)
     }
 

@@ -4,13 +4,12 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use resil_analysis::{Cfg, Finding, Message, Site, Symbols};
-use resil_ir::decl::Decl;
 use resil_ir::tables::Stage;
 use resil_ir::{Function, Header, InstId, Symbol};
 use resil_isolation::{Input, Neighbours, Summary, check, summarize};
 use resil_syntax::split::split;
 use resil_syntax::{Item, SourceMap, TextRange, parse_item};
-use resil_types::{Method, Module, Types, ValueTypes};
+use resil_types::{Module, Types, ValueTypes};
 
 pub(crate) struct Source<'a> {
     pub(crate) function: Arc<Function>,
@@ -22,7 +21,6 @@ pub(crate) struct Source<'a> {
 pub(crate) struct File<'a> {
     pub(crate) functions: Vec<Source<'a>>,
     stage: Option<Stage>,
-    decls: Vec<Decl>,
     module: Module,
 }
 
@@ -39,11 +37,6 @@ impl Symbols for File<'_> {
 impl Neighbours for File<'_> {
     fn summary(&self, name: Symbol) -> Option<Summary> {
         self.analyse(self.named(name)?, &[], summarize)
-    }
-
-    fn top_level(&self, name: Symbol) -> Vec<Method> {
-        let named = self.decls.iter().filter(|decl| decl.name == name);
-        named.map(|decl| Method { name, ty: decl.ty, modifiers: decl.modifiers }).collect()
     }
 }
 
@@ -91,7 +84,7 @@ impl<'a> File<'a> {
                 _ => {}
             }
         }
-        File { functions, stage, module: Module::new(decls.clone()), decls }
+        File { functions, stage, module: Module::new(decls) }
     }
 
     pub(crate) fn named(&self, name: Symbol) -> Option<&Source<'a>> {
@@ -101,7 +94,7 @@ impl<'a> File<'a> {
     pub(crate) fn analyse<T>(&self, source: &Source<'_>, exempt: &[InstId], run: fn(Input<'_, '_>) -> T) -> Option<T> {
         let function = &*source.function;
         let cfg = &Cfg::new(function.body.as_ref()?);
-        let types = &Types::within(&self.module, &function.header);
+        let types = &Types::within(&self.module, function);
         let values = &ValueTypes::infer(function, types);
         Some(run(Input { function, cfg, values, types, module: self, unsafe_variables: exempt }))
     }

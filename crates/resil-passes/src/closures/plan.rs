@@ -45,7 +45,7 @@ pub fn plan_closures(callee: &Function, users: &[&Function], declarations: &dyn 
     let mut shapes = insts().filter(|inst| inst.op == Opcode::PartialApply).map(|inst| Shape::of(inst).ok());
     let shape = shapes.next()?.filter(|&first| shapes.all(|shape| shape == Some(first)))?;
 
-    let types = Types::new(declarations, List::EMPTY);
+    let types = Types::within_instance(declarations, callee);
     let signature = types.instantiate(header.function_type()?, &[])?;
     let context = Context::new(&signature, shape, &types, &|_| None).ok()?;
     let argument_count = signature.arguments().count();
@@ -60,7 +60,7 @@ pub fn plan_closures(callee: &Function, users: &[&Function], declarations: &dyn 
         return None;
     }
     for (user, body, calls) in sites().filter(|(_, _, calls)| !calls.is_empty()) {
-        let (types, cfg) = (Types::within(declarations, &user.header), Cfg::new(body));
+        let (types, cfg) = (Types::within(declarations, user), Cfg::new(body));
         let rewriter = Rewriter::new(user.header, Editor::new(body), &types);
         for &call in calls {
             let captures: Vec<_> = body[call].values().skip(body[call].operands.len() - shape.captures).collect();

@@ -58,7 +58,7 @@ impl Cse<'_, '_> {
     /// `None` if a type is unknown, or if a value's ownership would change with its type.
     fn substituted(&self, getter: Function, substitution: &Substitution) -> Option<Body> {
         let types = self.rewriter.types;
-        let before = ValueTypes::infer(&getter, &Types::within(self.program.declarations(), &getter.header));
+        let before = ValueTypes::infer(&getter, &Types::within(self.program.declarations(), &getter));
         let (mut body, mut is_known) = (getter.body?, true);
         map_types(&mut body, &mut |ty| {
             types.substitute(ty, substitution).unwrap_or_else(|| {

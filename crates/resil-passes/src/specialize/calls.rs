@@ -26,7 +26,7 @@ pub fn redirect_generic_calls(
     if calls.is_empty() {
         return Default::default();
     }
-    let (types, cfg) = (Types::within(module.declarations(), &function.header), Cfg::new(body));
+    let (types, cfg) = (Types::within(module.declarations(), function), Cfg::new(body));
     let mut rewriter = Rewriter::new(function.header, Editor::new(body), &types);
     let mut called = Vec::new();
     for call in calls {

@@ -12,7 +12,7 @@ use crate::Declined;
 use crate::rewriter::Rewriter;
 
 pub(super) fn check_eligible(generic: &Function, declarations: &dyn Declarations) -> Result<(), Declined> {
-    let (header, types) = (&generic.header, Types::within(declarations, &generic.header));
+    let (header, types) = (&generic.header, Types::within(declarations, generic));
     let (ty, body) = header.function_type().zip(generic.body.as_ref()).ok_or(UNKNOWN_TYPE)?;
     if generic.has_errors || body.insts().any(|inst| body[inst].op == Opcode::Unknown) {
         return Err("declined: the callee cannot be read in full");

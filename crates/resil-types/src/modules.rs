@@ -1,0 +1,167 @@
+//! The modules that a file can see, and which of them can see each other.
+
+use resil_ir::Symbol;
+use resil_ir::decl::{Decl, DeclKind};
+
+use crate::standard_library;
+
+/// The module that a declaration stands in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Home {
+    Own,
+    Import(Symbol),
+}
+
+impl Home {
+    pub(crate) fn is_standard(self) -> bool {
+        matches!(self, Home::Import(name) if standard_library::is_module(name))
+    }
+}
+
+/// What name lookup needs to know of a module's text, other than its types.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ModuleHeader {
+    /// An interface puts a module before every name, and shows the layout of frozen types only.
+    is_interface: bool,
+    imports: Vec<Symbol>,
+}
+
+impl ModuleHeader {
+    /// Reads the `import`s among `decls`.
+    pub fn new<'a>(is_interface: bool, decls: impl IntoIterator<Item = &'a Decl>) -> ModuleHeader {
+        let mut imports = Vec::new();
+        for import in decls.into_iter().filter(|decl| decl.kind == DeclKind::Import) {
+            let module = import.name.split('.').next().unwrap_or_default();
+            imports.push(Symbol::new(module));
+            // Foundation exports it, and has no interface on Linux to say so.
+            if module == "Foundation" {
+                imports.push(Symbol::new("FoundationEssentials"));
+            }
+        }
+        imports.sort_unstable();
+        imports.dedup();
+        ModuleHeader { is_interface, imports }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Import {
+    name: Symbol,
+    /// `None` if the host could not supply the module.
+    header: Option<ModuleHeader>,
+    /// What it imports, directly or not.
+    reachable: Vec<Symbol>,
+}
+
+/// The file's own module and all that it imports, directly or through other modules.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Modules {
+    own_name: Option<Symbol>,
+    own: ModuleHeader,
+    imports: Vec<Import>,
+    has_missing: bool,
+    imports_swift: bool,
+}
+
+/// Every dump imports these. Neither has a text, nor a type that a program's could be mistaken for.
+const COMPILER_MODULES: [&str; 2] = ["Builtin", "SwiftShims"];
+
+impl Modules {
+    /// Follows the imports of `own`, asking `load` once for each module. `own_name` is known for a module that was
+    /// itself found by name.
+    pub fn new(
+        own_name: Option<Symbol>,
+        own: ModuleHeader,
+        mut load: impl FnMut(Symbol) -> Option<ModuleHeader>,
+    ) -> Modules {
+        let mut imports = Vec::new();
+        reachable(&own.imports, |name| {
+            if Some(name) == own_name {
+                return Vec::new();
+            }
+            let header = load(name);
+            let next = header.as_ref().map(|header| header.imports.clone()).unwrap_or_default();
+            imports.push(Import { name, header, reachable: Vec::new() });
+            next
+        });
+        for index in 0..imports.len() {
+            let direct = |name: Symbol| {
+                let header = imports.iter().find(|it| it.name == name).and_then(|it| it.header.as_ref());
+                header.map(|header| header.imports.clone()).unwrap_or_default()
+            };
+            imports[index].reachable = reachable(&direct(imports[index].name), direct);
+        }
+        let is_built_in = |name: Symbol| standard_library::is_module(name) || COMPILER_MODULES.contains(&&*name);
+        let has_missing = imports.iter().any(|it| it.header.is_none() && !is_built_in(it.name));
+        let imports_swift = imports.iter().any(|it| it.name == "Swift");
+        Modules { own_name, own, imports, has_missing, imports_swift }
+    }
+
+    /// The imported modules that have a text, nearest first.
+    pub fn supplied(&self) -> impl Iterator<Item = Symbol> {
+        self.imports.iter().filter(|it| it.header.is_some()).map(|it| it.name)
+    }
+
+    pub(crate) fn own_name(&self) -> Option<Symbol> {
+        self.own_name
+    }
+
+    /// Whether an import has no text, so that any name may have a namesake that is not known.
+    pub(crate) fn has_missing(&self) -> bool {
+        self.has_missing
+    }
+
+    /// Whether the file does not import `Swift`. Its own `Int` or `Error` is then the standard one.
+    pub(crate) fn is_freestanding(&self) -> bool {
+        !self.imports_swift
+    }
+
+    /// The module of this name, if it is known to be one.
+    pub(crate) fn named(&self, name: Symbol) -> Option<Home> {
+        if Some(name) == self.own_name {
+            Some(Home::Own)
+        } else if standard_library::is_module(name) || self.import(name).is_some() {
+            Some(Home::Import(name))
+        } else {
+            None
+        }
+    }
+
+    pub(crate) fn is_interface(&self, home: Home) -> bool {
+        match home {
+            Home::Own => self.own.is_interface,
+            Home::Import(name) => self.import(name).and_then(|it| it.header.as_ref()).is_some_and(|it| it.is_interface),
+        }
+    }
+
+    /// Whether a name written in `viewer` can refer to something in `home`.
+    pub(crate) fn sees(&self, viewer: Home, home: Home) -> bool {
+        match (viewer, home) {
+            _ if viewer == home || home.is_standard() => true,
+            (Home::Own, _) => true,
+            (Home::Import(_), Home::Own) => false,
+            (Home::Import(viewer), Home::Import(name)) => {
+                self.import(viewer).is_some_and(|it| it.reachable.contains(&name))
+            }
+        }
+    }
+
+    fn import(&self, name: Symbol) -> Option<&Import> {
+        self.imports.iter().find(|it| it.name == name)
+    }
+}
+
+/// Breadth first, each name once.
+fn reachable(start: &[Symbol], mut next: impl FnMut(Symbol) -> Vec<Symbol>) -> Vec<Symbol> {
+    let mut found = start.to_vec();
+    let mut visited = 0;
+    while let Some(&name) = found.get(visited) {
+        visited += 1;
+        for import in next(name) {
+            if !found.contains(&import) {
+                found.push(import);
+            }
+        }
+    }
+    found
+}
