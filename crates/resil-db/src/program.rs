@@ -12,6 +12,7 @@ mod import_list;
 pub(crate) mod imports;
 pub(crate) mod index;
 pub(crate) mod key;
+mod linking;
 mod methods;
 pub(crate) mod module;
 pub(crate) mod readers;

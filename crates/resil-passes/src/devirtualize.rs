@@ -28,14 +28,14 @@ fn run(context: &mut PassContext<'_>) {
     }
     let mut editor = Editor::new(body);
     for lookup in lookups {
-        let Derivative { name, ty, converted_to, is_declared } = match resolve(&body[lookup], &header, context.program)
-        {
-            Ok(derivative) => derivative,
-            Err(reason) => {
-                context.count(reason);
-                continue;
-            }
-        };
+        let Derivative { name, ty, converted_to, is_declared } =
+            match resolve(&body[lookup], context.function, context.program) {
+                Ok(derivative) => derivative,
+                Err(reason) => {
+                    context.count(reason);
+                    continue;
+                }
+            };
         let mut replacement = Inst::function_ref(name, ty);
         if let Some(wanted) = converted_to {
             let reference = editor.insert_value(Place::Before(lookup), replacement);
@@ -60,7 +60,7 @@ struct Derivative {
     is_declared: bool,
 }
 
-fn resolve(lookup: &Inst, caller: &Header, program: &dyn Program) -> Result<Derivative, Declined> {
+fn resolve(lookup: &Inst, caller: &Function, program: &dyn Program) -> Result<Derivative, Declined> {
     const UNDEFINED: &str = "left: no definition of the witness";
     let original = lookup.symbol().ok_or(UNDEFINED)?;
     let wanted = Configuration::new(lookup.attrs(), lookup.generics().unwrap_or_default());
@@ -77,7 +77,7 @@ fn resolve(lookup: &Inst, caller: &Header, program: &dyn Program) -> Result<Deri
 
     let own = program.header(name);
     let is_visible = match own {
-        Some(header) => !is_serialized(caller) || is_public(&header) || is_serialized(&header),
+        Some(header) => !is_serialized(&caller.header) || is_public(&header) || is_serialized(&header),
         None => program.function(name).is_some_and(|imported| is_public(&imported.function.header)),
     };
     if !is_visible {

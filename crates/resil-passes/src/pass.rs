@@ -110,7 +110,7 @@ impl PassInfo {
 impl<'a> PassContext<'a> {
     /// The types as the function sees them.
     pub fn types(&self) -> Types<'a> {
-        Types::within(self.program.declarations(), &self.function.header)
+        Types::within(self.program.declarations(), self.function)
     }
 
     pub fn commit(&mut self, rewrite: Rewrite) {

@@ -84,7 +84,7 @@ pub fn specialize(request: Specialization, program: &dyn Program) -> Result<Func
     }
     let generic = &*program.function(request.generic).ok_or(NO_BODY)?.function;
     instantiate::check_eligible(generic, program.declarations())?;
-    let types = Types::new(program.declarations(), List::EMPTY);
+    let types = Types::within_instance(program.declarations(), generic);
     let own = generic.header.function_type().ok_or(UNKNOWN_TYPE)?;
     let stated = types.instantiate(own, &request.arguments).ok_or(UNKNOWN_TYPE)?;
     let plain = types.without_pattern(&stated).ok_or(UNKNOWN_TYPE)?;

@@ -4,7 +4,7 @@ use resil_analysis::Finding;
 use resil_ir::{Body, InstId, Symbol};
 use resil_isolation::{Input, Neighbours, Regions, Summary};
 use resil_syntax::SourceMap;
-use resil_types::{Method, Types};
+use resil_types::Types;
 
 use super::queries;
 use super::version::Version;
@@ -20,7 +20,7 @@ pub(super) fn isolation(db: &dyn Db, item: Item) -> Vec<Finding> {
     let Some(function) = body(db, item) else { return Vec::new() };
     let file = File::of(db, item);
     // Most functions send nothing, and for those neither types nor Swift source are needed.
-    if !resil_isolation::may_send(function, &Types::within(&file.module, &function.header), &file) {
+    if !resil_isolation::may_send(function, &Types::within(&file.module, function), &file) {
         return Vec::new();
     }
     analyse(db, item, unsafe_variables(db, item), resil_isolation::check).unwrap_or_default()
@@ -43,7 +43,7 @@ fn analyse<T>(db: &dyn Db, item: Item, unsafe_variables: &[InstId], analysis: fn
         function,
         cfg: queries::cfg(db, version)?,
         values: queries::types(db, version)?,
-        types: &Types::within(&file.module, &function.header),
+        types: &Types::within(&file.module, function),
         module: &file,
         unsafe_variables,
     }))
@@ -71,10 +71,5 @@ fn is_declared_unsafe(file: File<'_>, body: &Body, map: &SourceMap, inst: InstId
 impl Neighbours for File<'_> {
     fn summary(&self, function: Symbol) -> Option<Summary> {
         captures(self.module.db, self.function_item(function)?)
-    }
-
-    fn top_level(&self, name: Symbol) -> Vec<Method> {
-        let decls = self.module.top_level_values(name);
-        decls.into_iter().map(|decl| Method { name, ty: decl.ty, modifiers: decl.modifiers }).collect()
     }
 }

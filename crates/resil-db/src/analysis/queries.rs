@@ -27,7 +27,7 @@ pub fn dominators(db: &dyn Db, version: Version) -> Option<Dominators> {
 pub fn types(db: &dyn Db, version: Version) -> Option<ValueTypes> {
     let _span = running(db, "types", || version.label(db));
     let function = version.function(db).filter(|function| function.body.is_some())?;
-    Some(ValueTypes::infer(function, &Types::within(&version.file(db).module, &function.header)))
+    Some(ValueTypes::infer(function, &Types::within(&version.file(db).module, function)))
 }
 
 /// The callees of each call site.
@@ -36,7 +36,7 @@ pub fn callees(db: &dyn Db, version: Version) -> Vec<(InstId, Callees)> {
     let _span = running(db, "callees", || version.label(db));
     let (Some(function), Some(body)) = (version.function(db), version.body(db)) else { return Vec::new() };
     let module = version.file(db).module;
-    let types = Types::within(&module, &function.header);
+    let types = Types::within(&module, function);
     resil_analysis::call_sites(body).map(|call| (call, Callees::of(body, call, &types, &module))).collect()
 }
 
@@ -44,5 +44,5 @@ pub fn callees(db: &dyn Db, version: Version) -> Vec<(InstId, Callees)> {
 pub(crate) fn local_effects(db: &dyn Db, version: Version) -> Option<Arc<LocalEffects>> {
     let _span = running(db, "local_effects", || version.label(db));
     let (function, module) = (version.function(db)?, version.file(db).module);
-    Some(Arc::new(LocalEffects::of(function, &Types::within(&module, &function.header), &module)))
+    Some(Arc::new(LocalEffects::of(function, &Types::within(&module, function), &module)))
 }

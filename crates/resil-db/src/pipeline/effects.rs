@@ -52,5 +52,5 @@ fn local_effects(db: &Database, level: Level<'_>, name: Symbol) -> Option<Arc<Lo
     }
     let (function, file) = (&entry.definition.function, level.document.file());
     let module = File::new(db, file, member.node(file)).module;
-    Some(Arc::new(LocalEffects::of(function, &Types::within(&module, &function.header), &module)))
+    Some(Arc::new(LocalEffects::of(function, &Types::within(&module, function), &module)))
 }

@@ -39,7 +39,7 @@ impl Printed {
     ) -> Printed {
         let no_map = SourceMap::default();
         let (item_text, map) = written.unwrap_or(("", &no_map));
-        let types = print_types.then(|| ValueTypes::infer(function, &Types::within(&file.module, &function.header)));
+        let types = print_types.then(|| ValueTypes::infer(function, &Types::within(&file.module, function)));
         let type_of = |value| types.as_ref()?.ty(value);
         let type_of: Option<TypeOf<'_>> = if print_types { Some(&type_of) } else { None };
         let mut text = String::with_capacity(item_text.len());

@@ -14,7 +14,7 @@ use super::key::Key;
 use super::module::Module;
 use super::readers::Node;
 use crate::source::item::{FileId, Item, ItemId, Label};
-use crate::source::parse::{body, header, parse};
+use crate::source::parse::{header, parse};
 
 /// Each question is recorded, so that an edit which changes its answer reaches the reader.
 #[derive(Clone, Copy)]
@@ -57,28 +57,7 @@ impl<'db> File<'db> {
 
     /// The function of this name in another file of the module or in an import. One with a body comes first.
     pub(crate) fn imported_function(self, name: Symbol) -> Option<Arc<Function>> {
-        let (_, definition) = self.elsewhere(name)?;
-        body(self.module.db, definition.item).cloned()
-    }
-
-    fn elsewhere(self, name: Symbol) -> Option<(Module<'db>, Definition)> {
-        let mut found = None;
-        'search: for module in self.module.with_imports() {
-            for definition in module.definitions(Key::Function(name)) {
-                if definition.file == self.id {
-                    continue;
-                }
-                let Some(header) = header(module.db, definition.item) else { continue };
-                if header.has_body {
-                    found = Some((module, definition));
-                    break 'search;
-                }
-                found = found.or(Some((module, definition)));
-            }
-        }
-        let (module, definition) = found?;
-        self.module.reader().record(definition.node());
-        Some((module, definition))
+        self.module.link(name, self.id)
     }
 
     /// The text that has the body of a function.
@@ -88,7 +67,7 @@ impl<'db> File<'db> {
                 self.module.reader().record(own.node());
                 Some((self.module, own))
             }
-            _ => self.elsewhere(name),
+            _ => self.module.find_elsewhere(name, self.id).map(|found| (found.module, found.definition)),
         }
     }
 

@@ -25,7 +25,7 @@ pub enum ModuleText {
 /// Finds a module by name. It is asked once for each, and again only when the host is told to reload that module.
 pub type Loader = Box<dyn Fn(&str) -> Option<ModuleText> + Send + Sync>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Import {
     pub(super) name: Symbol,
     pub(super) module: ModuleId,

@@ -23,7 +23,9 @@ impl MethodTables for Module<'_> {
 impl<'db> Module<'db> {
     /// The differentiability witnesses of a function: the module's own, then those of its imports.
     pub(crate) fn derivatives(self, original: Symbol) -> Vec<&'db DifferentiabilityWitness> {
-        let items = self.with_imports().flat_map(|module| module.items(Key::Derivatives(original)));
+        let items = std::iter::once(self)
+            .chain(self.imported_modules())
+            .flat_map(|module| module.items(Key::Derivatives(original)));
         let witnesses = items.filter_map(|item| match item {
             syntax::Item::DifferentiabilityWitness(witness) => Some(witness),
             _ => None,

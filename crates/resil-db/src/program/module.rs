@@ -5,6 +5,7 @@ use resil_syntax::{self as syntax, split::Kind};
 use salsa::plumbing::AsId;
 
 use super::definitions::Definitions;
+use super::imports::Import;
 use super::index::{Db, reader};
 use super::key::{Key, ModuleId};
 use super::readers::{Node, Reader};
@@ -16,6 +17,8 @@ use crate::source::parse::parse;
 pub(crate) struct Module<'db> {
     pub(crate) db: &'db dyn Db,
     pub(super) id: ModuleId,
+    /// How it was reached, if it is seen as another module's import. Only then is its name known.
+    pub(super) import: Option<Import>,
     reader: Node,
 }
 
@@ -26,12 +29,14 @@ pub(super) struct Question<'db> {
     #[returns(copy)]
     module_id: ModuleId,
     #[returns(copy)]
+    import: Option<Import>,
+    #[returns(copy)]
     pub(super) key: Key,
 }
 
 impl<'db> Module<'db> {
     pub(super) fn new(db: &'db dyn Db, id: ModuleId, reader: Node) -> Module<'db> {
-        Module { db, id, reader }
+        Module { db, id, import: None, reader }
     }
 
     pub(crate) fn reader(self) -> Reader<'db> {
@@ -39,8 +44,8 @@ impl<'db> Module<'db> {
     }
 
     /// Another module, for the same reader.
-    pub(super) fn other(self, id: ModuleId) -> Module<'db> {
-        Module { id, ..self }
+    pub(super) fn imported(self, import: Import) -> Module<'db> {
+        Module { id: import.module, import: Some(import), ..self }
     }
 
     /// The reader may look at the header of a function among these, and at the whole of any other item.
@@ -55,7 +60,7 @@ impl<'db> Module<'db> {
 
     /// The reader comes to depend on all that the queries with this key read.
     pub(super) fn ask(self, key: Key) -> Question<'db> {
-        let question = Question::new(self.db, self.id, key);
+        let question = Question::new(self.db, self.id, self.import, key);
         self.reader().record(Node::Shared(question.as_id()));
         question
     }
@@ -64,7 +69,7 @@ impl<'db> Module<'db> {
 impl<'db> Question<'db> {
     /// The module, for a query with this key.
     pub(super) fn module(self, db: &'db dyn Db) -> Module<'db> {
-        Module::new(db, self.module_id(db), Node::Shared(self.as_id()))
+        Module { db, id: self.module_id(db), import: self.import(db), reader: Node::Shared(self.as_id()) }
     }
 
     /// What a report of recomputed work calls it.
@@ -72,6 +77,7 @@ impl<'db> Question<'db> {
         match self.key(db) {
             Key::Declarations(name) => Label { kind: Kind::Declaration, name: Some(name) },
             Key::Method(member) => Label { kind: Kind::Other, name: Some(Symbol::new(member.text())) },
+            Key::Function(name) => Label { kind: Kind::Import, name: Some(name) },
             Key::Imports => Label { kind: Kind::Import, name: None },
             Key::Scopes(_) => Label { kind: Kind::Scopes, name: None },
             _ => Label { kind: Kind::Other, name: None },

@@ -88,7 +88,7 @@ fn a_bound_module_is_followed_edit_by_edit() {
     expect![[r#"
         [] verify: bystander bytes ticks
         ["type-mismatch"] verify: bytes
-        [] verify: bytes
+        [] verify: bytes ticks
     "#]]
     .assert_eq(&log);
 }

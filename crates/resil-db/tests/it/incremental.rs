@@ -86,7 +86,7 @@ fn new_block() {
         &[&TEXT.replace("  return %2", "  br bb1\nbb1:\n  return %2")],
         expect![[r#"
             opener: body cfg cse diagnostics dominators meaning parse printed types verify
-            3 validated, 0 diagnostics
+            6 validated, 0 diagnostics
         "#]],
     );
 }
@@ -177,7 +177,7 @@ fn rebuild_that_shifts_locs_scopes_and_uuids() {
             Scopes: body diagnostics parse
             leaf: body diagnostics parse printed
             opener: body diagnostics parse printed
-            16 validated, 0 diagnostics
+            19 validated, 0 diagnostics
         "#]],
     );
 }
@@ -203,12 +203,12 @@ fn field() {
             Point: body diagnostics family parse
             first_x: printed types verifier_diagnostics verify
             x: printed types verifier_diagnostics verify
-            16 validated, 2 diagnostics
+            17 validated, 2 diagnostics
             then
             Point: body diagnostics family parse
             first_x: printed types verifier_diagnostics verify
             x: printed types verifier_diagnostics verify
-            16 validated, 0 diagnostics
+            17 validated, 0 diagnostics
         "#]],
     );
 }
@@ -221,7 +221,7 @@ fn comment_on_a_declaration() {
         expect![[r#"
             Token: parse
             id: printed
-            13 validated, 0 diagnostics
+            14 validated, 0 diagnostics
         "#]],
     );
 }
@@ -234,7 +234,7 @@ fn extension_added() {
         expect![[r#"
             Token: body diagnostics family parse
             id: printed types verify
-            9 validated, 0 diagnostics
+            10 validated, 0 diagnostics
         "#]],
     );
 }
@@ -259,7 +259,7 @@ fn built_in_type_hidden() {
         expect![[r#"
             Int: body diagnostics family parse
             unwrap: printed types verifier_diagnostics verify
-            7 validated, 1 diagnostics
+            8 validated, 1 diagnostics
         "#]],
     );
 }
@@ -275,10 +275,10 @@ fn finding_moved_and_its_value_renamed() {
         expect![[r#"
             Token: body diagnostics family parse
             id: printed types verifier_diagnostics verify
-            7 validated, 1 diagnostics
+            8 validated, 1 diagnostics
             then
             id: body diagnostics parse printed verifier_diagnostics
-            8 validated, 1 diagnostics
+            9 validated, 1 diagnostics
         "#]],
     );
 }

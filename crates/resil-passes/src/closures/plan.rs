@@ -21,7 +21,7 @@ pub struct ClosurePlan {
 
 /// A function that calls the callee, or makes closures of it.
 struct User<'a> {
-    header: Header,
+    function: &'a Function,
     body: &'a Body,
     calls: Vec<InstId>,
 }
@@ -56,7 +56,7 @@ pub fn plan_closures(name: Symbol, program: &dyn Program) -> Option<ClosurePlan>
         users.iter().flat_map(User::insts).partition(|inst| inst.op == Opcode::PartialApply);
     let shape = common_shape(&closures)?;
 
-    let types = Types::new(program.declarations(), List::EMPTY);
+    let types = Types::within(program.declarations(), &callee);
     let signature = types.instantiate(callee.header.function_type()?, &[])?;
     let context = Context::new(&signature, shape, &types, &|_| None).ok()?;
     let is_possible = is_worth_changing(&signature, &context, &full_calls)
@@ -117,7 +117,7 @@ impl<'a> User<'a> {
                 return None;
             }
         }
-        Some(User { header: function.header, body, calls })
+        Some(User { function, body, calls })
     }
 
     fn insts(&self) -> impl Iterator<Item = &'a Inst> {
@@ -125,9 +125,9 @@ impl<'a> User<'a> {
     }
 
     fn can_pack(&self, context: &Context, program: &dyn Program) -> bool {
-        let types = Types::within(program.declarations(), &self.header);
+        let types = Types::within(program.declarations(), self.function);
         let cfg = Cfg::new(self.body);
-        let rewriter = Rewriter::new(self.header, Editor::new(self.body), &types);
+        let rewriter = Rewriter::new(self.function.header, Editor::new(self.body), &types);
         self.calls.iter().all(|&call| {
             let inst = &self.body[call];
             let captures: Vec<_> = inst.values().skip(inst.operands.len() - context.captures.len()).collect();

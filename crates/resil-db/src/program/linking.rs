@@ -1,0 +1,77 @@
+//! Finds a function outside the file that calls it.
+
+use std::sync::Arc;
+
+use resil_ir::{Function, Linkage, Symbol};
+
+use super::definitions::Definition;
+use super::index::Db;
+use super::key::Key;
+use super::module::{Module, Question};
+use crate::source::item::FileId;
+use crate::source::log::running;
+use crate::source::parse::{body, header};
+
+/// An item that defines or declares a function. Whoever found it may read all of it.
+#[derive(Clone, Copy)]
+pub(super) struct Found<'db> {
+    pub(super) module: Module<'db>,
+    pub(super) definition: Definition,
+    has_body: bool,
+}
+
+impl<'db> Module<'db> {
+    /// The function of this name in a file of the module other than `except`, or in an import. One with a body comes
+    /// first.
+    pub(super) fn find_elsewhere(self, name: Symbol, except: FileId) -> Option<Found<'db>> {
+        match self.find(name, Some(except)) {
+            Some(sibling) if sibling.has_body => Some(sibling),
+            sibling => best(sibling.into_iter().chain(self.find_in_imports(name))),
+        }
+    }
+
+    /// That function, with its types spelled for this module. `None` if they cannot be.
+    pub(super) fn link(self, name: Symbol, except: FileId) -> Option<Arc<Function>> {
+        let found = self.find_elsewhere(name, except)?;
+        if found.module.id == self.id {
+            body(self.db, found.definition.item).cloned()
+        } else {
+            imported_function(self.db, self.ask(Key::Function(name)))
+        }
+    }
+
+    fn find_in_imports(self, name: Symbol) -> Option<Found<'db>> {
+        best(self.imported_modules().filter_map(|module| module.find(name, None)))
+    }
+
+    fn find(self, name: Symbol, except: Option<FileId>) -> Option<Found<'db>> {
+        let others = self.definitions(Key::Function(name)).into_iter().filter(|it| Some(it.file) != except);
+        let found = best(others.filter_map(|definition| {
+            let header = header(self.db, definition.item)?;
+            let is_visible = header.linkage != Some(Linkage::Private);
+            is_visible.then_some(Found { module: self, definition, has_body: header.has_body })
+        }))?;
+        self.reader().record(found.definition.node());
+        Some(found)
+    }
+}
+
+/// The first that has a body, or else the first.
+fn best<'db>(candidates: impl Iterator<Item = Found<'db>>) -> Option<Found<'db>> {
+    let mut declaration = None;
+    for candidate in candidates {
+        if candidate.has_body {
+            return Some(candidate);
+        }
+        declaration = declaration.or(Some(candidate));
+    }
+    declaration
+}
+
+#[salsa::tracked(returns(clone))]
+fn imported_function<'db>(db: &'db dyn Db, question: Question<'db>) -> Option<Arc<Function>> {
+    let _span = running(db, "imported_function", || question.label(db));
+    let (importer, Key::Function(name)) = (question.module(db), question.key(db)) else { return None };
+    let Found { module, definition, .. } = importer.find_in_imports(name)?;
+    resil_types::respell(body(db, definition.item)?, module.import?.name, &module, &importer).map(Arc::new)
+}
