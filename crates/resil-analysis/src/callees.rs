@@ -48,7 +48,7 @@ impl Callees {
                     has_context = true;
                     continue;
                 }
-                op if keeps_callee(op) => continue,
+                op if op.keeps_callee() => continue,
                 Opcode::FunctionRef => inst.symbol().map(|name| (smallvec![name], true)),
                 Opcode::DynamicFunctionRef | Opcode::PrevDynamicFunctionRef => {
                     inst.symbol().map(|name| (smallvec![name], false))
@@ -64,20 +64,6 @@ impl Callees {
         }
         Callees::default()
     }
-}
-
-fn keeps_callee(op: Opcode) -> bool {
-    use Opcode::*;
-    matches!(
-        op,
-        ConvertFunction
-            | ConvertEscapeToNoescape
-            | ThinToThickFunction
-            | MarkDependence
-            | CopyValue
-            | BeginBorrow
-            | MoveValue
-    )
 }
 
 /// Functions, and whether no other module can add to them.

@@ -8,7 +8,7 @@ use resil_ir::{
 use resil_types::demangle::{Entity, EntityKind};
 use resil_types::{Home, Method, TypeDecl, Types};
 
-use crate::context::{Context, arguments, is_copy};
+use crate::context::{Context, arguments};
 use crate::symbols::{self, dotted, entity, entity_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -104,7 +104,7 @@ impl<'a, 'd> Context<'a, 'd> {
                 Enum | InitExistentialRef | OpenExistentialRef | Upcast | UncheckedRefCast | UncheckedEnumData
             );
             let casts = matches!(inst.op, UncheckedValueCast | ImplicitActorToOpaqueIsolationCast);
-            inst.operand(0).filter(|_| is_copy(inst) && !inst.has(AttrKind::VarDecl) || wraps || casts)
+            inst.operand(0).filter(|_| inst.op.keeps_variable() && !inst.has(AttrKind::VarDecl) || wraps || casts)
         };
         let source = self.trace(value, step).last().unwrap_or(value);
         match self.body.definition(source) {
@@ -145,7 +145,7 @@ impl<'a, 'd> Context<'a, 'd> {
         let Some(callee) = call.operand(0).map(|callee| self.function_source(callee)) else { return Domain::Inherited };
         let is_async = call.callee_type().is_some_and(FunctionType::is_asynchronous);
         let domain = match self.body.definition(callee) {
-            Some(inst) if is_method_lookup(inst) => self.method_domain(inst, is_async),
+            Some(inst) if inst.op.dispatch().is_some() => self.method_domain(inst, is_async),
             Some(inst) if inst.op == Opcode::PartialApply => self.closure_actor(inst).map(Domain::Actor),
             Some(_) if let Some(name) = self.callee_name(call) => self.input.module.header(name).map(header_domain),
             _ => self.declared_function_type(callee).map(|(formal, home)| {
@@ -154,7 +154,7 @@ impl<'a, 'd> Context<'a, 'd> {
                 actor.map_or(Domain::Nonisolated, |name| Domain::Actor(Actor::Global(name)))
             }),
         };
-        let is_value = self.body.definition(callee).is_none_or(|inst| !is_method_lookup(inst));
+        let is_value = self.body.definition(callee).is_none_or(|inst| inst.op.dispatch().is_none());
         let hop = || self.hop_before(id).filter(|_| !is_async && is_value);
         domain.or_else(hop).unwrap_or(Domain::Inherited)
     }
@@ -162,7 +162,7 @@ impl<'a, 'd> Context<'a, 'd> {
     /// The global actor that the caller switches to for just this call.
     fn hop_before(&self, call: InstId) -> Option<Domain> {
         let is_bookkeeping =
-            |inst: &&Inst| is_copy(inst) || matches!(inst.op, Opcode::EndBorrow | Opcode::DestroyValue);
+            |inst: &&Inst| inst.op.keeps_variable() || matches!(inst.op, Opcode::EndBorrow | Opcode::DestroyValue);
         let before = std::iter::successors(self.body.previous_inst(call), |&id| self.body.previous_inst(id));
         let hop = before.map(|id| &self.body[id]).find(|inst| !is_bookkeeping(inst))?;
         let actor = hop.operand(0).filter(|_| hop.op == Opcode::HopToExecutor)?;
@@ -223,7 +223,8 @@ impl<'a, 'd> Context<'a, 'd> {
 
     /// The Swift type of a function value that comes from a parameter or a property, and where it is written.
     fn declared_function_type(&self, value: Value) -> Option<(&'static FunctionType, Home)> {
-        let step = |inst: &Inst| inst.operand(0).filter(|_| is_copy(inst) || matches!(inst.op, Opcode::Load));
+        let step =
+            |inst: &Inst| inst.operand(0).filter(|_| inst.op.keeps_variable() || matches!(inst.op, Opcode::Load));
         let source = self.trace(value, step).last()?;
         let (mut ty, home) = match self.body.definition(source) {
             Some(inst) => {
@@ -309,7 +310,7 @@ impl<'a, 'd> Context<'a, 'd> {
 
     /// The method that a call finds by dynamic dispatch.
     pub(crate) fn looked_up(&self, call: &Inst) -> Option<Member> {
-        self.body.definition(call.operand(0)?).filter(|inst| is_method_lookup(inst))?.member()
+        self.body.definition(call.operand(0)?).filter(|inst| inst.op.dispatch().is_some())?.member()
     }
 
     /// Whether the call is to an accessor of something `nonisolated(unsafe)`.
@@ -347,11 +348,6 @@ pub(crate) fn header_domain(header: Header) -> Domain {
 /// A closure that captures an `isolated` value has `@sil_isolated` on that capture even if it runs elsewhere.
 fn ignores_isolated_capture(header: &Header) -> bool {
     matches!(header.isolation, Some(Isolation::Nonisolated | Isolation::GlobalActor(_)))
-}
-
-fn is_method_lookup(inst: &Inst) -> bool {
-    use Opcode::*;
-    matches!(inst.op, ClassMethod | SuperMethod | WitnessMethod | ObjcMethod | ObjcSuperMethod)
 }
 
 /// Whether the callee fills this argument in.

@@ -6,7 +6,7 @@ use resil_ir::opcode::Region;
 use resil_ir::{AttrKind, Convention, Inst, InstId, Opcode, Symbol, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::context::{Context, arguments, is_copy};
+use crate::context::{Context, arguments};
 
 /// What the function that makes a closure needs to know about the closure's body.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -34,7 +34,8 @@ impl Summary {
         let positions: FxHashMap<Value, usize> = entry.iter().copied().zip(0..).collect();
         for id in cx.body.insts() {
             let inst = &cx.body[id];
-            let only_passes_on = is_copy(inst) && !inst.has(AttrKind::VarDecl) || inst.op == Opcode::MarkFunctionEscape;
+            let only_passes_on =
+                inst.op.keeps_variable() && !inst.has(AttrKind::VarDecl) || inst.op == Opcode::MarkFunctionEscape;
             for (index, value) in inst.values().enumerate() {
                 let Some(&position) = positions.get(&cx.root(value)) else { continue };
                 let capture = &mut captures[position];

@@ -81,7 +81,8 @@ impl<'a, 'd> Context<'a, 'd> {
 
     /// What a function value was made from, through copies and conversions.
     pub(crate) fn function_source(&self, value: Value) -> Value {
-        let step = |inst: &Inst| inst.operand(0).filter(|_| is_copy(inst) || is_function_conversion(inst));
+        let step =
+            |inst: &Inst| inst.operand(0).filter(|_| inst.op.keeps_variable() || inst.op.is_function_conversion());
         self.trace(value, step).last().unwrap_or(value)
     }
 
@@ -107,35 +108,6 @@ pub(crate) fn arguments(call: &Inst) -> impl Iterator<Item = (Value, Param)> {
     call.values().skip(1).zip(declared().skip(unbound))
 }
 
-/// Whether the result is the whole of the first operand again.
-pub(crate) fn is_copy(inst: &Inst) -> bool {
-    use Opcode::*;
-    matches!(
-        inst.op,
-        CopyValue
-            | ExplicitCopyValue
-            | BeginBorrow
-            | MoveValue
-            | Borrowed
-            | BeginAccess
-            | ProjectBox
-            | MarkUninitialized
-            | MarkDependence
-            | EndInitLetRef
-            | MarkUnresolvedNonCopyableValue
-            | MarkUnresolvedReferenceBinding
-            | CopyableToMoveOnlyWrapper
-            | CopyableToMoveOnlyWrapperAddr
-            | MoveOnlyWrapperToCopyable
-            | MoveOnlyWrapperToCopyableAddr
-            | MoveOnlyWrapperToCopyableBox
-    )
-}
-
-pub(crate) fn is_function_conversion(inst: &Inst) -> bool {
-    matches!(inst.op, Opcode::ConvertFunction | Opcode::ConvertEscapeToNoescape | Opcode::ThinToThickFunction)
-}
-
 /// The body without the paths that cannot run, if it has any: those behind a branch on `true` or `false`, and those
 /// after a call that never returns.
 pub(crate) fn without_dead_paths(body: &Body, values: &ValueTypes) -> Option<Body> {
@@ -156,7 +128,7 @@ pub(crate) fn without_dead_paths(body: &Body, values: &ValueTypes) -> Option<Bod
             while let Some(next) = folded.next_inst(call).filter(|&next| next != id) {
                 folded.detach(next);
             }
-            folded[id] = Inst::new(Opcode::Unreachable, &[], &[]);
+            folded[id] = Inst::unreachable();
             continue;
         }
         let branch = &body[id];

@@ -7,7 +7,7 @@ use resil_types::demangle::{EntityKind, demangle};
 use rustc_hash::FxHashMap;
 
 use crate::actors::{Actor, is_result};
-use crate::context::{Context, arguments, is_function_conversion};
+use crate::context::{Context, arguments};
 use crate::symbols::{dotted, entity, entity_of};
 
 pub(crate) struct Names<'a, 'd> {
@@ -93,7 +93,7 @@ impl<'a, 'd> Names<'a, 'd> {
 
             Enum if cx.ty(result).and_then(Ty::optional_payload).is_some() => String::new(),
             StoreBorrow | PointerToAddress | InitExistentialRef | OpenExistentialRef | LoadWeak => String::new(),
-            _ if inst.op.info().region == Region::Alias || is_function_conversion(inst) => String::new(),
+            _ if inst.op.info().region == Region::Alias || inst.op.is_function_conversion() => String::new(),
             _ => return None,
         };
         Some((inst.operand(0)?, step))

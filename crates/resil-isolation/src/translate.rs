@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use crate::actors::{Actor, Domain, Owner, header_domain, is_result};
 use crate::captures::{Summary, shared_variables};
-use crate::context::{Context, is_copy};
+use crate::context::Context;
 use crate::solver::{ActorId, Element, Isolation, Op, Problem, Step};
 
 pub(crate) struct Translation {
@@ -224,7 +224,7 @@ impl Translator<'_, '_> {
         for result in results {
             let is_tracked = cx.is_non_sendable(cx.ty(result));
             self.out.places[result.index()] = match self.out.places[source.index()] {
-                Some(whole @ Place::Whole(_)) if is_tracked && is_copy(inst) => Some(whole),
+                Some(whole @ Place::Whole(_)) if is_tracked && inst.op.keeps_variable() => Some(whole),
                 Some(Place::Whole(element) | Place::Part(element)) if is_tracked => Some(Place::Part(element)),
                 // A box that no closure shares is just its content.
                 None if cx.is_box(result) => None,

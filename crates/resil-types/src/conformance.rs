@@ -82,7 +82,8 @@ impl<'a> Types<'a> {
         let is_in_doubt = |it: &Inheritance| {
             last_name(it.ty) == last_name(protocol) && self.bounds_of_inheritance(ty, it).names.is_empty()
         };
-        if self.declaration(ty)?.inherits.iter().any(is_in_doubt) { None } else { verdict }
+        let decl = self.declaration(ty)?;
+        if decl.may_inherit_more || decl.inherits.iter().any(is_in_doubt) { None } else { verdict }
     }
 
     pub(crate) fn satisfies(&self, requirements: List<Requirement>, scope: &Substitution) -> Option<bool> {

@@ -48,6 +48,8 @@ pub struct TypeDecl {
     pub witnesses: Vec<Witness>,
     /// False if a member could not be read.
     pub is_complete: bool,
+    /// Whether an extension with conformances may be about it, or about a namesake.
+    pub may_inherit_more: bool,
 }
 
 /// A superclass, protocol or raw type after the colon.
@@ -128,6 +130,7 @@ impl TypeDecl {
             nested: Vec::new(),
             witnesses: Vec::new(),
             is_complete: true,
+            may_inherit_more: false,
         };
         new.add(decl, home, provenance, List::EMPTY);
         new

@@ -59,6 +59,8 @@ impl Evidence {
                 }
                 // Any module may emit a copy of it.
                 Linkage::Shared => {}
+                // The body may be on loan from an import, with the linkage that it has there.
+                _ if modules.named(module).is_some_and(|it| it != Home::Own && !it.is_standard()) => {}
                 _ => evidence.own_module = evidence.own_module.or(Some(module)),
             }
         }

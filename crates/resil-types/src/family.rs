@@ -204,8 +204,19 @@ impl Family {
         about_root.sort_by_key(|(subject, ..)| subject.nested.len());
         for (subject, extension, home, provenance) in about_root {
             let may_be_local = !subject.nested.is_empty() || !is_retroactive(extension);
-            if let Some(extended) = self.find(&subject, home, modules, |decl| may_be_local || decl.home != home) {
+            let fits = |decl: &TypeDecl| may_be_local || decl.home != home;
+            if let Some(extended) = self.find(&subject, home, modules, fits) {
                 extended.add(extension, home, provenance, extension.generics.requirements);
+            } else if subject.module.is_none() && !extension.inherits.is_empty() {
+                for namesake in self.types.iter_mut().filter(|it| fits(it) && modules.sees(home, it.home)) {
+                    let nested = subject
+                        .nested
+                        .iter()
+                        .try_fold(namesake, |outer, name| outer.nested.iter_mut().find(|nested| nested.name == *name));
+                    if let Some(candidate) = nested {
+                        candidate.may_inherit_more = true;
+                    }
+                }
             }
         }
     }

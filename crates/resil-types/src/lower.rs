@@ -170,6 +170,14 @@ impl Types<'_> {
         })
     }
 
+    /// A type that is written in a declaration, with the declaration's generic parameters left in it.
+    fn without_aliases(&self, written: Ty, scope: &Substitution) -> Option<Ty> {
+        if scope.bindings.is_empty() {
+            return self.substitute_formal(written, scope);
+        }
+        self.substitute_formal(written, &Substitution { home: scope.home, ..Substitution::default() })
+    }
+
     fn lower_function(&self, function: &FunctionType, scope: &Substitution) -> Option<Ty> {
         let mut signature = Signature::default();
         for param in function.params {
@@ -192,9 +200,10 @@ impl Types<'_> {
         signature: &mut Signature,
     ) -> Option<()> {
         let formal = self.substitute_formal(written, scope)?;
+        // An alias may hide a tuple, or a generic parameter, which is passed whole even if its argument is a tuple.
+        let is_hidden = formal.as_tuple().is_some() && written.as_tuple().is_none() && !scope.binds_root_of(written);
+        let written = if is_hidden { self.without_aliases(written, scope)? } else { written };
         let is_parameter = scope.binds_root_of(written) || self.is_dependent(formal);
-        let written =
-            if is_parameter || written.as_tuple().is_some() || formal.as_tuple().is_none() { written } else { formal };
         if let Some(elements) = written.as_tuple().filter(|_| asked != Convention::Inout) {
             return elements.iter().try_for_each(|element| self.lower_component(element.ty, asked, scope, signature));
         }
@@ -204,10 +213,7 @@ impl Types<'_> {
         let (ty, is_indirect) = match generic_payload {
             _ if is_parameter => (signature.abstracted(formal), true),
             Some(_) => (signature.abstracted(formal.optional_payload()?).optional(), true),
-            None if self.mentions_dependent(formal)
-                || self.substitute_formal(written, &Substitution { home: scope.home, ..Substitution::default() })
-                    != Some(formal) =>
-            {
+            None if self.mentions_dependent(formal) || self.without_aliases(written, scope) != Some(formal) => {
                 return None;
             }
             None => self.lower(formal).and_then(|lowered| Some((lowered, self.is_address_only(lowered)?)))?,

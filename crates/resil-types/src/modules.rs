@@ -16,6 +16,11 @@ impl Home {
     pub(crate) fn is_standard(self) -> bool {
         matches!(self, Home::Import(name) if standard_library::is_module(name))
     }
+
+    /// Whether every program imports it, and so no text of it is expected.
+    pub(crate) fn is_built_in(self) -> bool {
+        self.is_standard() || matches!(self, Home::Import(name) if name == "Builtin" || name == "SwiftShims")
+    }
 }
 
 /// What name lookup needs to know of a module's text, other than its types.
@@ -63,9 +68,6 @@ pub struct Modules {
     imports_swift: bool,
 }
 
-/// Every dump imports these. Neither has a text, nor a type that a program's could be mistaken for.
-const COMPILER_MODULES: [&str; 2] = ["Builtin", "SwiftShims"];
-
 impl Modules {
     /// Follows the imports of `own`, asking `load` once for each module. `own_name` is known for a module that was
     /// itself found by name.
@@ -91,8 +93,7 @@ impl Modules {
             };
             imports[index].reachable = reachable(&direct(imports[index].name), direct);
         }
-        let is_built_in = |name: Symbol| standard_library::is_module(name) || COMPILER_MODULES.contains(&&*name);
-        let has_missing = imports.iter().any(|it| it.header.is_none() && !is_built_in(it.name));
+        let has_missing = imports.iter().any(|it| it.header.is_none() && !Home::Import(it.name).is_built_in());
         let imports_swift = imports.iter().any(|it| it.name == "Swift");
         Modules { own_name, own, imports, has_missing, imports_swift }
     }

@@ -292,6 +292,10 @@ impl<'a> Types<'a> {
         if let Some(module) = self.qualifier(parent, name, scope) {
             return match self.name(name).family.in_module(module, self.modules()) {
                 Meaning::Declared(decl) => self.apply_top_level(decl, name, args, usage),
+                // Nothing is known that it could be mistaken for, and the compiler prints it bare.
+                Meaning::Undeclared if module.is_built_in() && self.is_free(name) => {
+                    Some(TyKind::Named { parent: None, name, args }.intern())
+                }
                 Meaning::Undeclared => self.qualified(module, name, args),
                 Meaning::Ambiguous => None,
             };
@@ -300,7 +304,12 @@ impl<'a> Types<'a> {
             TyKind::Named { .. } => self.step(|| self.resolve_name(parent, scope, false))?,
             _ => self.substitute_formal(parent, scope)?,
         };
-        self.member_type_in(scope, base, name, args)
+        // A generic argument brings its own conformances, whether or not the declaration's module sees them.
+        if scope.binds_root_of(parent) {
+            self.member_type(base, name, args)
+        } else {
+            self.member_type_in(scope, base, name, args)
+        }
     }
 
     /// The module that `parent` names in `parent.name`, unless something nearer has its name.
@@ -359,6 +368,11 @@ impl<'a> Types<'a> {
             Meaning::Undeclared => Some(TyKind::Named { parent: None, name, args }.intern()),
             Meaning::Ambiguous => None,
         }
+    }
+
+    /// Whether no type or generic parameter has this name.
+    fn is_free(&self, name: Symbol) -> bool {
+        self.name(name).family.types.is_empty() && !self.is_own_parameter(name)
     }
 
     fn apply_top_level(&self, decl: &TypeDecl, name: Symbol, args: List<Ty>, usage: Usage) -> Option<Ty> {

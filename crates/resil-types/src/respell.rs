@@ -6,7 +6,7 @@
 use resil_ir::ty::{BoxField, ParamKind, Relation, Sugar};
 use resil_ir::{
     AttrKind, Body, Function, FunctionType, Generics, Header, Imm, Inst, Interned, KeyPath, KeyPathField, KeyPathIndex,
-    List, Member, Opcode, Symbol, Ty, TyKind, Value, Variable,
+    List, Member, Opcode, Symbol, Ty, TyKind, TypeAttr, Value, Variable,
 };
 use rustc_hash::FxHashMap;
 
@@ -40,6 +40,8 @@ pub fn respell(
     }
     speller.is_complete.then_some(Function { header, body, has_errors: false })
 }
+
+const WITNESS_METHOD: &str = "@convention(witness_method:";
 
 struct Speller<'a> {
     source: Types<'a>,
@@ -128,15 +130,9 @@ impl Speller<'_> {
     }
 
     fn member(&mut self, member: Member) -> Member {
-        let Some(owner) = member.owner() else { return member };
-        let mut names = owner.split('.').map(Symbol::new);
-        let Some(first) = names.next() else { return member };
-        if names.next().is_some_and(|second| self.source.module_before(first, second, None).is_some()) {
-            return member;
-        }
-        match self.prefix(first, Usage::default()) {
-            Prefix::Nothing => member,
-            Prefix::Module(module) => Member::new(&format!("{module}.{}", member.text())),
+        match member.owner().map(|owner| self.prefix_of_path(&owner)) {
+            Some(Prefix::Module(module)) => Member::new(&format!("{module}.{}", member.text())),
+            Some(Prefix::Nothing) | None => member,
         }
     }
 
@@ -191,10 +187,27 @@ impl Speller<'_> {
 
     fn function(&mut self, function: &FunctionType) -> Ty {
         let (generics, pattern_args) = (self.generics(function.generics), self.all(function.pattern_args));
+        let attrs = function.attrs.into_iter().map(|attr| self.attribute(attr)).collect();
         self.under(function.pattern, |it| {
             let spelled = function.map_params_and_results(&mut |ty| it.ty(ty));
-            FunctionType { generics, pattern: it.generics(function.pattern), pattern_args, ..spelled }.intern()
+            FunctionType { attrs, generics, pattern: it.generics(function.pattern), pattern_args, ..spelled }.intern()
         })
+    }
+
+    /// A witness's convention names its protocol, and a global actor is an attribute of its own.
+    fn attribute(&mut self, attr: TypeAttr) -> TypeAttr {
+        let (before, path) = match attr.text().strip_prefix(WITNESS_METHOD) {
+            Some(protocol) => (WITNESS_METHOD, protocol),
+            None if self.source.as_global_actor(attr.text()).is_some() => attr.text().split_at(1),
+            None => return attr,
+        };
+        match self.prefix_of_path(path.trim_start().trim_end_matches(')')) {
+            Prefix::Nothing => attr,
+            Prefix::Module(module) => {
+                let space = if before == WITNESS_METHOD { " " } else { "" };
+                TypeAttr::new(&format!("{before}{space}{module}.{}", path.trim_start()))
+            }
+        }
     }
 
     /// What stands before `name` in the importer, where `parent` does in the source.
@@ -230,6 +243,15 @@ impl Speller<'_> {
         match (nested(&self.source, outer), nested(&self.importer, spelled)) {
             (Some(Some(home)), Some(other)) => other == Some(self.in_importer(home)),
             _ => true,
+        }
+    }
+
+    fn prefix_of_path(&mut self, path: &str) -> Prefix {
+        let mut names = path.split('.').map(Symbol::new);
+        match (names.next(), names.next()) {
+            (Some(first), Some(second)) if self.source.module_before(first, second, None).is_some() => Prefix::Nothing,
+            (Some(root), _) => self.prefix(root, Usage::default()),
+            (None, _) => Prefix::Nothing,
         }
     }
 

@@ -179,8 +179,8 @@ impl Types<'_> {
         let superclass = self.superclass(ty).map(|class| (class, self.sendability(class)));
         let is_isolated = self.global_actor(decl.modifiers, decl.home).is_some();
         let may_be_sendable = |parent: &Ty| !self.is_foundation_non_sendable(*parent);
-        let has_unknown_parent =
-            decl.inherits.iter().any(|it| self.bounds_of_inheritance(ty, it).unknown.iter().any(may_be_sendable));
+        let has_unknown_parent = decl.may_inherit_more
+            || decl.inherits.iter().any(|it| self.bounds_of_inheritance(ty, it).unknown.iter().any(may_be_sendable));
         let verdict = match decl.kind {
             _ if decl.modifiers.has("@_nonSendable") => {
                 return Some(no(format!("`{name}` is marked as never `Sendable`")));

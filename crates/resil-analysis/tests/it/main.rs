@@ -1,5 +1,6 @@
 //! The verifier and the ownership utilities, over `test-data/` and generated functions.
 
+mod callees;
 mod editing;
 mod goldens;
 mod instructions;

@@ -23,7 +23,7 @@ pub(super) fn infers_crossings(cx: &Context<'_, '_>) -> bool {
 pub(super) fn child_tasks(cx: &Context<'_, '_>) -> FxHashMap<Value, InstId> {
     let task = |&id: &InstId| {
         let start = &cx.body[id];
-        start.string().filter(|name| start.op == Opcode::BuiltinCall && name.starts_with("startAsyncLet"))?;
+        start.as_builtin().filter(|call| call.builtin().op().starts_async_let())?;
         let mut closure = cx.body.defining_inst(cx.function_source(start.operand(1)?))?;
         if is_thunk(cx, &cx.body[closure]) {
             closure = cx.body.defining_inst(cx.function_source(cx.body[closure].operand(1)?))?;

@@ -12,7 +12,7 @@ use resil_analysis::Site;
 use resil_ir::InstId;
 use resil_isolation::{check, may_send, regions};
 
-const COMPILED: [&str; 3] = ["sends", "owners", "closures"];
+const COMPILED: [&str; 4] = ["sends", "owners", "closures", "globals"];
 
 fn path(name: &str, extension: &str) -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(format!("../../test-data/isolation/{name}.{extension}"))
@@ -99,8 +99,10 @@ fn canonical_sil_has_been_checked_already() {
 
 #[test]
 fn foundation_types_are_known_without_their_declarations() {
-    let text = read("stated", "sil");
+    let without_import = read("stated", "sil");
+    let text = without_import.replace("import Swift", "import Swift\nimport Foundation");
     let count = |text: &str| File::new(text).report().matches("send-of-isolated").count();
+    assert_eq!(count(&without_import.replace("Undeclared", "NSMutableArray")), 0);
     assert_eq!(count(&text), 0);
     assert_eq!(count(&text.replace("Undeclared", "NSMutableArray")), 1);
     assert_eq!(count(&text.replace("class Cell {}", "class Undeclared : NSObject {}")), 1);

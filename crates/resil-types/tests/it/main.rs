@@ -1,5 +1,10 @@
 //! The type algebra, over a few declarations and the built-in standard library.
 
+mod demangle;
+mod modules;
+mod program;
+mod respell;
+
 use std::fmt::Write;
 
 use expect_test::expect;
@@ -68,7 +73,7 @@ fn canonical_types() {
         @thick Shape.Type: @thick any Shape.Type
         Array<Int>.Index: Int
         Pages.Iterator.Element: Page
-        Loop: unknown
+        Loop: Loop
         C.SubSequence.SubSequence.Index: C.Index
         C.Indices.Element: C.Index
         C.Iterator.Element: C.Element
@@ -95,6 +100,38 @@ fn a_field_is_lowered_as_its_declaration_abstracts_it() {
         Library: Optional<Page>; @sil_weak Optional<Shelf<Page>>
     "#]]
     .assert_eq(&table("", &["Library"], inherited));
+}
+
+#[test]
+fn an_alias_does_not_hide_a_generic_parameter() {
+    let inputs = ["LazyMapSequence<Array<Int>, (String, Int)>.Iterator"];
+    let transform = |types: &Types<'_>, ty| shown(types.field(ty, Member::new("LazyMapSequence.Iterator._transform")));
+    expect![[r#"
+        LazyMapSequence<Array<Int>, (String, Int)>.Iterator: @callee_guaranteed @substituted <τ_0_0, τ_0_1> (@in_guaranteed τ_0_0) -> @out τ_0_1 for <Int, (String, Int)>
+    "#]].assert_eq(&table("", &inputs, transform));
+}
+
+#[test]
+fn a_generic_parameter_is_not_the_protocol_of_its_name() {
+    let inputs = ["Error", "any Error", "any Swift.Error", "Result<Error, any Error>", "@thick any Error.Type"];
+    let facts = |types: &Types<'_>, ty| {
+        let ty = types.try_canonical(ty).unwrap();
+        let (is_generic, is_address_only) = (types.mentions_dependent(ty), types.is_address_only(ty));
+        format!("{ty}, generic {is_generic}, address-only {is_address_only:?}, {:?}", types.sendability(ty))
+    };
+    expect![[r#"
+        Error: Error, generic true, address-only Some(true), Sendable
+        any Error: any Error, generic false, address-only Some(false), Sendable
+        any Swift.Error: any Error, generic false, address-only Some(false), Sendable
+        Result<Error, any Error>: Result<Error, any Error>, generic true, address-only Some(true), Sendable
+        @thick any Error.Type: @thick any Error.Type, generic false, address-only Some(false), Sendable
+    "#]]
+    .assert_eq(&table("<Error where Error : Error>", &inputs, facts));
+
+    let module = Module::new(Vec::new());
+    let generic = parse_type("<Error where Error : Error> (@in Error) -> @error any Error").unwrap();
+    let instance = Types::new(&module, Default::default()).callee(generic, &[Ty::named("Never", &[])]).unwrap();
+    assert_eq!(instance.intern().to_string(), "(@in Never) -> @error any Error");
 }
 
 #[test]
