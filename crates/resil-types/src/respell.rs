@@ -41,8 +41,6 @@ pub fn respell(
     speller.is_complete.then_some(Function { header, body, has_errors: false })
 }
 
-const WITNESS_METHOD: &str = "@convention(witness_method:";
-
 struct Speller<'a> {
     source: Types<'a>,
     /// It reads the function too: what the function's clues put in doubt there needs its module.
@@ -196,18 +194,17 @@ impl Speller<'_> {
 
     /// A witness's convention names its protocol, and a global actor is an attribute of its own.
     fn attribute(&mut self, attr: TypeAttr) -> TypeAttr {
-        let (before, path) = match attr.text().strip_prefix(WITNESS_METHOD) {
-            Some(protocol) => (WITNESS_METHOD, protocol),
-            None if self.source.as_global_actor(attr.text()).is_some() => attr.text().split_at(1),
-            None => return attr,
-        };
-        match self.prefix_of_path(path.trim_start().trim_end_matches(')')) {
-            Prefix::Nothing => attr,
-            Prefix::Module(module) => {
-                let space = if before == WITNESS_METHOD { " " } else { "" };
-                TypeAttr::new(&format!("{before}{space}{module}.{}", path.trim_start()))
-            }
+        if let Some(protocol) = attr.text().strip_prefix("@convention(witness_method:") {
+            // The compiler reads no module here.
+            let prefix = self.prefix_of_path(protocol.trim_matches([' ', ')']));
+            self.is_complete &= prefix == Prefix::Nothing;
+        } else if self.source.as_global_actor(attr.text()).is_some()
+            && let Some(actor) = attr.text().strip_prefix('@')
+            && let Prefix::Module(module) = self.prefix_of_path(actor)
+        {
+            return TypeAttr::new(&format!("@{module}.{actor}"));
         }
+        attr
     }
 
     /// What stands before `name` in the importer, where `parent` does in the source.

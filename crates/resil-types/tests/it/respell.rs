@@ -29,12 +29,13 @@ fn only_names_that_mean_something_else_get_a_module() {
         class Item {}
         class Element {}
         enum Task {}
-        protocol Shape {}
+        protocol Tool {}
         protocol Error {}
         //- Lib.sil
         import Swift
         public struct Item { public var size: Int; public enum Kind { case small } }
         public struct Crate {}
+        public protocol Tool {}
         public protocol Shape { func area() -> Item }
         sil @f : $@convention(thin) <Element where Element : Shape> (Item, Crate, @in Element) -> @error any Error {
         bb0(%0 : $Item, %1 : $Crate, %2 : $*Element):
@@ -47,23 +48,23 @@ fn only_names_that_mean_something_else_get_a_module() {
           debug_value %3, let, name \"item\", type $Item, expr op_fragment:#Item.size
           unreachable
         }
-        sil @g : $@convention(thin) <Error where Error : Error> (@in Error, @in any Shape) -> ()
+        sil @g : $@convention(thin) <Error where Error : Error> (@in Error, @in any Tool) -> ()
     ";
     check(
         text,
         expect![[r#"
-        sil @f : $@convention(thin) <Element where Element : Lib.Shape> (Lib.Item, Crate, @in Element) -> @error any Swift.Error {
+        sil @f : $@convention(thin) <Element where Element : Shape> (Lib.Item, Crate, @in Element) -> @error any Swift.Error {
         bb0(%0 : $Lib.Item, %1 : $Crate, %2 : $*Element):
           %3 = struct_extract %0 : $Lib.Item, #Lib.Item.size
           %4 = enum $Lib.Item.Kind, #Lib.Item.Kind.small!enumelt
-          %5 = witness_method $Element, #Lib.Shape.area : <Self where Self : Lib.Shape> (Self) -> () -> Lib.Item : $@convention(witness_method: Lib.Shape) <τ_0_0 where τ_0_0 : Lib.Shape> (@in_guaranteed τ_0_0) -> Lib.Item
-          %6 = apply %5<Element>(%2) : $@convention(witness_method: Lib.Shape) <τ_0_0 where τ_0_0 : Lib.Shape> (@in_guaranteed τ_0_0) -> Lib.Item
+          %5 = witness_method $Element, #Shape.area : <Self where Self : Shape> (Self) -> () -> Lib.Item : $@convention(witness_method: Shape) <τ_0_0 where τ_0_0 : Shape> (@in_guaranteed τ_0_0) -> Lib.Item
+          %6 = apply %5<Element>(%2) : $@convention(witness_method: Shape) <τ_0_0 where τ_0_0 : Shape> (@in_guaranteed τ_0_0) -> Lib.Item
           %7 = alloc_box $<τ_0_0> { var (τ_0_0, Lib.Item) } <_Concurrency.Task<Lib.Item, Never>>
           %8 = keypath $KeyPath<Lib.Item, Int>, (root $Lib.Item; stored_property #Lib.Item.size : $Int)
           debug_value %3, let, name "item", type $Lib.Item, expr op_fragment:#Lib.Item.size
           unreachable
         } // end sil function 'f'
-        sil @g : $@convention(thin) <Error where Error : Swift.Error> (@in Error, @in any Lib.Shape) -> ()
+        sil @g : $@convention(thin) <Error where Error : Swift.Error> (@in Error, @in any Lib.Tool) -> ()
     "#]],
     );
 }
@@ -75,12 +76,15 @@ fn some_functions_have_no_spelling() {
         import Lib
         struct Item {}
         struct Date {}
+        protocol Tool {}
         extension Crate { struct Lid {} }
         //- Lib.sil
         import Swift
         import Missing
         public struct Item {}
         public struct Crate { public struct Lid {} }
+        public protocol Tool {}
+        sil @witness : $@convention(witness_method: Tool) (@in_guaranteed Crate) -> ()
         sil @undeclared_but_harmless : $@convention(thin) (Clay) -> ()
         sil @undeclared : $@convention(thin) (Date) -> ()
         sil @module_is_hidden : $@convention(thin) <Lib> (Item) -> ()
@@ -90,6 +94,7 @@ fn some_functions_have_no_spelling() {
     check(
         text,
         expect![[r#"
+        @witness has no spelling
         sil @undeclared_but_harmless : $@convention(thin) (Clay) -> ()
         @undeclared has no spelling
         @module_is_hidden has no spelling
