@@ -34,6 +34,7 @@ pub use resil_passes::Pass;
 pub use resil_syntax::split::Kind;
 pub use source::document::Document;
 pub use source::item::{FileId, Item, ItemId, Label};
+pub use source::line_index::LineIndex;
 pub use source::log::Activity;
 pub use source::parse::{header, parse};
 pub use view::View;

@@ -4,6 +4,7 @@ pub(crate) mod document;
 mod fenwick;
 pub(crate) mod item;
 mod item_table;
+pub(crate) mod line_index;
 pub(crate) mod log;
 pub(crate) mod parse;
 mod pieces;

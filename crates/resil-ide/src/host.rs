@@ -10,6 +10,7 @@ use resil_ir::Symbol;
 
 use crate::Snapshot;
 use crate::diagnostic::{self, Diagnostic};
+use crate::location::unescaped;
 
 /// Holds files and everything computed from them. After a change it redoes only what the change affects.
 pub struct Host {
@@ -99,7 +100,7 @@ impl Host {
     pub fn reload_sources(&mut self, file: FileId) {
         let Some(path) = self.paths.get(&file).cloned() else { return };
         let loader = self.source_loader.clone();
-        self.workspace.reload_sources(file, Arc::new(move |source| loader(&path, &diagnostic::unescaped(source))));
+        self.workspace.reload_sources(file, Arc::new(move |source| loader(&path, &unescaped(source))));
     }
 
     /// Adds a file that is a module of its own, or changes a known one. Items whose text is the same keep their results.

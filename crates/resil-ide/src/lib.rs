@@ -38,6 +38,7 @@ mod extract;
 mod graph;
 mod host;
 mod hover;
+mod location;
 mod names;
 mod navigation;
 mod outline;
@@ -50,14 +51,17 @@ pub use actions::PassResult;
 pub use analyses::{BlockDominator, CallSite, FunctionEffects, FunctionInfo};
 pub use annotations::{InlayHint, Token, TokenKind};
 pub use completion::{Completion, CompletionKind};
-pub use diagnostic::{Diagnostic, Location, Note, SourceLocation};
+pub use diagnostic::{Diagnostic, Note};
 pub use diff::{Change, Difference};
 pub use graph::Graph;
 pub use host::{Activity, Host, Output};
 pub use hover::Hover;
+pub use location::{Location, SourceLocation};
 pub use navigation::{Reference, Target, TextEdit};
 pub use outline::{Call, OutlineItem, OutlineKind};
 pub use positions::{Encoding, LineColumn};
 pub use regions::{FunctionRegions, RegionStep};
-pub use resil_db::{Checks, FileId, IsolationCheck, Loader, ModuleId, ModuleText, Pass, Pipeline, Severity, Step};
+pub use resil_db::{
+    Checks, FileId, IsolationCheck, LineIndex, Loader, ModuleId, ModuleText, Pass, Pipeline, Severity, Step,
+};
 pub use snapshot::{Cancellable, Cancelled, Snapshot};

@@ -7,7 +7,7 @@ use resil_ir::Opcode;
 use resil_syntax::tokens::{Lexeme, Token, is_name_char};
 
 use crate::piece::{INTRODUCERS, Piece, Subject};
-use crate::{Cancellable, Snapshot, SourceLocation, diagnostic};
+use crate::{Cancellable, Snapshot, SourceLocation, location};
 
 /// Where something is defined.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,7 +45,7 @@ impl Snapshot {
             let mut homes: Box<dyn Iterator<Item = Piece<'_>>> = match subject {
                 Subject::Instruction(_) => return None,
                 Subject::Loc(inst) => {
-                    return diagnostic::source_location(piece.map().debug_info(inst).loc?).map(Target::Source);
+                    return location::source_location(piece.map().debug_info(inst).loc?).map(Target::Source);
                 }
                 Subject::Value(_) | Subject::Block(_) => Box::new([piece].into_iter()),
                 Subject::Symbol(name) => {

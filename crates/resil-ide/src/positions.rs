@@ -31,22 +31,28 @@ impl Encoding {
 fn offset(document: &Document, position: LineColumn, encoding: Encoding) -> usize {
     let Some(id) = document.item_at_line(position.line as usize) else { return 0 };
     let text = document.text(id);
-    let start = match (position.line as usize - document.lines_before(id)).checked_sub(1) {
-        Some(skipped) => memchr::memchr_iter(b'\n', text.as_bytes()).nth(skipped).map_or(text.len(), |at| at + 1),
-        None => 0,
-    };
-    let mut left = position.column as usize;
-    let fits = |&c: &char| left.checked_sub(encoding.width(c)).map(|rest| left = rest).is_some();
-    let before = text[start..].lines().next().unwrap_or_default().chars().take_while(fits);
-    document.offset(id) + start + before.map(char::len_utf8).sum::<usize>()
+    let line = document.line_index(id).line(position.line as usize - document.lines_before(id));
+    let line = line.unwrap_or(text.len()..text.len());
+    let (mut offset, mut column) = (line.start, 0);
+    for c in text[line].chars() {
+        column += encoding.width(c);
+        if column > position.column as usize {
+            break;
+        }
+        offset += c.len_utf8();
+    }
+    document.offset(id) + offset
 }
 
 fn position(document: &Document, offset: usize, encoding: Encoding) -> LineColumn {
     let Some(id) = document.item_at(offset) else { return LineColumn { line: 0, column: 0 } };
-    let text = document.text(id);
-    let before = &text[..text.floor_char_boundary(offset - document.offset(id))];
-    let line = document.lines_before(id) + memchr::memchr_iter(b'\n', before.as_bytes()).count();
-    let column: usize = before[before.rfind('\n').map_or(0, |at| at + 1)..].chars().map(|c| encoding.width(c)).sum();
+    let index = document.line_index(id);
+    let offset = document.text(id).floor_char_boundary(offset - document.offset(id));
+    let line = document.lines_before(id) + index.line_at(offset);
+    let column = match encoding {
+        Encoding::Utf8 => index.line_before(offset).len(),
+        Encoding::Utf16 => index.utf16_units(index.line_before(offset)),
+    };
     LineColumn { line: line as u32, column: column as u32 }
 }
 

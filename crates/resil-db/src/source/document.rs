@@ -9,6 +9,7 @@ use resil_syntax::split::{Kind, split};
 use super::fenwick::Fenwick;
 use super::item::{FileId, Item, ItemData, ItemId, Label, Text};
 use super::item_table::ItemTable;
+use super::line_index::LineIndex;
 use super::pieces::{Loaded, pieces};
 
 pub struct Document {
@@ -78,6 +79,11 @@ impl Document {
 
     pub fn lines_before(&self, id: ItemId) -> usize {
         self.newlines.sum(self.position(id))
+    }
+
+    /// That of an item's own text.
+    pub fn line_index(&self, id: ItemId) -> &LineIndex {
+        self.table.line_index(id)
     }
 
     pub(crate) fn data(&self, id: ItemId) -> &ItemData {

@@ -3,17 +3,21 @@
 use std::collections::BTreeSet;
 use std::hash::Hash;
 use std::ops::Index;
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 use salsa::Setter;
 
 use super::item::{FileId, Item, ItemData, ItemId, Label, Text};
+use super::line_index::LineIndex;
 use super::pieces::count_newlines;
 
 pub(super) struct ItemTable {
     file: FileId,
     items: Vec<ItemData>,
     newlines: Vec<usize>,
+    /// Most items are never asked for a position.
+    line_indexes: Vec<OnceLock<Box<LineIndex>>>,
     /// Salsa never frees an input, so those of deleted items wait here to be used again.
     spare: BTreeSet<ItemId>,
     /// A spare input keeps its text and memos, for an item that is cut and then pasted.
@@ -30,8 +34,8 @@ impl Index<ItemId> for ItemTable {
 
 impl ItemTable {
     pub(super) fn new(file: FileId) -> ItemTable {
-        let (items, newlines) = (Vec::new(), Vec::new());
-        ItemTable { file, items, newlines, spare: BTreeSet::new(), spare_by_label: FxHashMap::default() }
+        let (items, newlines, line_indexes) = Default::default();
+        ItemTable { file, items, newlines, line_indexes, spare: BTreeSet::new(), spare_by_label: FxHashMap::default() }
     }
 
     pub(super) fn file(&self) -> FileId {
@@ -46,6 +50,10 @@ impl ItemTable {
         self.newlines[id.0]
     }
 
+    pub(super) fn line_index(&self, id: ItemId) -> &LineIndex {
+        self.line_indexes[id.0].get_or_init(|| Box::new(LineIndex::new(&self[id].text)))
+    }
+
     pub(super) fn is_spare(&self, id: ItemId) -> bool {
         self.spare.contains(&id)
     }
@@ -55,6 +63,7 @@ impl ItemTable {
         let item = Item::new(db, (self.file, id), label, text.clone());
         self.items.push(ItemData { id, item, label, text });
         self.newlines.push(newlines);
+        self.line_indexes.push(OnceLock::new());
         id
     }
 
@@ -113,6 +122,7 @@ impl ItemTable {
             data.text = Text::owned(text);
             data.item.set_text(db).to(data.text.clone());
             self.newlines[id.0] = count_newlines(text);
+            self.line_indexes[id.0].take();
         }
     }
 }

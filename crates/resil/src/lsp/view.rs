@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use lsp_types::{Location, Position, TextEdit, Url, WorkspaceEdit};
-use resil_ide::{Cancellable, Encoding, FileId, LineColumn, Snapshot, SourceLocation};
+use resil_ide::{Cancellable, Encoding, FileId, LineColumn, LineIndex, Snapshot, SourceLocation};
 use rustc_hash::FxHashMap;
 
 use crate::{input, swift};
@@ -80,21 +80,27 @@ impl<'a> View<'a> {
 
 /// The Swift files that one file's `loc`s name, each read once.
 #[derive(Default)]
-pub(super) struct SwiftFiles(FxHashMap<String, Option<(Url, String)>>);
+pub(super) struct SwiftFiles(FxHashMap<String, Option<(Url, String, LineIndex)>>);
 
 impl SwiftFiles {
     /// `None` if the file is not on this machine.
     pub(super) fn location(&mut self, view: View, source: &SourceLocation) -> Option<Location> {
         let read = || {
             let path = swift::find_source(&view.document.name, &source.file)?.canonicalize().ok()?;
-            Some((Url::from_file_path(&path).ok()?, input::read(&path).ok()?))
+            let text = input::read(&path).ok()?;
+            let index = LineIndex::new(&text);
+            Some((Url::from_file_path(&path).ok()?, text, index))
         };
-        let (uri, text) = self.0.entry(source.file.clone()).or_insert_with(read).as_ref()?;
+        let (uri, text, index) = self.0.entry(source.file.clone()).or_insert_with(read).as_ref()?;
         let line = source.line.saturating_sub(1);
-        let text = text.lines().nth(line as usize).unwrap_or_default();
+        let Range { start, end } = index.line(line as usize).unwrap_or_default();
         // Swift counts columns in bytes.
-        let before = &text[..text.floor_char_boundary(source.column.saturating_sub(1) as usize)];
-        let position = Position::new(line, width(before, view.encoding));
+        let before = start..text.floor_char_boundary(end.min(start + source.column.saturating_sub(1) as usize));
+        let column = match view.encoding {
+            Encoding::Utf8 => before.len(),
+            Encoding::Utf16 => index.utf16_units(before),
+        };
+        let position = Position::new(line, column as u32);
         Some(Location::new(uri.clone(), lsp_types::Range::new(position, position)))
     }
 }

@@ -1,11 +1,19 @@
 //! Diagnostics as annotated snippets of the SIL and of the Swift that it came from.
 
-use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet, Title};
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet, Title};
 use anstream::{AutoStream, ColorChoice, stream::RawStream};
-use resil_ide::{Diagnostic, Location, Severity};
+use resil_ide::{Diagnostic, LineIndex, Location, Severity};
 use rustc_hash::FxHashMap;
 
 use crate::swift;
+
+/// How many bytes of a line the renderer is given on each side of a mark. That fills its width, and it takes time for
+/// every character, shown or not.
+const CONTEXT: usize = 256;
+/// How many bytes are marked at most.
+const LONGEST_MARK: usize = 512;
 
 /// A renderer that uses colour if `stream` wants it.
 pub(crate) fn renderer(stream: &impl RawStream) -> Renderer {
@@ -23,12 +31,13 @@ pub(crate) fn render(diagnostics: &[Diagnostic], renderer: Renderer) -> String {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
         };
-        let title = level.primary_title(&diagnostic.message).id(diagnostic.code);
+        let title = level.clone().primary_title(&diagnostic.message).id(diagnostic.code);
         let is_plain_in_swift = diagnostic.is_about_swift && sources.line(&diagnostic.location).is_some();
         let sil = if is_plain_in_swift { Sil::Hidden } else { Sil::Shown };
-        let mut groups = vec![group(title, &diagnostic.location, sil, &mut sources)];
+        let mut groups = groups(level, title, &diagnostic.location, sil, &mut sources);
         for note in &diagnostic.notes {
-            groups.push(group(Level::NOTE.primary_title(&note.message), &note.location, sil, &mut sources));
+            let title = Level::NOTE.primary_title(&note.message);
+            groups.extend(self::groups(Level::NOTE, title, &note.location, sil, &mut sources));
         }
         text += &renderer.render(&groups);
         text += "\n\n";
@@ -46,52 +55,90 @@ enum Sil {
     Hidden,
 }
 
-fn group<'a>(title: Title<'a>, location: &'a Location, sil: Sil, sources: &mut SwiftSources) -> Group<'a> {
-    let mut group = Group::with_title(title);
-    if let Some(source) = &location.source {
-        group = match sources.line(location) {
-            Some(text) => {
-                // Swift counts columns in bytes.
-                let start = text.floor_char_boundary(source.column.saturating_sub(1) as usize);
-                let word =
-                    text[start..].split(|it: char| !it.is_alphanumeric() && it != '_').next().unwrap_or_default();
-                group.element(snippet(&source.file, source.line, text, start, word.len().max(1)))
-            }
-            None => group.element(origin(&source.file, source.line, source.column)),
-        };
-    }
-    if let Sil::Hidden = sil {
-        return group;
-    }
-    let Location { file, line, column, line_text, range, .. } = location;
-    if line_text.is_empty() {
-        return group.element(origin(file, *line, *column));
-    }
-    let start = line_text.chars().take(column.saturating_sub(1) as usize).map(char::len_utf8).sum();
-    group.element(snippet(file, *line, line_text, start, range.len()))
+/// A position, with a part of its line marked.
+struct Mark<'a, 't> {
+    file: &'a str,
+    line: u32,
+    /// From 1, in characters.
+    column: u32,
+    /// Empty if the line is not at hand.
+    text: &'t str,
+    range: Range<usize>,
 }
 
-fn origin(file: &str, line: u32, column: u32) -> Origin<'_> {
-    Origin::path(file).line(line as usize).char_column(column as usize)
+fn groups<'a>(
+    level: Level<'a>,
+    title: Title<'a>,
+    location: &'a Location,
+    sil: Sil,
+    sources: &mut SwiftSources,
+) -> Vec<Group<'a>> {
+    let (mut groups, mut group) = (Vec::new(), Group::with_title(title));
+    if let Some(mark) = swift_mark(location, sources) {
+        group = add_mark(&mut groups, group, &level, mark);
+    }
+    if let Sil::Shown = sil {
+        let Location { file, line, column, line_text, range, .. } = location;
+        let start = location.start_in_line_text();
+        let mark = Mark { file, line: *line, column: *column, text: line_text, range: start..start + range.len() };
+        group = add_mark(&mut groups, group, &level, mark);
+    }
+    groups.push(group);
+    groups
 }
 
-/// One line with up to `length` bytes marked.
-fn snippet<'a>(file: &'a str, line: u32, text: &str, start: usize, length: usize) -> Snippet<'a, Annotation<'a>> {
-    let span = text.floor_char_boundary(start)..text.ceil_char_boundary(start + length);
-    Snippet::source(text.to_owned()).path(file).line_start(line as usize).annotation(AnnotationKind::Primary.span(span))
+/// Marks the word at which a `loc` points.
+fn swift_mark<'a, 't>(location: &'a Location, sources: &'t mut SwiftSources) -> Option<Mark<'a, 't>> {
+    let source = location.source.as_ref()?;
+    let mark = Mark { file: &source.file, line: source.line, column: source.column, text: "", range: 0..0 };
+    let Some((swift, line)) = sources.line(location) else { return Some(mark) };
+    let text = &swift.text[line.clone()];
+    // Swift counts columns in bytes.
+    let start = text.floor_char_boundary(source.column.saturating_sub(1) as usize);
+    let rest = &text[start..text.floor_char_boundary(start + LONGEST_MARK)];
+    let word = rest.split(|it: char| !it.is_alphanumeric() && it != '_').next().unwrap_or_default();
+    let column = swift.index.chars(line.start..line.start + start) as u32 + 1;
+    Some(Mark { column, text, range: start..start + word.len().max(1), ..mark })
 }
 
-/// The lines of the Swift files that `loc`s name, each file read once.
+/// Returns the group to go on with.
+fn add_mark<'a>(groups: &mut Vec<Group<'a>>, group: Group<'a>, level: &Level<'a>, mark: Mark<'a, '_>) -> Group<'a> {
+    let Mark { file, line, column, text, range } = mark;
+    let origin = Origin::path(file).line(line as usize).char_column(column as usize);
+    if text.is_empty() {
+        return group.element(origin);
+    }
+    let (start, end) = (range.start, text.ceil_char_boundary(range.end.min(range.start + LONGEST_MARK)));
+    let from = text.floor_char_boundary(start.saturating_sub(CONTEXT));
+    let shown = text[from..text.ceil_char_boundary(end + CONTEXT)].to_owned();
+    let annotation = AnnotationKind::Primary.span(start - from..end - from);
+    let snippet = Snippet::source(shown).line_start(line as usize).annotation(annotation);
+    if text[from..start].chars().count() + 1 == column as usize {
+        return group.element(snippet.path(file));
+    }
+    // With a path, the snippet would state a column that counts from the start of what is shown.
+    groups.push(group.element(origin));
+    Group::with_level(level.clone()).element(snippet)
+}
+
+/// The Swift files that `loc`s name, each read once.
 #[derive(Default)]
-struct SwiftSources(FxHashMap<(String, String), Vec<String>>);
+struct SwiftSources(FxHashMap<(String, String), SwiftSource>);
+
+struct SwiftSource {
+    text: String,
+    index: LineIndex,
+}
 
 impl SwiftSources {
-    fn line(&mut self, location: &Location) -> Option<&str> {
+    fn line(&mut self, location: &Location) -> Option<(&SwiftSource, Range<usize>)> {
         let source = location.source.as_ref()?;
-        let lines = self.0.entry((location.file.clone(), source.file.clone())).or_insert_with(|| {
-            swift::read_source(&location.file, &source.file).unwrap_or_default().lines().map(str::to_owned).collect()
+        let swift = self.0.entry((location.file.clone(), source.file.clone())).or_insert_with(|| {
+            let text = swift::read_source(&location.file, &source.file).unwrap_or_default();
+            SwiftSource { index: LineIndex::new(&text), text }
         });
-        lines.get(source.line.checked_sub(1)? as usize).map(String::as_str)
+        let line = swift.index.line(source.line.checked_sub(1)? as usize)?;
+        (line.start < swift.text.len()).then_some((swift, line))
     }
 }
 
