@@ -12,11 +12,13 @@ mod stray;
 mod tables;
 mod types;
 
+use std::cell::RefCell;
+
 use std::sync::Arc;
 
 use resil_ir::decl::Decl;
 use resil_ir::{Archetype, Header, Ty};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use text_size::TextRange;
 
 use crate::{Item, ParsedItem, SourceMap, SyntaxError};
@@ -36,6 +38,8 @@ struct Parser<'a> {
     archetypes: FxHashMap<&'a str, Archetype>,
     source_map: SourceMap,
     errors: Vec<SyntaxError>,
+    /// Where brackets open that are known never to close.
+    unclosed: RefCell<FxHashSet<usize>>,
 }
 
 /// Parses one piece of a file, as the splitter cuts it.

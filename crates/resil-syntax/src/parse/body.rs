@@ -453,16 +453,26 @@ impl<'a> BodyParser<'_, 'a> {
         }
         let mut is_laid_out = vec![false; self.body.block_count()];
         self.body.blocks().for_each(|block| is_laid_out[block.index()] = true);
+        let reported = self.reported_ranges();
         for block in (0..is_laid_out.len()).filter(|&index| !is_laid_out[index]).map(BlockId::from_index) {
             let mention = self.first_mentions[block.index()];
-            let is_reported = |error: &SyntaxError| error.range.contains_range(mention) && !error.is_warning;
-            if !self.parser.errors.iter().any(is_reported) {
+            let earlier = &reported[..reported.partition_point(|range| range.start() <= mention.start())];
+            if !earlier.last().is_some_and(|range| range.contains_range(mention)) {
                 let message = format!("there is no block `{}` in this function", &self.parser.text[mention]);
                 self.parser.report("undefined-name", mention, message);
             }
             self.body.append_block(block);
         }
         self.body.archetype_count = self.parser.source_map.uuids.len() as u32;
+    }
+
+    /// The ranges of the errors so far, in order, without those that lie within an earlier one.
+    fn reported_ranges(&self) -> Vec<TextRange> {
+        let errors = self.parser.errors.iter().filter(|error| !error.is_warning);
+        let mut ranges: Vec<TextRange> = errors.map(|error| error.range).collect();
+        ranges.sort_by_key(|range| range.start());
+        ranges.dedup_by(|next, kept| kept.contains_range(*next));
+        ranges
     }
 
     /// Everything after the parser relies on each block having one terminator, at its end.

@@ -2,6 +2,7 @@
 
 use memchr::{memchr, memchr2};
 use resil_ir::Symbol;
+use smallvec::SmallVec;
 use text_size::{TextRange, TextSize};
 
 use super::{Parsed, Parser};
@@ -47,6 +48,7 @@ impl<'a> Parser<'a> {
             archetypes: Default::default(),
             source_map: SourceMap::default(),
             errors: Vec::new(),
+            unclosed: Default::default(),
         };
         parser.move_to(if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 });
         parser.on_new_line = true;
@@ -283,19 +285,24 @@ impl<'a> Parser<'a> {
     pub(super) fn closing_bracket(&self, start: usize) -> Option<usize> {
         let open = self.byte_at(start);
         let close = if open == b'(' { b')' } else { open + 2 };
-        let (mut at, mut depth) = (start, 0usize);
+        if self.unclosed.borrow().contains(&start) {
+            return None;
+        }
+        let (mut at, mut opened) = (start, SmallVec::<[usize; 8]>::new());
         while at < self.text.len() {
             match self.byte_at(at) {
                 b'"' => at = self.string_end(at).map_or(at, |end| end - 1),
                 b'/' if self.byte_at(at + 1) == b'/' => at = self.line_end(at),
                 b'-' if self.byte_at(at + 1) == b'>' => at += 1,
-                byte if byte == open => depth += 1,
-                byte if byte == close && depth == 1 => return Some(at + 1),
-                byte if byte == close => depth -= 1,
+                byte if byte == open => opened.push(at),
+                byte if byte == close && opened.len() == 1 => return Some(at + 1),
+                byte if byte == close => _ = opened.pop(),
                 _ => {}
             }
             at += 1;
         }
+        // Each of them would otherwise be searched to the end of the item again.
+        self.unclosed.borrow_mut().extend(opened);
         None
     }
 
