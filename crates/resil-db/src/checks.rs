@@ -13,7 +13,7 @@ use crate::database::Database;
 use crate::pipeline::steps::{Pipeline, Step};
 use crate::program::file::File;
 use crate::source::document::Document;
-use crate::source::item::{Item, ItemId};
+use crate::source::item::{FileId, Item, ItemId};
 use crate::source::parse::log_meaning;
 use crate::sweep::{Pending, ask};
 
@@ -73,6 +73,9 @@ impl Checks {
     }
 }
 
+/// The files that have been checked. Views share it, so that work done through one is not lost.
+pub(crate) type DiagnosedFiles = Mutex<FxHashMap<FileId, Diagnosed>>;
+
 /// What is wrong with a file as it is written.
 #[derive(Clone, Default)]
 pub(crate) struct Diagnosed {
@@ -88,22 +91,17 @@ impl Diagnosed {
         Diagnosed { checks: Checks::default(), pending: Pending::nothing(), found }
     }
 
-    /// Whether no check has been run, and so no item has been parsed for one.
-    pub(crate) fn is_untouched(&self) -> bool {
-        matches!(self.pending, Pending::All)
-    }
-
     /// Every diagnostic of the file, item by item in the order of the text.
     ///
     /// It works on a copy, so the lock is not held while queries run, and a run that is cancelled loses no work to do.
     pub(crate) fn refresh(
-        kept: &Mutex<Diagnosed>,
+        kept: &DiagnosedFiles,
         db: &Database,
         document: &Document,
         checks: &Checks,
     ) -> Vec<Diagnostic> {
         let checks = checks.of_source();
-        let mut diagnosed = kept.lock().clone();
+        let mut diagnosed = kept.lock().get(&document.file()).cloned().unwrap_or_default();
         if diagnosed.checks != checks {
             diagnosed = Diagnosed { checks, ..Diagnosed::default() };
         }
@@ -119,7 +117,7 @@ impl Diagnosed {
         let mut items: Vec<_> = diagnosed.found.iter().collect();
         items.sort_by_key(|&(&id, _)| document.position(id));
         let all = items.into_iter().flat_map(|(_, found)| found).cloned().collect();
-        *kept.lock() = diagnosed;
+        kept.lock().insert(document.file(), diagnosed);
         all
     }
 }

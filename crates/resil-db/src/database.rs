@@ -37,19 +37,28 @@ impl Db for Database {
 impl Database {
     /// It logs what runs, and records who reads what.
     pub(crate) fn tracking(loader: Loader) -> Database {
-        let log = Arc::new(Mutex::new(Activity::default()));
-        let counter = log.clone();
-        let count_validations = move |event: Event| {
-            if let EventKind::DidValidateMemoizedValue { .. } = event.kind {
-                counter.lock().validated += 1;
-            }
-        };
-        let storage = salsa::Storage::new(Some(Box::new(count_validations)));
-        Database { storage, index: Arc::new(Index::new(true, loader)), log: Some(log) }
+        Database::new(Index::new(true, loader), Some(Arc::default()))
     }
 
     pub(crate) fn batch(loader: Loader) -> Database {
-        Database { storage: salsa::Storage::new(None), index: Arc::new(Index::new(false, loader)), log: None }
+        Database::new(Index::new(false, loader), None)
+    }
+
+    /// A database of the same kind, with the same log, loader and ids, that has no inputs and no memos.
+    pub(crate) fn emptied(&self) -> Database {
+        Database::new(self.index.emptied(), self.log.clone())
+    }
+
+    fn new(index: Index, log: Option<Arc<Mutex<Activity>>>) -> Database {
+        let storage = match log.clone() {
+            Some(log) => salsa::Storage::new(Some(Box::new(move |event: Event| {
+                if let EventKind::DidValidateMemoizedValue { .. } = event.kind {
+                    log.lock().validated += 1;
+                }
+            }))),
+            None => salsa::Storage::new(None),
+        };
+        Database { storage, index: Arc::new(index), log }
     }
 
     /// Whether a clone is alive, which setting an input would have to wait for.

@@ -8,10 +8,12 @@
 //! A [`Workspace`] drives them. This crate is internal to resil; `resil-ide` is the API to build on.
 
 mod analysis;
+mod census;
 mod checks;
 mod database;
 mod pipeline;
 mod program;
+mod results;
 mod source;
 mod sweep;
 mod view;

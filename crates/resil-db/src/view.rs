@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use resil_analysis::{EffectsSolver, Summary};
 use resil_ir::{Function, Symbol};
 use resil_passes::Pass;
@@ -11,17 +10,18 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::analysis::diagnostic::Diagnostic;
 use crate::analysis::queries;
 use crate::analysis::version::Version;
-use crate::checks::{Checks, Diagnosed};
+use crate::checks::{Checks, Diagnosed, DiagnosedFiles};
 use crate::database::Database;
 use crate::pipeline::preview::Preview;
-use crate::program::edit::function_in;
+use crate::program::edit::{OpenFile, function_in};
 use crate::source::document::Document;
 use crate::source::item::{FileId, Item};
 
 /// A change to the workspace unwinds every query on a view, and waits until the views are dropped.
 pub struct View {
     // Before `db`, so that the documents are let go by the time a waiting change goes ahead.
-    pub(crate) files: FxHashMap<FileId, (Arc<Document>, Arc<Mutex<Diagnosed>>)>,
+    pub(crate) files: Arc<FxHashMap<FileId, OpenFile>>,
+    pub(crate) diagnosed: Arc<DiagnosedFiles>,
     pub(crate) db: Database,
 }
 
@@ -31,7 +31,7 @@ impl View {
     }
 
     pub fn document(&self, file: FileId) -> &Document {
-        &self.files[&file].0
+        self.files[&file].document()
     }
 
     /// Runs `read`, unless a change cancels it first.
@@ -50,8 +50,7 @@ impl View {
 
     /// What [`Checks::usual`] finds. The workspace keeps the work that this does.
     pub fn diagnostics(&self, file: FileId) -> Vec<Diagnostic> {
-        let (document, diagnosed) = &self.files[&file];
-        Diagnosed::refresh(diagnosed, &self.db, document, &Checks::usual())
+        Diagnosed::refresh(&self.diagnosed, &self.db, self.document(file), &Checks::usual())
     }
 
     /// The item that declares or defines a function.

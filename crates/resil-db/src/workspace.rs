@@ -9,20 +9,22 @@ use parking_lot::Mutex;
 use resil_analysis::Summary;
 use resil_ir::Symbol;
 use rustc_hash::{FxHashMap, FxHashSet};
+use salsa::Database as _;
 
 use crate::analysis::diagnostic::{Diagnostic, Severity};
+use crate::census::{Census, Size};
 use crate::checks::{Checks, Diagnosed};
 use crate::database::Database;
 use crate::pipeline::executor::Executor;
-use crate::pipeline::level::Member;
 use crate::pipeline::output::Output;
 use crate::pipeline::steps::{Pipeline, all_steps};
 use crate::program::edit::{self, OpenFile};
 use crate::program::imports::Loader;
-use crate::program::index::{Db, apply};
+use crate::program::index::Db;
 use crate::program::key::ModuleId;
 use crate::program::readers::Changes;
 use crate::program::swift_sources::SourceLoader;
+use crate::results::Results;
 use crate::source::document::Document;
 use crate::source::item::{FileId, ItemId};
 use crate::source::log::{Activity, SourceDb};
@@ -32,27 +34,26 @@ const FOREIGN_FILE: &str = "the file belongs to another workspace";
 
 pub struct Workspace {
     db: Database,
-    files: FxHashMap<FileId, FileState>,
-    /// The files that changes have reached since somebody last asked.
-    affected: FxHashSet<FileId>,
-}
-
-struct FileState {
-    file: OpenFile,
-    /// Views share it, so that work done through one is not lost.
-    diagnosed: Arc<Mutex<Diagnosed>>,
-    executor: Executor,
+    /// A removed file stays, as an empty one. Views share the table.
+    files: Arc<FxHashMap<FileId, OpenFile>>,
+    census: Census,
+    /// The lock lets [`Workspace::view`] bring it up to date.
+    results: Mutex<Results>,
 }
 
 impl Workspace {
     /// A workspace for files that change.
     pub fn tracking(loader: Loader) -> Workspace {
-        Workspace { db: Database::tracking(loader), files: FxHashMap::default(), affected: FxHashSet::default() }
+        Workspace::around(Database::tracking(loader))
     }
 
     /// A workspace for one run. It logs nothing and records no readers, so after an edit it asks about every item.
     pub fn batch(loader: Loader) -> Workspace {
-        Workspace { db: Database::batch(loader), files: FxHashMap::default(), affected: FxHashSet::default() }
+        Workspace::around(Database::batch(loader))
+    }
+
+    fn around(db: Database) -> Workspace {
+        Workspace { db, files: Arc::default(), census: Census::default(), results: Mutex::default() }
     }
 
     pub fn db(&self) -> &Database {
@@ -60,12 +61,17 @@ impl Workspace {
     }
 
     pub fn document(&self, file: FileId) -> &Document {
-        self.files[&file].file.document()
+        self.files[&file].document()
+    }
+
+    /// How many functions all files have.
+    pub fn function_count(&self) -> usize {
+        self.census.function_count()
     }
 
     pub fn view(&self) -> View {
-        let files = self.files.iter().map(|(&id, it)| (id, (it.file.document().clone(), it.diagnosed.clone())));
-        View { files: files.collect(), db: self.db.clone() }
+        let diagnosed = self.results.lock().diagnosed(&self.db).clone();
+        View { files: self.files.clone(), diagnosed, db: self.db.clone() }
     }
 
     pub fn new_module(&mut self) -> ModuleId {
@@ -83,37 +89,73 @@ impl Workspace {
     }
 
     pub fn add_file_to(&mut self, module: ModuleId, text: String) -> FileId {
-        let file = self.change(|db, _, changes| OpenFile::add(db, module, text, changes));
+        let file = self.change(|db, changes| OpenFile::add(db, module, text, changes));
         let id = file.document().file();
-        let executor = Executor::new(self.db.index().records_readers());
-        self.files.insert(id, FileState { file, diagnosed: Arc::default(), executor });
-        self.affected.insert(id);
+        self.census.update(Size::default(), file.document());
+        unshared(&mut self.db, &mut self.files).insert(id, file);
+        self.results.get_mut().note_affected(id);
         id
     }
 
+    /// This and [`Workspace::edit`] bring back a file that was removed.
     pub fn set_text(&mut self, file: FileId, text: &str) {
-        if let Some((range, replacement)) = self.document(file).difference(text) {
-            self.edit(file, range, replacement);
+        match self.document(file).difference(text) {
+            Some((range, replacement)) => self.edit(file, range, replacement),
+            None if !self.census.present().contains(&file) => self.edit(file, 0..0, ""),
+            None => {}
         }
     }
 
     pub fn edit(&mut self, file: FileId, range: Range<usize>, replacement: &str) {
         let _span = tracing::debug_span!("edit", ?range, bytes = replacement.len()).entered();
-        self.change(|db, files, changes| {
-            files.get_mut(&file).expect(FOREIGN_FILE).file.edit(db, range, replacement, changes);
-        });
+        let before = Size::of(self.document(file));
+        let mut changes = Changes::default();
+        let files = unshared(&mut self.db, &mut self.files);
+        let edited = files.get_mut(&file).expect(FOREIGN_FILE);
+        edited.edit(&mut self.db, range, replacement, &mut changes);
+        self.census.update(before, edited.document());
+        self.commit(changes);
         // Items that have only moved are not among the changes.
-        self.affected.insert(file);
+        self.results.get_mut().note_affected(file);
+    }
+
+    /// Empties a file. Once enough has been removed, this frees it all, and the other files lose their memos.
+    pub fn remove_file(&mut self, file: FileId) {
+        if !self.census.present().contains(&file) {
+            return;
+        }
+        self.set_text(file, "");
+        self.census.remove(self.files[&file].document());
+        if self.census.is_collection_due() {
+            self.collect_garbage();
+        }
+    }
+
+    /// Moves what the host has given to a new database, and drops the old one. Every id stays as it is.
+    fn collect_garbage(&mut self) {
+        let _span = tracing::debug_span!("collect", files = self.census.present().len()).entered();
+        let files = unshared(&mut self.db, &mut self.files);
+        let db = self.db.emptied();
+        let removed = self.census.collect(&edit::copy_imports(&self.db, &db));
+        for &file in self.census.present() {
+            edit::copy_source_loader(&self.db, &db, file);
+        }
+        for id in self.census.present().iter().chain(&removed) {
+            let file = files.get_mut(id).expect(FOREIGN_FILE);
+            *file = file.copy_to(&db);
+        }
+        self.db = db;
+        self.results = Mutex::default();
     }
 
     /// Makes `import name` mean a module of the workspace, or with `None`, what the loader gives.
     pub fn bind_import(&mut self, name: Symbol, module: Option<ModuleId>) {
-        self.change(|db, _, changes| edit::bind_import(db, name, module, changes));
+        self.change(|db, changes| edit::bind_import(db, name, module, changes));
     }
 
     /// Asks the loader again about a name, if it has been asked before. Says whether the answer differs.
     pub fn reload_import(&mut self, name: Symbol) -> bool {
-        self.change(|db, _, changes| edit::reload_import(db, name, changes))
+        self.change(|db, changes| edit::reload_import(db, name, changes))
     }
 
     /// The names that the loader has been asked about, sorted.
@@ -123,62 +165,40 @@ impl Workspace {
 
     /// Has `loader` give the Swift files that a file's `loc`s name, those that were read before included.
     pub fn reload_sources(&mut self, file: FileId, loader: SourceLoader) {
-        self.change(|db, _, changes| edit::reload_sources(db, file, loader, changes));
+        self.change(|db, changes| edit::reload_sources(db, file, loader, changes));
     }
 
-    /// Makes a change to the program, and marks whatever has read the changed parts.
-    fn change<T>(
-        &mut self,
-        make: impl FnOnce(&mut Database, &mut FxHashMap<FileId, FileState>, &mut Changes) -> T,
-    ) -> T {
+    fn change<T>(&mut self, make: impl FnOnce(&mut Database, &mut Changes) -> T) -> T {
         let mut changes = Changes::default();
-        let result = make(&mut self.db, &mut self.files, &mut changes);
-        let affected = apply(&mut self.db, changes);
-        if !self.db.index().records_readers() {
-            if !affected.is_empty() {
-                self.forget_all_results();
-            }
-            return result;
-        }
-        let mut members = FxHashMap::<FileId, Vec<Member>>::default();
-        for (file, member) in affected.into_iter().filter_map(Member::of) {
-            members.entry(file).or_default().push(member);
-        }
-        for (file, members) in members {
-            // A file that the loader gave has no results of its own.
-            let Some(state) = self.files.get_mut(&file) else { continue };
-            state.diagnosed.lock().pending.add(members.iter().filter_map(|member| member.item()));
-            state.executor.invalidate(&members);
-            self.affected.insert(file);
-        }
+        let result = make(&mut self.db, &mut changes);
+        self.commit(changes);
         result
     }
 
-    fn forget_all_results(&mut self) {
-        for (&file, state) in &mut self.files {
-            *state.diagnosed.lock() = Diagnosed::default();
-            state.executor = Executor::new(false);
-            self.affected.insert(file);
-        }
+    fn commit(&mut self, changes: Changes) {
+        let changed = changes.commit(&mut self.db);
+        self.results.get_mut().note_changes(&self.db, changed);
     }
 
     /// The files whose results may have changed since the last call, in the order in which they were added.
     pub fn take_affected_files(&mut self) -> Vec<FileId> {
-        let mut files: Vec<FileId> = self.affected.drain().collect();
+        let present = self.census.present();
+        let mut files = self.results.get_mut().take_affected(&self.db, || present.iter().copied().collect());
+        files.retain(|file| present.contains(file));
         files.sort_unstable();
         files
     }
 
     /// What the function of this name may do, from the solution for the whole file.
     pub fn summary(&mut self, file: FileId, name: Symbol) -> Summary {
-        let state = self.files.get_mut(&file).expect(FOREIGN_FILE);
-        state.executor.source_effects(&self.db, state.file.document(), name)
+        let executor = self.results.get_mut().executor(&self.db, file);
+        executor.source_effects(&self.db, self.files[&file].document(), name)
     }
 
     /// The diagnostics of the file, item by item in the order of the text, then those of its passes.
     pub fn diagnostics(&mut self, file: FileId, checks: &Checks) -> Vec<Diagnostic> {
-        let state = &self.files[&file];
-        let mut found = Diagnosed::refresh(&state.diagnosed, &self.db, state.file.document(), checks);
+        let kept = self.results.get_mut().diagnosed(&self.db);
+        let mut found = Diagnosed::refresh(kept, &self.db, self.files[&file].document(), checks);
         let steps = all_steps(&checks.verify_after, &checks.verify_after_steps);
         if steps.is_empty() {
             return found;
@@ -193,22 +213,24 @@ impl Workspace {
     }
 
     pub fn optimize(&mut self, file: FileId, pipeline: &Pipeline) -> Output {
-        let may_parse = self.files[&file].diagnosed.lock().is_untouched() && !self.db.index().records_readers();
+        let diagnosed = self.results.get_mut().diagnosed(&self.db).clone();
+        // A check would have left the parses in the database.
+        let may_parse = !diagnosed.lock().contains_key(&file) && !self.db.index().records_readers();
         let (output, syntax_errors) =
             self.execute(file, |executor, db, document| executor.optimize(db, document, pipeline, may_parse));
         if let Some(found) = syntax_errors {
-            *self.files[&file].diagnosed.lock() = Diagnosed::of_syntax(found);
+            diagnosed.lock().insert(file, Diagnosed::of_syntax(found));
         }
         output
     }
 
     /// Running passes is no change, so it must not cancel a view or wait for one. Beside a view it starts afresh.
     fn execute<T>(&mut self, file: FileId, run: impl FnOnce(&mut Executor, &mut Database, &Document) -> T) -> T {
-        let state = self.files.get_mut(&file).expect(FOREIGN_FILE);
-        if self.db.is_shared() && state.executor.may_set_inputs() {
-            run(&mut Executor::new(false), &mut self.db, state.file.document())
+        let (executor, document) = (self.results.get_mut().executor(&self.db, file), self.files[&file].document());
+        if self.db.is_shared() && executor.may_set_inputs() {
+            run(&mut Executor::new(false), &mut self.db, document)
         } else {
-            run(&mut state.executor, &mut self.db, state.file.document())
+            run(executor, &mut self.db, document)
         }
     }
 
@@ -216,4 +238,10 @@ impl Workspace {
     pub fn take_activity(&mut self) -> Activity {
         self.db.log().map(|log| std::mem::take(&mut *log.lock())).unwrap_or_default()
     }
+}
+
+/// Cancels the views and waits for them.
+fn unshared<'a, T>(db: &mut Database, files: &'a mut Arc<T>) -> &'a mut T {
+    db.trigger_cancellation();
+    Arc::get_mut(files).expect("a view holds the files no longer than its database")
 }

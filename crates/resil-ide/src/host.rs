@@ -138,8 +138,10 @@ impl Host {
             }
             None => self.workspace.add_file_to(module, text),
         };
-        self.ids.insert(path.to_owned(), file);
-        Arc::make_mut(&mut self.paths).insert(file, path.to_owned());
+        if !self.paths.contains_key(&file) {
+            self.ids.insert(path.to_owned(), file);
+            Arc::make_mut(&mut self.paths).insert(file, path.to_owned());
+        }
         self.reload_sources(file);
         file
     }
@@ -153,8 +155,11 @@ impl Host {
     }
 
     /// Removes a file. It has no diagnostics and no output until [`Host::set_text`] brings it back under the same id.
+    ///
+    /// The memory of removed files is freed once they outweigh the others. Those then count as affected, and their
+    /// results are computed again when they are asked for.
     pub fn remove(&mut self, file: FileId) {
-        self.workspace.set_text(file, "");
+        self.workspace.remove_file(file);
         Arc::make_mut(&mut self.paths).remove(&file);
     }
 
@@ -199,7 +204,7 @@ impl Host {
         diagnostic::resolve_all(self.workspace.diagnostics(file, checks), path, self.workspace.document(file))
     }
 
-    /// The files as they are now, for questions from any thread. It costs no more for large files than for small ones.
+    /// The files as they are now, for questions from any thread. Its cost depends on neither their size nor their number.
     pub fn snapshot(&self) -> Snapshot {
         Snapshot { view: self.workspace.view(), paths: self.paths.clone() }
     }
@@ -224,7 +229,6 @@ impl Host {
             recomputed.entry(query).or_default().extend(label.function_name().map(|name| name.as_str().to_owned()));
         }
         recomputed.values_mut().for_each(|names| names.sort());
-        let functions = self.paths.keys().map(|&file| self.workspace.document(file).function_count()).sum();
-        Activity { recomputed, functions }
+        Activity { recomputed, functions: self.workspace.function_count() }
     }
 }

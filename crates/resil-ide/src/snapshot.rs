@@ -25,8 +25,9 @@ use crate::diagnostic::{self, Diagnostic};
 /// assert_eq!(hover.unwrap().unwrap().markdown, "`%x : $Int`");
 /// ```
 pub struct Snapshot {
-    pub(crate) view: View,
+    // Before `view`, so that a change which has waited for that need not copy this.
     pub(crate) paths: Arc<BTreeMap<FileId, String>>,
+    pub(crate) view: View,
 }
 
 /// The host changed before the answer was ready. Drop the snapshot, and ask a new one.

@@ -1,6 +1,8 @@
 //! Which files each module has, and which of their items define each key.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::{Mutex, RwLock};
@@ -26,11 +28,17 @@ pub(super) struct Definition {
 pub(super) type Definitions = SmallVec<[Definition; 1]>;
 
 pub(super) struct DefinitionTable {
+    ids: Arc<Ids>,
+    definitions: Facts<(ModuleId, Key), Definitions>,
+    unread: Mutex<FxHashMap<(ModuleId, Contents), Unread>>,
+}
+
+/// The modules and files that have been given a number.
+#[derive(Default)]
+struct Ids {
     module_count: AtomicUsize,
     /// By file. A file never leaves its module.
     modules: RwLock<Vec<ModuleId>>,
-    definitions: Facts<(ModuleId, Key), Definitions>,
-    unread: Mutex<FxHashMap<(ModuleId, Contents), Unread>>,
 }
 
 /// The items whose contents nobody has asked about.
@@ -53,26 +61,26 @@ impl Definition {
 
 impl DefinitionTable {
     pub(super) fn new() -> DefinitionTable {
-        DefinitionTable {
-            module_count: AtomicUsize::new(0),
-            modules: RwLock::default(),
-            definitions: Facts::new(true),
-            unread: Mutex::default(),
-        }
+        DefinitionTable { ids: Arc::default(), definitions: Facts::new(true), unread: Mutex::default() }
+    }
+
+    /// A table with the same modules and files, in which they define nothing yet.
+    pub(super) fn emptied(&self) -> DefinitionTable {
+        DefinitionTable { ids: self.ids.clone(), ..DefinitionTable::new() }
     }
 
     pub(super) fn new_module(&self) -> ModuleId {
-        ModuleId(self.module_count.fetch_add(1, Ordering::Relaxed))
+        ModuleId(self.ids.module_count.fetch_add(1, Ordering::Relaxed))
     }
 
     pub(super) fn new_file(&self, module: ModuleId) -> FileId {
-        let mut modules = self.modules.write();
+        let mut modules = self.ids.modules.write();
         modules.push(module);
         FileId(modules.len() - 1)
     }
 
     pub(super) fn module_of(&self, file: FileId) -> ModuleId {
-        self.modules.read()[file.0]
+        self.ids.modules.read()[file.0]
     }
 
     pub(super) fn get(&self, reader: Reader<'_>, module: ModuleId, key: Key) -> Definitions {
@@ -82,9 +90,19 @@ impl DefinitionTable {
         self.definitions.get(reader, (module, key))
     }
 
-    /// A read that is not recorded, of a key that labels give.
-    pub(super) fn peek(&self, module: ModuleId, key: Key) -> Definitions {
-        self.definitions.peek((module, key))
+    /// A file's first definition of a key that labels give.
+    pub(super) fn first_in(&self, reader: Reader<'_>, module: ModuleId, key: Key, file: FileId) -> Option<Definition> {
+        self.definitions.get_with(reader, (module, key), |all| all[run_of(all, file)].first().copied())
+    }
+
+    /// That, or else the module's first.
+    pub(super) fn nearest(&self, reader: Reader<'_>, module: ModuleId, key: Key, file: FileId) -> Option<Definition> {
+        self.definitions.get_with(reader, (module, key), |all| all[run_of(all, file)].first().or(all.first()).copied())
+    }
+
+    /// As [`DefinitionTable::first_in`], but the read is not recorded.
+    pub(super) fn peek_first_in(&self, key: Key, file: FileId) -> Option<Definition> {
+        self.definitions.peek_with((self.module_of(file), key), |all| all[run_of(all, file)].first().copied())
     }
 
     fn read_contents(&self, module: ModuleId, contents: Contents) {
@@ -100,7 +118,7 @@ impl DefinitionTable {
         }
     }
 
-    /// Enters the items of the newest file.
+    /// Enters the items of a file that is newer than the others of its module.
     pub(super) fn add(&self, document: &Document, changes: &mut Changes) {
         let file = document.file();
         let module = self.module_of(file);
@@ -141,18 +159,23 @@ impl DefinitionTable {
             }
         }
         let positions = splice.start..splice.start + splice.new.len();
-        let is_outside = |it: &Definition| {
-            it.file != file || document.contains(it.id) && !positions.contains(&document.position(it.id))
-        };
+        let is_outside = |it: &Definition| document.contains(it.id) && !positions.contains(&document.position(it.id));
         for (key, mut after) in in_splice {
-            let before = self.peek(module, key);
+            let before = self.definitions.peek_with((module, key), |all| all[run_of(all, file)].to_vec());
             after.extend(before.iter().copied().filter(is_outside));
-            after.sort_by_key(|it| (it.file, (it.file == file).then(|| document.position(it.id))));
-            if after != before && matches!(key, Key::Function(_)) {
+            after.sort_by_key(|it| document.position(it.id));
+            if *after == *before {
+                continue;
+            }
+            if matches!(key, Key::Function(_)) {
                 // Which of them the name stands for may have changed.
                 changes.nodes.extend(after.iter().map(|definition| definition.node()));
             }
-            self.definitions.set((module, key), after, changes);
+            self.definitions.modify((module, key), changes, |all| {
+                let run = run_of(all, file);
+                all.drain(run.clone());
+                all.insert_from_slice(run.start, &after);
+            });
         }
     }
 
@@ -205,4 +228,9 @@ impl DefinitionTable {
             self.definitions.modify((module, key), changes, |all| all.retain(|other| *other != definition));
         }
     }
+}
+
+/// Where a file's definitions are, among those of a key that labels give.
+fn run_of(all: &[Definition], file: FileId) -> Range<usize> {
+    all.partition_point(|it| it.file < file)..all.partition_point(|it| it.file <= file)
 }

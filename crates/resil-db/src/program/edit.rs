@@ -1,7 +1,6 @@
 //! The changes that a host makes to the program. Each first waits until no query is running on another thread.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use resil_ir::{Linkage, Symbol};
 use resil_syntax::parse_header;
@@ -16,7 +15,7 @@ use crate::source::item::{FileId, ItemId, Label};
 
 /// A file that the host has given, as opposed to one that its loader has.
 pub(crate) struct OpenFile {
-    document: Arc<Document>,
+    document: Document,
     /// The item behind [`File::unique_symbol`](super::file::File::unique_symbol).
     first_strong: Option<ItemId>,
 }
@@ -24,22 +23,30 @@ pub(crate) struct OpenFile {
 impl OpenFile {
     pub(crate) fn add(db: &mut dyn Db, module: ModuleId, text: String, changes: &mut Changes) -> OpenFile {
         db.trigger_cancellation();
-        let table = &db.index().definitions;
-        let document = Document::load(db, table.new_file(module), text, true);
-        table.add(&document, changes);
+        OpenFile::load(db, db.index().definitions.new_file(module), text, changes)
+    }
+
+    /// The same file in a database that nobody has read yet.
+    pub(crate) fn copy_to(&self, db: &dyn Db) -> OpenFile {
+        OpenFile::load(db, self.document.file(), self.document.whole_text(), &mut Changes::default())
+    }
+
+    fn load(db: &dyn Db, file: FileId, text: String, changes: &mut Changes) -> OpenFile {
+        let document = Document::load(db, file, text, true);
+        db.index().definitions.add(&document, changes);
         let first_strong = first_strong(&document, document.items());
-        let file = OpenFile { document: Arc::new(document), first_strong };
+        let file = OpenFile { document, first_strong };
         file.publish_unique_symbol(db, changes);
         file
     }
 
-    pub(crate) fn document(&self) -> &Arc<Document> {
+    pub(crate) fn document(&self) -> &Document {
         &self.document
     }
 
     pub(crate) fn edit(&mut self, db: &mut dyn Db, range: Range<usize>, replacement: &str, changes: &mut Changes) {
         db.trigger_cancellation();
-        let document = Arc::get_mut(&mut self.document).expect("a view holds a document no longer than its database");
+        let document = &mut self.document;
         let splice = document.edit(db, range, replacement);
         db.index().definitions.splice(document, &splice, changes);
         self.first_strong = self.first_strong_after(&splice);
@@ -47,7 +54,7 @@ impl OpenFile {
     }
 
     fn first_strong_after(&self, splice: &Splice) -> Option<ItemId> {
-        let document = &*self.document;
+        let document = &self.document;
         let from_splice = &document.items()[splice.start..];
         match self.first_strong {
             Some(known) if splice.old.iter().any(|old| old.id == known) => first_strong(document, from_splice),
@@ -87,9 +94,7 @@ pub(crate) fn function_in(db: &dyn Db, document: &Document, name: Symbol) -> Opt
 
 /// As [`File::first_like`](super::file::File::first_like). It records no read, so it takes a document, which no query has.
 pub(crate) fn first_like(db: &dyn Db, document: &Document, label: Label) -> Option<ItemId> {
-    let key = Key::unique_to(label)?;
-    let definitions = db.index().definitions.peek(module_of(db, document.file()), key);
-    Some(definitions.iter().find(|definition| definition.file == document.file())?.id)
+    Some(db.index().definitions.peek_first_in(Key::unique_to(label)?, document.file())?.id)
 }
 
 pub(crate) fn bind_import(db: &mut dyn Db, name: Symbol, module: Option<ModuleId>, changes: &mut Changes) {
@@ -102,6 +107,17 @@ pub(crate) fn reload_import(db: &mut dyn Db, name: Symbol, changes: &mut Changes
     db.trigger_cancellation();
     let index = db.index().clone();
     index.imports.reload(db, &index.definitions, name, changes)
+}
+
+/// Gives a database that nobody has read yet the imports of another. Returns the length of each that was loaded.
+pub(crate) fn copy_imports(from: &dyn Db, to: &dyn Db) -> Vec<usize> {
+    to.index().imports.copy_from(&from.index().imports, to, &to.index().definitions)
+}
+
+pub(crate) fn copy_source_loader(from: &dyn Db, to: &dyn Db, file: FileId) {
+    if let Some(loader) = from.index().swift_sources.loader(file) {
+        to.index().swift_sources.set_loader(file, loader);
+    }
 }
 
 pub(crate) fn requested_imports(db: &dyn Db) -> Vec<Symbol> {

@@ -29,13 +29,18 @@ impl<K: Copy + Eq + Hash, V: Clone + Default + PartialEq> Facts<K, V> {
     }
 
     pub(crate) fn get(&self, reader: Reader<'_>, key: K) -> V {
+        self.get_with(reader, key, V::clone)
+    }
+
+    /// Copies just a part of a value, which `part` picks under the table's lock.
+    pub(super) fn get_with<T>(&self, reader: Reader<'_>, key: K, part: impl Fn(&V) -> T) -> T {
         if !self.is_tracked {
-            return self.peek(key);
+            return self.peek_with(key, part);
         }
-        let known = self.entries.get(&key).and_then(|fact| Some((fact.signal?, fact.value.clone())));
+        let known = self.entries.get(&key).and_then(|fact| Some((fact.signal?, part(&fact.value))));
         let (signal, value) = known.unwrap_or_else(|| {
             let mut fact = self.entries.entry(key).or_default();
-            (*fact.signal.get_or_insert_with(|| Signal::new(reader.db, ())), fact.value.clone())
+            (*fact.signal.get_or_insert_with(|| Signal::new(reader.db, ())), part(&fact.value))
         });
         reader.read_signal(signal);
         value
@@ -43,7 +48,20 @@ impl<K: Copy + Eq + Hash, V: Clone + Default + PartialEq> Facts<K, V> {
 
     /// A read that is not recorded, and so is not for queries.
     pub(super) fn peek(&self, key: K) -> V {
-        self.entries.get(&key).map(|fact| fact.value.clone()).unwrap_or_default()
+        self.peek_with(key, V::clone)
+    }
+
+    pub(super) fn peek_with<T>(&self, key: K, part: impl Fn(&V) -> T) -> T {
+        match self.entries.get(&key) {
+            Some(fact) => part(&fact.value),
+            None => part(&V::default()),
+        }
+    }
+
+    /// The entries that do not have the default value. This read is not recorded either.
+    pub(super) fn peek_all(&self) -> Vec<(K, V)> {
+        let given = self.entries.iter().filter(|fact| fact.value().value != V::default());
+        given.map(|fact| (*fact.key(), fact.value().value.clone())).collect()
     }
 
     pub(crate) fn set(&self, key: K, value: V, changes: &mut Changes) {

@@ -35,7 +35,7 @@ impl<'db> File<'db> {
     }
 
     fn first(self, key: Key) -> Option<Definition> {
-        self.module.definitions(key).into_iter().find(|definition| definition.file == self.id)
+        self.module.db.index().definitions.first_in(self.module.reader(), self.module.id, key, self.id)
     }
 
     /// The first item of the file that is the same function as one with this label, or that also states the stage.
@@ -99,9 +99,8 @@ impl<'db> File<'db> {
 
 impl Symbols for File<'_> {
     fn header(&self, name: Symbol) -> Option<Header> {
-        let definitions = self.module.definitions(Key::Function(name));
-        let own = definitions.iter().find(|definition| definition.file == self.id);
-        header(self.module.db, own.or(definitions.first())?.item)
+        let Module { db, id: module, .. } = self.module;
+        header(db, db.index().definitions.nearest(self.module.reader(), module, Key::Function(name), self.id)?.item)
     }
 
     fn stage(&self) -> Option<Stage> {

@@ -33,7 +33,7 @@ pub(super) struct Import {
 }
 
 pub(super) struct Imports {
-    loader: Loader,
+    loader: Arc<Loader>,
     bound: Facts<Symbol, Option<ModuleId>>,
     loaded: Facts<Symbol, Option<Import>>,
     /// One for each name that the loader has been asked about. That of a missing module is empty.
@@ -41,8 +41,32 @@ pub(super) struct Imports {
 }
 
 impl Imports {
-    pub(super) fn new(loader: Loader) -> Imports {
+    pub(super) fn new(loader: Arc<Loader>) -> Imports {
         Imports { loader, bound: Facts::new(true), loaded: Facts::new(true), documents: DashMap::default() }
+    }
+
+    /// A table with the same loader, which knows no name yet.
+    pub(super) fn emptied(&self) -> Imports {
+        Imports::new(self.loader.clone())
+    }
+
+    /// Takes over what each name stands for, without asking the loader. Returns the length of each loaded module.
+    pub(super) fn copy_from(&self, other: &Imports, db: &dyn salsa::Database, table: &DefinitionTable) -> Vec<usize> {
+        // Nobody can have read this table yet.
+        let changes = &mut Changes::default();
+        for (name, module) in other.bound.peek_all() {
+            self.bound.set(name, module, changes);
+        }
+        let mut lengths = Vec::new();
+        for entry in &other.documents {
+            let (name, Some(original)) = (*entry.key(), entry.get().map(Mutex::lock)) else { continue };
+            let document = Document::load(db, original.file(), original.whole_text(), false);
+            table.add(&document, changes);
+            lengths.push(document.len());
+            self.loaded.set(name, other.loaded.peek(name), changes);
+            self.documents.insert(name, Arc::new(OnceLock::from(Mutex::new(document))));
+        }
+        lengths
     }
 
     /// A module is split into items on the first lookup, and its items are parsed when they are asked for.

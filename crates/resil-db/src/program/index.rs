@@ -31,7 +31,18 @@ impl Index {
         Index {
             readers: Readers::new(records_readers),
             definitions: DefinitionTable::new(),
-            imports: Imports::new(loader),
+            imports: Imports::new(Arc::new(loader)),
+            swift_sources: SwiftSources::new(),
+            unique_symbols: Facts::new(true),
+        }
+    }
+
+    /// An index with the same loader and the same ids for modules and files, and nothing else.
+    pub(crate) fn emptied(&self) -> Index {
+        Index {
+            readers: Readers::new(self.records_readers()),
+            definitions: self.definitions.emptied(),
+            imports: self.imports.emptied(),
             swift_sources: SwiftSources::new(),
             unique_symbols: Facts::new(true),
         }
@@ -49,6 +60,11 @@ pub(super) fn reader(db: &dyn Db, node: Node) -> Reader<'_> {
 
 /// Tells salsa of the changes. Returns what has changed and all that has read it, directly or not.
 pub(crate) fn apply(db: &mut dyn Db, changes: Changes) -> FxHashSet<Node> {
-    let index = db.index().clone();
-    index.readers.apply(db, changes)
+    let changed = changes.commit(db);
+    affected_by(db, changed)
+}
+
+/// These nodes and all that has read them, directly or not.
+pub(crate) fn affected_by(db: &dyn Db, changed: Vec<Node>) -> FxHashSet<Node> {
+    db.index().readers.closure(changed)
 }

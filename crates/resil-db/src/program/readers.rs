@@ -51,6 +51,18 @@ pub(crate) struct Changes {
     pub(super) nodes: Vec<Node>,
 }
 
+impl Changes {
+    /// Tells salsa of the changes. Returns what has changed.
+    pub(crate) fn commit(self, db: &mut dyn salsa::Database) -> Vec<Node> {
+        let mut changed = self.nodes;
+        for signal in self.signals {
+            signal.set_changed(db).to(());
+            changed.push(Node::Fact(signal));
+        }
+        changed
+    }
+}
+
 impl Readers {
     pub(super) fn new(is_recording: bool) -> Readers {
         Readers { is_recording, of: DashMap::default() }
@@ -60,13 +72,8 @@ impl Readers {
         self.is_recording
     }
 
-    /// Tells salsa of the changes. Returns what has changed and all that has read it, directly or not.
-    pub(super) fn apply(&self, db: &mut dyn salsa::Database, changes: Changes) -> FxHashSet<Node> {
-        let mut worklist = changes.nodes;
-        for signal in changes.signals {
-            signal.set_changed(db).to(());
-            worklist.push(Node::Fact(signal));
-        }
+    /// These nodes and all that has read them, directly or not.
+    pub(super) fn closure(&self, mut worklist: Vec<Node>) -> FxHashSet<Node> {
         let mut affected = FxHashSet::default();
         while let Some(node) = worklist.pop() {
             if affected.insert(node)

@@ -41,6 +41,10 @@ impl SwiftSources {
         self.names.get(reader, (file, path))
     }
 
+    pub(super) fn loader(&self, file: FileId) -> Option<SourceLoader> {
+        self.files.get(&file)?.loader.clone()
+    }
+
     /// The paths that have been asked for and that `loader` now gives other names for, with those names.
     pub(super) fn set_loader(&self, file: FileId, loader: SourceLoader) -> Vec<(Symbol, Arc<[UnsafeName]>)> {
         let mut sources = self.files.entry(file).or_default();

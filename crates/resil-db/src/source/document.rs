@@ -119,6 +119,15 @@ impl Document {
         self.bytes.sum(self.order.len())
     }
 
+    /// How much text its inputs hold, those of deleted items included.
+    pub(crate) fn held_bytes(&self) -> usize {
+        (0..self.table.len()).map(|id| self.table[ItemId(id)].text.len()).sum()
+    }
+
+    pub(crate) fn whole_text(&self) -> String {
+        self.order.iter().map(|&id| self.text(id)).collect()
+    }
+
     pub(crate) fn contains(&self, id: ItemId) -> bool {
         !self.table.is_spare(id)
     }

@@ -7,6 +7,7 @@ mod incremental;
 mod passes;
 mod pipelines;
 mod random_programs;
+mod removal;
 mod specializations;
 
 use std::collections::BTreeMap;
@@ -42,6 +43,12 @@ fn ran(workspace: &mut Workspace, queries: &[&str]) -> String {
         format!("{wanted}:{}\n", names.concat())
     };
     queries.iter().map(line).collect()
+}
+
+/// Adds and removes a file that outweighs those of any test, so that the workspace starts a new database.
+fn force_collection(workspace: &mut Workspace) {
+    let ballast = workspace.add_file(format!("//{}\n", "-".repeat(300 << 10)));
+    workspace.remove_file(ballast);
 }
 
 /// Modules that a test can change behind its loader.

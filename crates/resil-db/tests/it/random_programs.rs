@@ -136,6 +136,19 @@ fn check(seed: u64) {
             disk.write("Disk", Some(kind(items.concat())).filter(|_| random.u8(..8) > 0));
             workspace.reload_import(Symbol::new("Disk"));
         }
+        if random.u8(..6) == 0 {
+            let closed = random.usize(..files.len());
+            workspace.remove_file(files[closed]);
+            if random.bool() {
+                crate::force_collection(&mut workspace);
+            }
+            // Only the first file is sure to be opened again at once.
+            if closed == 0 || random.bool() {
+                workspace.set_text(files[closed], &texts[closed].concat());
+            } else {
+                texts[closed].clear();
+            }
+        }
         if random.u8(..12) == 0 {
             is_bound = !is_bound;
             workspace.bind_import(Symbol::new("Open"), is_bound.then(|| workspace.module_of(files[2])));

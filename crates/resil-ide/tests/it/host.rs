@@ -51,14 +51,50 @@ fn a_redefinition_points_at_both_names_wherever_they_move() {
 #[test]
 fn a_comment_recomputes_nothing() {
     let mut host = Host::new();
-    let file = host.set_text("a.sil", TEXT.to_owned());
-    host.optimize(file, &cse());
-    assert_eq!(host.take_activity().recomputed["body"], ["caller", "leaf", "opener"]);
-    host.set_text("a.sil", TEXT.replace("// leaf()", "// changed"));
-    host.optimize(file, &cse());
-    assert_eq!(host.diagnostics(file), []);
-    expect![[r#"Activity { recomputed: {"body": [], "cse": [], "dominators": [], "types": ["caller", "leaf", "opener"], "verify": ["caller", "leaf", "opener"]}, functions: 3 }"#]]
-        .assert_eq(&format!("{:?}", host.take_activity()));
+    let mut save = |text: String| {
+        let file = host.set_text("a.sil", text);
+        host.optimize(file, &cse());
+        assert_eq!(host.diagnostics(file), []);
+        format!("{:?}\n", host.take_activity().recomputed)
+    };
+    let saves = [save(TEXT.to_owned()), save(TEXT.replace("// leaf()", "// changed"))];
+    expect![[r#"
+        {"body": ["caller", "leaf", "opener"], "cfg": ["caller", "leaf", "opener"], "cse": ["caller", "leaf", "opener"], "dominators": ["caller", "leaf", "opener"], "types": ["caller", "leaf", "opener"], "verify": ["caller", "leaf", "opener"]}
+        {"body": [], "cse": [], "dominators": []}
+    "#]].assert_eq(&saves.concat());
+}
+
+#[test]
+fn a_location_has_a_bounded_part_of_a_long_line() {
+    let operands: Vec<String> = (0..1000).map(|index| format!("/* τ */ %no{index}")).collect();
+    let line = format!("  %0 = tuple ({})", operands.join(", "));
+    let mut host = Host::new();
+    let file = host.set_text("a.sil", format!("sil @f : $() -> () {{\nbb0:\n{line}\n  unreachable\n}}\n"));
+    let found = host.diagnostics(file);
+    assert_eq!(found.len(), operands.len());
+    for (index, location) in found.iter().map(|diagnostic| &diagnostic.location).enumerate() {
+        let name = format!("%no{index}");
+        assert_eq!(location.column as usize, line[..line.find(&name).unwrap()].chars().count() + 1);
+        assert!(location.line_text[location.start_in_line_text()..].starts_with(&name), "{location:?}");
+        assert!(line.contains(location.line_text.trim_matches('…')) && location.line_text.len() < 2000);
+    }
+}
+
+#[test]
+fn a_file_that_stays_keeps_its_swift_source_when_removed_ones_are_freed() {
+    let mut host = Host::new();
+    let file = host.set_text("Shop.sil", include_str!("../../../../test-data/swift/Shop.sil").to_owned());
+    let without_source = host.diagnostics(file);
+    host.set_source_loader(|_, _| Some(include_str!("../../../../test-data/swift/Shop.swift").to_owned()));
+    let with_source = host.diagnostics(file);
+    assert_ne!(with_source, without_source);
+    host.take_affected_files();
+
+    let large = host.set_text("large.sil", format!("//{}", "-".repeat(1 << 20)));
+    host.remove(large);
+    assert_eq!(host.take_affected_files(), [file]);
+    assert_eq!(host.diagnostics(file), with_source);
+    assert_eq!(host.snapshot().outline(large), Ok(Vec::new()));
 }
 
 #[test]

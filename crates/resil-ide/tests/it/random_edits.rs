@@ -45,6 +45,19 @@ fn random_range(random: &mut Rng, text: &str) -> Range<usize> {
     align(start)..align(start + random.usize(..longest))
 }
 
+/// Closes `a.sil`, another file or both. The other may be so large that the host frees what it has.
+fn close_and_open(random: &mut Rng, host: &mut Host, text: &str) {
+    let file = host.set_text("a.sil", text.to_owned());
+    if random.bool() {
+        host.remove(file);
+    }
+    let padding = "-".repeat([0, 300 << 10][random.usize(..2)]);
+    let other = host.set_text(&format!("other{}.sil", random.u8(..3)), format!("{TEXT}//{padding}"));
+    assert_eq!(host.diagnostics(other), []);
+    host.remove(other);
+    assert_eq!(host.set_text("a.sil", text.to_owned()), file);
+}
+
 fn check(seed: u64) {
     let mut random = Rng::with_seed(seed);
     let functions = &TEXT[TEXT.find("\n// leaf").unwrap()..];
@@ -81,6 +94,9 @@ fn check(seed: u64) {
             host.edit(file, range, inserted);
         } else {
             host.set_text("a.sil", text.clone());
+        }
+        if random.u8(..8) == 0 {
+            close_and_open(&mut random, &mut host, &text);
         }
         assert!(host.has_text(file, &text), "seed {seed}, step {step}");
         if random.u8(..4) == 0 {
