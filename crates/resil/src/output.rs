@@ -9,10 +9,14 @@ use anyhow::{Context, Result};
 use crate::paths;
 
 /// Writes `chunks` to `path`, or to standard output for `-`. A regular file is replaced whole or not at all.
-#[tracing::instrument(level = "info", skip(chunks))]
 pub(crate) fn write<'a>(path: &Path, chunks: impl IntoIterator<Item = &'a str>) -> Result<()> {
-    let mut slices: Vec<IoSlice> =
-        chunks.into_iter().filter(|chunk| !chunk.is_empty()).map(|chunk| IoSlice::new(chunk.as_bytes())).collect();
+    write_bytes(path, chunks.into_iter().map(str::as_bytes))
+}
+
+/// Like [`write()`], for what is not text.
+#[tracing::instrument(level = "info", name = "write", skip(chunks))]
+pub(crate) fn write_bytes<'a>(path: &Path, chunks: impl IntoIterator<Item = &'a [u8]>) -> Result<()> {
+    let mut slices: Vec<IoSlice> = chunks.into_iter().filter(|chunk| !chunk.is_empty()).map(IoSlice::new).collect();
     if path == "-" {
         write_slices(io::stdout().lock(), &mut slices).context("cannot write to standard output")
     } else {

@@ -12,6 +12,11 @@ use crate::imports::ImportFlags;
 use crate::outcome::Outcome;
 use crate::{functions, open, output};
 
+/// The extensions of pictures. Graphviz has the same names for their formats.
+const PICTURES: &[&str] = &[
+    "bmp", "eps", "gif", "ico", "jp2", "jpe", "jpeg", "jpg", "pdf", "png", "ps", "svg", "svgz", "tif", "tiff", "webp",
+];
+
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   resil graph cfg app.sil deliver -o cfg.svg    Draw the function that has this in its name
@@ -25,7 +30,7 @@ pub(crate) struct Args {
     /// A symbol, or part of a demangled name [default: every function with a body]
     function: Option<String>,
 
-    /// Replace OUT with the graph: as SVG, drawn by Graphviz, if it ends in .svg, else as DOT [default: standard output]
+    /// Replace OUT with the graph: drawn by Graphviz for .svg, .png, .pdf and the like, else as DOT [default: standard output]
     #[arg(short, long, value_name = "OUT", default_value = "-", hide_default_value = true)]
     output: PathBuf,
 
@@ -57,16 +62,24 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
     let dot = snapshot.graph(file, graph, function.map(|function| function.symbol.as_str()))?.with_context(|| {
         format!("this function has no body in the file: {}", function.map(functions::title).unwrap_or_default())
     })?;
-    let is_svg = args.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"));
-    output::write(&args.output, [if is_svg { draw(&dot)? } else { dot }.as_str()])?;
+    let extension = args.output.extension().unwrap_or_default();
+    match PICTURES.iter().find(|format| extension.eq_ignore_ascii_case(format)) {
+        Some(format) => output::write_bytes(&args.output, [draw(&dot, format)?.as_slice()])?,
+        None => output::write(&args.output, [dot.as_str()])?,
+    }
     Ok(Outcome::Fine)
 }
 
-fn draw(dot: &str) -> Result<String> {
+fn draw(dot: &str, format: &str) -> Result<Vec<u8>> {
     let mut input = tempfile::tempfile().context("cannot make a temporary file")?;
     input.write_all(dot.as_bytes()).and_then(|()| input.rewind()).context("cannot write a temporary file")?;
-    let drawn = (Command::new("dot").arg("-Tsvg").stdin(input).stderr(Stdio::inherit()).output())
-        .context("SVG needs Graphviz's `dot` on PATH; install Graphviz, or leave out -o to get DOT")?;
+    let drawn = Command::new("dot").arg(format!("-T{format}")).stdin(input).stderr(Stdio::inherit()).output();
+    let drawn = drawn.with_context(|| {
+        format!(
+            "{} needs Graphviz's `dot` on PATH; install Graphviz, or leave out -o to get DOT",
+            format.to_uppercase()
+        )
+    })?;
     ensure!(drawn.status.success(), "Graphviz's `dot` failed ({})", drawn.status);
-    String::from_utf8(drawn.stdout).context("Graphviz's `dot` did not give UTF-8")
+    Ok(drawn.stdout)
 }

@@ -8,9 +8,8 @@ use resil_ide::{Checks, Host};
 
 use crate::flags::{IgnoredFlags, PipelineFlags};
 use crate::imports::{ImportFlags, OpenModules};
-use crate::input::{self, ReadError};
 use crate::outcome::Outcome;
-use crate::{expectations, output, report, swift};
+use crate::{expectations, input, open, output, report, swift};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -45,11 +44,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result<Outcome> {
     let name = input::name(&args.file);
-    let text = match input::read(&args.file) {
-        Ok(text) => text,
-        Err(ReadError::NotUtf8(diagnostic)) => return Ok(report::to_stderr(&[*diagnostic])),
-        Err(ReadError::Unreadable(error)) => return Err(error),
-    };
+    let Some(text) = open::sil_text(&args.file)? else { return Ok(Outcome::InputHasErrors) };
 
     // The process is about to end, which frees all of this much faster than dropping it would.
     let mut host = ManuallyDrop::new(Host::batch_with_imports(args.imports.loader()));

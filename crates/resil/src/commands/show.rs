@@ -8,10 +8,9 @@ use resil_ide::{BlockDominator, CallSite, Checks, FunctionEffects, FunctionRegio
 use serde_json::{Value, json};
 
 use crate::imports::ImportFlags;
-use crate::input::{self, ReadError};
 use crate::outcome::Outcome;
 use crate::report::{self, Format};
-use crate::{functions, output, swift};
+use crate::{functions, input, open, output, swift};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -54,11 +53,7 @@ struct Shown {
 }
 
 pub(crate) fn run(args: Args) -> Result<Outcome> {
-    let text = match input::read(&args.file) {
-        Ok(text) => text,
-        Err(ReadError::NotUtf8(diagnostic)) => return Ok(report::to_stderr(&[*diagnostic])),
-        Err(ReadError::Unreadable(error)) => return Err(error),
-    };
+    let Some(text) = open::sil_text(&args.file)? else { return Ok(Outcome::InputHasErrors) };
     // The process is about to end, which frees all of this much faster than dropping it would.
     let mut host = ManuallyDrop::new(Host::batch_with_imports(args.imports.loader()));
     host.set_source_loader(swift::read_source);

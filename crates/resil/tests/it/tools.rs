@@ -48,7 +48,7 @@ fn extract_prints_one_function() {
 
 #[cfg(unix)]
 #[test]
-fn svg_is_what_graphviz_makes_of_the_dot() {
+fn a_picture_is_what_graphviz_makes_of_the_dot() {
     let sandbox = Sandbox::new();
     let draw = || Run::of(sandbox.command("graph calls in.sil -o out.svg").env("PATH", sandbox.path("bin")), b"");
     let missing = draw();
@@ -67,6 +67,17 @@ fn svg_is_what_graphviz_makes_of_the_dot() {
     let drawn = format!("-Tsvg\n{}", sandbox.stdout("graph calls in.sil"));
     assert_eq!(sandbox.read("out.svg"), drawn);
 
+    for name in ["out.dot", "out.gv", "out.txt", "png"] {
+        sandbox.stdout(&format!("graph calls in.sil -o {name}"));
+        assert!(sandbox.read(name).starts_with("digraph"));
+    }
+    install("printf '\\211%s' \"$@\"");
+    for (name, picture) in [("out.png", b"\x89-Tpng"), ("out.PDF", b"\x89-Tpdf")] {
+        let mut command = sandbox.command(&format!("graph cfg in.sil -o {name}"));
+        assert_eq!(Run::of(command.env("PATH", sandbox.path("bin")), b"").status, 0);
+        assert_eq!(std::fs::read(sandbox.path(name)).unwrap(), picture);
+    }
+
     install("echo half; exit 1");
     assert_eq!((draw().status, sandbox.read("out.svg")), (2, drawn));
 }
@@ -84,4 +95,45 @@ fn diff_has_the_exit_statuses_of_diff() {
     for failing in ["diff in.sil broken.sil", "diff missing.sil in.sil"] {
         assert_eq!(sandbox.run(failing).status, 2);
     }
+}
+
+#[test]
+fn a_c_function_is_labelled_with_its_name() {
+    let sandbox = Sandbox::new();
+    let text = "sil @f : $@convention(thin) () -> () {
+bb0:
+  %0 = function_ref @tick : $@convention(c) () -> ()
+  %1 = function_ref @_ZN5Clock4tockEv : $@convention(c) () -> ()
+  unreachable
+}
+
+// Isolation: unspecified
+// clang name: tick
+sil [clang tick] @tick : $@convention(c) () -> ()
+
+// static Clock.tock()
+// clang name: Clock::tock
+sil [clang Clock.tock] @_ZN5Clock4tockEv : $@convention(c) () -> ()
+";
+    sandbox.write("c.sil", text);
+    let dot = sandbox.stdout("graph calls c.sil");
+    let labels: Vec<&str> = dot.split("label=\"").skip(1).filter_map(|rest| rest.split("\\l").next()).collect();
+    assert_eq!(labels, ["@f", "static Clock.tock()", "tick"]);
+}
+
+#[test]
+fn the_commands_that_read_sil_say_how_to_get_it_from_swift() {
+    let sandbox = Sandbox::new();
+    sandbox.write("App.swift", "func f() {}\n");
+    let shown = sandbox.run("show effects App.swift");
+    expect![[r#"
+        error: App.swift is Swift, and this command reads SIL
+               to get its SIL, run: swiftc -emit-silgen App.swift -o App.sil
+    "#]]
+    .assert_eq(&shown.stderr);
+    for command in ["opt App.swift", "graph cfg App.swift", "extract App.swift f", "diff in.sil App.swift"] {
+        let run = sandbox.run(command);
+        assert_eq!((run.status, run.stdout.as_str(), &run.stderr), (2, "", &shown.stderr), "{command}");
+    }
+    assert_eq!(shown.status, 2);
 }
