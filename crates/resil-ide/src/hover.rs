@@ -26,6 +26,22 @@ pub struct Hover {
     pub markdown: String,
 }
 
+impl Hover {
+    /// The same description without the fences of its code spans, which are its only markup.
+    pub fn plain_text(&self) -> String {
+        let (mut plain, mut rest) = (String::new(), self.markdown.as_str());
+        while let Some(start) = rest.find('`') {
+            let inside = rest[start..].trim_start_matches('`');
+            let fence = &rest[start..rest.len() - inside.len()];
+            let Some((code, after)) = inside.split_once(fence) else { break };
+            let unpadded = code.strip_prefix(' ').and_then(|code| code.strip_suffix(' '));
+            plain.extend([&rest[..start], unpadded.unwrap_or(code)]);
+            rest = after;
+        }
+        plain + rest
+    }
+}
+
 /// A code span that holds `text` whatever backticks are in it.
 fn code(text: &str) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
@@ -133,4 +149,16 @@ fn describe_block(piece: Piece<'_>, block: BlockId) -> Option<Vec<String>> {
     let predecessors = list(cfg.predecessors(block).iter().map(|&before| piece.block_name(before)));
     let predecessors = (!predecessors.is_empty()).then(|| format!("Predecessors: {predecessors}"));
     Some([code(piece.block_name(block)), place].into_iter().chain(predecessors).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn plain_text_keeps_the_backticks_that_are_in_the_file() {
+        let names = ["%0", "`default`", "a``b"];
+        let hover = Hover { range: 0..0, markdown: format!("Calls: {}.", list(names)) };
+        assert_eq!(hover.plain_text(), format!("Calls: {}.", names.join(", ")));
+    }
 }

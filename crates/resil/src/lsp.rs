@@ -6,11 +6,15 @@
 mod actions;
 mod capabilities;
 mod client;
+mod client_capabilities;
 mod context;
 mod diagnostics;
 mod documents;
+mod framing;
 mod import_changes;
 mod navigation;
+mod progress;
+mod queue;
 mod requests;
 mod server;
 mod settings;
@@ -29,23 +33,20 @@ use lsp_types::request::{Initialize, Request as _, Shutdown};
 use serde_json::Value;
 
 use self::client::Client;
+use self::framing::Messages;
 use self::server::{Server, catch_panic};
 use self::settings::Settings;
 use crate::imports::ImportFlags;
 
 /// Serves until the client says to exit or goes away. Returns whether it had asked for a shutdown.
-pub(crate) fn serve(
-    mut input: impl BufRead,
-    output: impl Write + Send + 'static,
-    imports: ImportFlags,
-) -> Result<bool> {
+pub(crate) fn serve(input: impl BufRead, output: impl Write + Send + 'static, imports: ImportFlags) -> Result<bool> {
     let client = Arc::new(Client::new(output));
-    let was_shut_down = converse(&mut input, &client, imports);
+    let was_shut_down = converse(&mut Messages::new(input), &client, imports);
     client.remove_shown_files();
     was_shut_down
 }
 
-fn converse(input: &mut impl BufRead, client: &Arc<Client>, mut imports: ImportFlags) -> Result<bool> {
+fn converse(input: &mut Messages<impl BufRead>, client: &Arc<Client>, mut imports: ImportFlags) -> Result<bool> {
     let Some(settings) = initialize(input, client)? else { return Ok(false) };
     imports.import_folders.extend_from_slice(&settings.import_folders);
     let server = Server::new(client.clone(), settings, imports.clone());
@@ -73,14 +74,13 @@ fn converse(input: &mut impl BufRead, client: &Arc<Client>, mut imports: ImportF
                     client.show_error(format!("resil cannot handle {method}: {error:#}"));
                 }
             }
-            // Nothing depends on what the client answers.
-            Message::Response(_) => {}
+            Message::Response(response) => client.take_response(response),
         }
     }
     Ok(is_shut_down)
 }
 
-fn initialize(input: &mut impl BufRead, client: &Client) -> Result<Option<Settings>> {
+fn initialize(input: &mut Messages<impl BufRead>, client: &Client) -> Result<Option<Settings>> {
     while let Some(message) = next(input, client)? {
         let Message::Request(Request { id, method, params }) = message else { continue };
         if method != Initialize::METHOD {
@@ -99,13 +99,13 @@ fn initialize(input: &mut impl BufRead, client: &Client) -> Result<Option<Settin
 }
 
 /// The next message, or `None` when it is time to exit.
-fn next(input: &mut impl BufRead, client: &Client) -> Result<Option<Message>> {
+fn next(input: &mut Messages<impl BufRead>, client: &Client) -> Result<Option<Message>> {
     loop {
-        match Message::read(input) {
+        match input.read() {
             Ok(Some(Message::Notification(notification))) if notification.method == Exit::METHOD => return Ok(None),
             Ok(message) => return Ok(message),
             Err(error) if error.kind() == io::ErrorKind::InvalidData => {
-                // The error quotes the whole message.
+                // The error may quote much of the message.
                 client.show_error(format!("resil skipped a message: {:.200}", error.to_string()));
             }
             Err(error) => return Err(error).context("cannot read from the editor"),

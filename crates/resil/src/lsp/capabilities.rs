@@ -8,10 +8,11 @@ use super::{actions, text};
 
 /// The result of `initialize`.
 pub(super) fn announcement(settings: &Settings) -> Value {
+    let rename = if settings.client.prepare_rename { json!({ "prepareProvider": true }) } else { json!(true) };
     json!({
         "serverInfo": { "name": "resil", "version": env!("CARGO_PKG_VERSION") },
         "capabilities": {
-            "positionEncoding": match settings.encoding {
+            "positionEncoding": match settings.client.encoding {
                 Encoding::Utf8 => "utf-8",
                 Encoding::Utf16 => "utf-16",
             },
@@ -22,12 +23,12 @@ pub(super) fn announcement(settings: &Settings) -> Value {
             "definitionProvider": true,
             "documentHighlightProvider": true,
             "documentSymbolProvider": true,
-            "executeCommandProvider": { "commands": [actions::SHOW_DIFF, actions::SHOW_CFG] },
+            "executeCommandProvider": { "commands": [actions::SHOW_DIFF, actions::SHOW_CFG, actions::APPLY_PASS] },
             "foldingRangeProvider": true,
             "hoverProvider": true,
             "inlayHintProvider": true,
             "referencesProvider": true,
-            "renameProvider": { "prepareProvider": true },
+            "renameProvider": rename,
             "semanticTokensProvider": {
                 "legend": { "tokenTypes": text::TOKEN_TYPES.map(|(_, name)| name), "tokenModifiers": [] },
                 "full": true,

@@ -1,25 +1,25 @@
 //! Everything that is sent to the editor, from any thread.
 
 use std::io::{self, Write};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering};
 
 use lsp_server::{ErrorCode, Message, Notification, Request, RequestId, Response};
 use lsp_types::notification::{self, ShowMessage};
-use lsp_types::request::{self, ShowDocument, WorkDoneProgressCreate};
-use lsp_types::{
-    MessageType, ProgressParams, ProgressParamsValue, ProgressToken, ShowDocumentParams, ShowMessageParams, Url,
-    WorkDoneProgress, WorkDoneProgressBegin, WorkDoneProgressCreateParams,
-};
+use lsp_types::request::{self, ShowDocument};
+use lsp_types::{MessageType, ShowDocumentParams, ShowMessageParams, Url};
 use parking_lot::Mutex;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use tempfile::TempPath;
+
+type Continuation = Box<dyn FnOnce(&Client) + Send>;
 
 pub(super) struct Client {
     output: Mutex<Box<dyn Write + Send>>,
     /// Whoever takes an id out of this answers it, so that a cancelled request has just one answer.
     unanswered: Mutex<FxHashSet<RequestId>>,
+    /// What to do when the editor agrees to a request of the server.
+    awaited: Mutex<FxHashMap<RequestId, Continuation>>,
     next_id: AtomicI32,
     shown_files: Mutex<Vec<TempPath>>,
 }
@@ -29,6 +29,7 @@ impl Client {
         Client {
             output: Mutex::new(Box::new(output)),
             unanswered: Mutex::default(),
+            awaited: Mutex::default(),
             next_id: AtomicI32::new(1),
             shown_files: Mutex::default(),
         }
@@ -52,11 +53,25 @@ impl Client {
         self.send(Notification::new(N::METHOD.to_owned(), params));
     }
 
-    fn ask<R: request::Request>(&self, params: R::Params) {
+    pub(super) fn ask<R: request::Request>(&self, params: R::Params) {
         self.send(Request::new(self.fresh_id().into(), R::METHOD.to_owned(), params));
     }
 
-    fn fresh_id(&self) -> i32 {
+    /// `then` runs on the main loop, if the editor answers without an error.
+    pub(super) fn ask_and_then<R: request::Request>(&self, params: R::Params, then: Continuation) {
+        let id = RequestId::from(self.fresh_id());
+        self.awaited.lock().insert(id.clone(), then);
+        self.send(Request::new(id, R::METHOD.to_owned(), params));
+    }
+
+    pub(super) fn take_response(&self, response: Response) {
+        let awaited = self.awaited.lock().remove(&response.id);
+        if let (Some(then), Ok(_)) = (awaited, response.response_result) {
+            then(self);
+        }
+    }
+
+    pub(super) fn fresh_id(&self) -> i32 {
         self.next_id.fetch_add(1, Ordering::Relaxed)
     }
 
@@ -103,31 +118,5 @@ impl Client {
 
     pub(super) fn remove_shown_files(&self) {
         self.shown_files.lock().clear();
-    }
-}
-
-/// Work that the editor shows until this is dropped.
-pub(super) struct Progress {
-    client: Arc<Client>,
-    token: ProgressToken,
-}
-
-impl Progress {
-    pub(super) fn begin(client: &Arc<Client>, title: String) -> Progress {
-        let progress = Progress { client: client.clone(), token: ProgressToken::Number(client.fresh_id()) };
-        client.ask::<WorkDoneProgressCreate>(WorkDoneProgressCreateParams { token: progress.token.clone() });
-        progress.report(WorkDoneProgress::Begin(WorkDoneProgressBegin { title, ..Default::default() }));
-        progress
-    }
-
-    fn report(&self, step: WorkDoneProgress) {
-        let params = ProgressParams { token: self.token.clone(), value: ProgressParamsValue::WorkDone(step) };
-        self.client.notify::<notification::Progress>(params);
-    }
-}
-
-impl Drop for Progress {
-    fn drop(&mut self) {
-        self.report(WorkDoneProgress::End(Default::default()));
     }
 }

@@ -7,6 +7,7 @@ use lsp_server::ErrorCode;
 use lsp_types::{TextDocumentPositionParams, Url};
 use resil_ide::{Cancelled, Snapshot};
 
+use super::client_capabilities::ClientCapabilities;
 use super::server::Server;
 use super::view::{Document, View};
 
@@ -32,8 +33,9 @@ impl From<serde_json::Error> for Failure {
 
 pub(super) struct Context<'a> {
     pub(super) server: &'a Server,
+    // Before `snapshot`, so that a change which has waited for that need not copy this.
+    documents: Arc<BTreeMap<Url, Arc<Document>>>,
     snapshot: Snapshot,
-    documents: BTreeMap<Url, Arc<Document>>,
     /// The revision at which the request came.
     asked_at: u64,
 }
@@ -44,13 +46,17 @@ impl<'a> Context<'a> {
         Context { server, snapshot: documents.host.snapshot(), documents: documents.open.clone(), asked_at }
     }
 
+    pub(super) fn client(&self) -> &ClientCapabilities {
+        &self.server.settings.client
+    }
+
     pub(super) fn view(&self, uri: &Url) -> Answer<View<'_>> {
         match self.documents.get(uri) {
             None => Err(Failure::Refused(ErrorCode::InvalidParams, format!("{uri} is not open"))),
             Some(document) if document.revision > self.asked_at => {
                 Err(Failure::Refused(ErrorCode::ContentModified, "content modified".to_owned()))
             }
-            Some(document) => Ok(View::new(&self.snapshot, document, self.server.settings.encoding)),
+            Some(document) => Ok(View::new(&self.snapshot, document, self.client().encoding)),
         }
     }
 
@@ -61,6 +67,6 @@ impl<'a> Context<'a> {
     }
 
     pub(super) fn views(&self) -> impl Iterator<Item = View<'_>> {
-        self.documents.values().map(|document| View::new(&self.snapshot, document, self.server.settings.encoding))
+        self.documents.values().map(|document| View::new(&self.snapshot, document, self.client().encoding))
     }
 }

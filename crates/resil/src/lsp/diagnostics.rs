@@ -7,10 +7,13 @@ use lsp_types::{
 };
 use resil_ide::{Cancellable, Note, Severity};
 
+use super::client_capabilities::ClientCapabilities;
+use super::documents::name_of;
 use super::server::{Server, catch_panic};
 use super::view::{SwiftFiles, View};
 
 pub(super) fn publish_forever(server: &Server) -> ! {
+    let client = &server.settings.client;
     loop {
         let mut documents = server.documents.lock();
         let Some(uri) = documents.stale.pop_front() else {
@@ -21,7 +24,7 @@ pub(super) fn publish_forever(server: &Server) -> ! {
         drop(documents);
 
         let found = match &document {
-            Some(document) => catch_panic(|| diagnostics(View::new(&snapshot, document, server.settings.encoding))),
+            Some(document) => catch_panic(|| diagnostics(View::new(&snapshot, document, client.encoding), client)),
             None => Ok(Ok(Vec::new())),
         };
         drop(snapshot);
@@ -29,10 +32,7 @@ pub(super) fn publish_forever(server: &Server) -> ! {
             Ok(Ok(diagnostics)) => diagnostics,
             // The change may have been to another file.
             Ok(Err(_cancelled)) => {
-                let stale = &mut server.documents.lock().stale;
-                if !stale.contains(&uri) {
-                    stale.push_back(uri);
-                }
+                server.documents.lock().stale.push_back(uri);
                 continue;
             }
             Err(panic) => {
@@ -49,7 +49,7 @@ pub(super) fn publish_forever(server: &Server) -> ! {
     }
 }
 
-fn diagnostics(view: View) -> Cancellable<Vec<Diagnostic>> {
+fn diagnostics(view: View, client: &ClientCapabilities) -> Cancellable<Vec<Diagnostic>> {
     let (mut all, mut swift_files) = (Vec::new(), SwiftFiles::default());
     for found in view.snapshot.diagnostics(view.file)? {
         let mut related = Vec::new();
@@ -65,19 +65,29 @@ fn diagnostics(view: View) -> Cancellable<Vec<Diagnostic>> {
             Severity::Error => DiagnosticSeverity::ERROR,
             Severity::Warning => DiagnosticSeverity::WARNING,
         };
-        all.push(Diagnostic {
-            related_information: (!related.is_empty()).then_some(related),
-            ..diagnostic(view.range(found.location.range)?, severity, found.code, found.message)
-        });
+        let mut shown = diagnostic(view.range(found.location.range)?, severity, found.code, found.message);
+        if !client.related_information {
+            shown.message.extend(related.iter().map(note_line));
+        } else if !related.is_empty() {
+            shown.related_information = Some(related);
+        }
+        all.push(shown);
     }
     // Hints for the whole file would make a keystroke cost as much as the file is long.
     if let Some(offset) = view.document.edited_at {
         all.extend(view.ranges(view.snapshot.removable(view.file, offset)?)?.into_iter().map(|range| Diagnostic {
-            tags: Some(vec![DiagnosticTag::UNNECESSARY]),
+            tags: client.unnecessary_tag.then(|| vec![DiagnosticTag::UNNECESSARY]),
             ..diagnostic(range, DiagnosticSeverity::HINT, "removable", "CSE would remove this".to_owned())
         }));
     }
     Ok(all)
+}
+
+/// A note as a further line of its diagnostic's message.
+fn note_line(DiagnosticRelatedInformation { location, message }: &DiagnosticRelatedInformation) -> String {
+    let (name, start) = (name_of(&location.uri), location.range.start);
+    let name = name.rsplit(std::path::is_separator).next().unwrap_or_default();
+    format!("\n{name}:{}:{}: note: {message}", u64::from(start.line) + 1, u64::from(start.character) + 1)
 }
 
 fn diagnostic(range: lsp_types::Range, severity: DiagnosticSeverity, code: &str, message: String) -> Diagnostic {

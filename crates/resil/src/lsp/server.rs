@@ -35,7 +35,7 @@ impl Server {
                 self.documents.lock().open(from_value(params)?, &self.settings, &self.client)
             }
             DidChangeTextDocument::METHOD => {
-                self.documents.lock().change(from_value(params)?, self.settings.encoding)?
+                self.documents.lock().change(from_value(params)?, self.settings.client.encoding)?
             }
             DidCloseTextDocument::METHOD => self.documents.lock().close(from_value(params)?),
             Cancel::METHOD => self.client.cancel(match from_value::<CancelParams>(params)?.id {

@@ -3,44 +3,73 @@
 use lsp_types::{
     CallHierarchyIncomingCall, CallHierarchyIncomingCallsParams, CallHierarchyItem, CallHierarchyOutgoingCall,
     CallHierarchyOutgoingCallsParams, CallHierarchyPrepareParams, DocumentSymbol, DocumentSymbolParams,
-    DocumentSymbolResponse, OneOf, SymbolKind, WorkspaceSymbol, WorkspaceSymbolParams, WorkspaceSymbolResponse,
+    DocumentSymbolResponse, OneOf, SymbolInformation, SymbolKind, WorkspaceSymbol, WorkspaceSymbolParams,
+    WorkspaceSymbolResponse,
 };
 use resil_ide::{Call, OutlineItem, OutlineKind};
 use serde_json::from_value;
 
+use super::client_capabilities::SymbolKinds;
 use super::context::{Answer, Context};
 use super::view::View;
 
 /// Editors ask again as the query grows.
 const MATCHES_PER_FILE: usize = 128;
 
-fn symbol_kind(kind: OutlineKind) -> SymbolKind {
+fn symbol_kind(kind: OutlineKind, known: &SymbolKinds) -> SymbolKind {
     match kind {
         OutlineKind::Function => SymbolKind::FUNCTION,
         OutlineKind::Global => SymbolKind::VARIABLE,
-        OutlineKind::Type => SymbolKind::STRUCT,
+        OutlineKind::Type => known.choose(SymbolKind::STRUCT, SymbolKind::CLASS),
         OutlineKind::Table => SymbolKind::INTERFACE,
-        OutlineKind::Block => SymbolKind::KEY,
+        OutlineKind::Block => known.choose(SymbolKind::KEY, SymbolKind::NAMESPACE),
     }
 }
 
 pub(super) fn outline(context: &Context, params: DocumentSymbolParams) -> Answer<DocumentSymbolResponse> {
     let view = context.view(&params.text_document.uri)?;
-    Ok(DocumentSymbolResponse::Nested(document_symbols(view, view.snapshot.outline(view.file)?)?))
+    let (items, kinds) = (view.snapshot.outline(view.file)?, &context.client().document_symbol_kinds);
+    if context.client().nested_symbols {
+        Ok(DocumentSymbolResponse::Nested(nested_symbols(view, items, kinds)?))
+    } else {
+        Ok(DocumentSymbolResponse::Flat(flat_symbols(view, &items, kinds)?))
+    }
 }
 
-fn document_symbols(view: View, items: Vec<OutlineItem>) -> Answer<Vec<DocumentSymbol>> {
+fn flat_symbols(view: View, items: &[OutlineItem], kinds: &SymbolKinds) -> Answer<Vec<SymbolInformation>> {
+    #[expect(deprecated, reason = "the struct cannot be built without its deprecated field")]
+    let symbol = |item: &OutlineItem, container: Option<&OutlineItem>| -> Answer<SymbolInformation> {
+        Ok(SymbolInformation {
+            name: item.name.clone(),
+            kind: symbol_kind(item.kind, kinds),
+            tags: None,
+            deprecated: None,
+            location: view.location(item.range.clone())?,
+            container_name: container.map(|container| container.name.clone()),
+        })
+    };
+    let mut symbols = Vec::new();
+    for item in items {
+        symbols.push(symbol(item, None)?);
+        for block in &item.children {
+            symbols.push(symbol(block, Some(item))?);
+        }
+    }
+    Ok(symbols)
+}
+
+fn nested_symbols(view: View, items: Vec<OutlineItem>, kinds: &SymbolKinds) -> Answer<Vec<DocumentSymbol>> {
     #[expect(deprecated, reason = "the struct cannot be built without its deprecated field")]
     let symbol = |item: OutlineItem| {
         Ok(DocumentSymbol {
             name: item.name,
             detail: item.detail,
-            kind: symbol_kind(item.kind),
+            kind: symbol_kind(item.kind, kinds),
             tags: None,
             deprecated: None,
             range: view.range(item.range)?,
             selection_range: view.range(item.name_range)?,
-            children: Some(document_symbols(view, item.children)?).filter(|children| !children.is_empty()),
+            children: Some(nested_symbols(view, item.children, kinds)?).filter(|children| !children.is_empty()),
         })
     };
     items.into_iter().map(symbol).collect()
@@ -52,7 +81,7 @@ pub(super) fn search(context: &Context, params: WorkspaceSymbolParams) -> Answer
         for item in view.snapshot.symbols(view.file, &params.query, MATCHES_PER_FILE)? {
             symbols.push(WorkspaceSymbol {
                 name: item.name,
-                kind: symbol_kind(item.kind),
+                kind: symbol_kind(item.kind, &context.client().workspace_symbol_kinds),
                 tags: None,
                 container_name: item.detail,
                 location: OneOf::Left(view.location(item.name_range)?),
@@ -67,7 +96,7 @@ pub(super) fn search(context: &Context, params: WorkspaceSymbolParams) -> Answer
 fn hierarchy_item(view: View, function: OutlineItem) -> Answer<CallHierarchyItem> {
     Ok(CallHierarchyItem {
         name: function.name,
-        kind: symbol_kind(function.kind),
+        kind: SymbolKind::FUNCTION,
         tags: None,
         detail: function.detail,
         uri: view.document.uri.clone(),

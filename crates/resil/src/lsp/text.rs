@@ -34,8 +34,12 @@ const ALL_TOKENS_UP_TO_BYTES: usize = 2 << 20;
 pub(super) fn hover(context: &Context, params: HoverParams) -> Answer<Option<Hover>> {
     let (view, offset) = context.cursor(&params.text_document_position_params)?;
     let Some(hover) = view.snapshot.hover(view.file, offset)? else { return Ok(None) };
-    let contents = HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value: hover.markdown });
-    Ok(Some(Hover { contents, range: Some(view.range(hover.range)?) }))
+    let content = if context.client().markdown_hovers {
+        MarkupContent { kind: MarkupKind::Markdown, value: hover.markdown }
+    } else {
+        MarkupContent { kind: MarkupKind::PlainText, value: hover.plain_text() }
+    };
+    Ok(Some(Hover { contents: HoverContents::Markup(content), range: Some(view.range(hover.range)?) }))
 }
 
 pub(super) fn inlay_hints(context: &Context, params: InlayHintParams) -> Answer<Vec<InlayHint>> {
@@ -58,7 +62,7 @@ pub(super) fn inlay_hints(context: &Context, params: InlayHintParams) -> Answer<
 pub(super) fn all_tokens(context: &Context, params: SemanticTokensParams) -> Answer<Option<SemanticTokensResult>> {
     let view = context.view(&params.text_document.uri)?;
     let length = view.offset(Position::new(u32::MAX, u32::MAX))?;
-    Ok(if length <= ALL_TOKENS_UP_TO_BYTES { Some(tokens(view, 0..length)?.into()) } else { None })
+    Ok(if length <= ALL_TOKENS_UP_TO_BYTES { Some(tokens(context, view, 0..length)?.into()) } else { None })
 }
 
 pub(super) fn tokens_in_range(
@@ -66,12 +70,15 @@ pub(super) fn tokens_in_range(
     params: SemanticTokensRangeParams,
 ) -> Answer<SemanticTokensRangeResult> {
     let view = context.view(&params.text_document.uri)?;
-    Ok(tokens(view, view.offsets(params.range)?)?.into())
+    Ok(tokens(context, view, view.offsets(params.range)?)?.into())
 }
 
 /// Each token's position is relative to the one before, so one walk over the text gives them all.
-fn tokens(view: View, range: Range<usize>) -> Answer<SemanticTokens> {
-    let tokens = view.snapshot.tokens(view.file, range)?;
+fn tokens(context: &Context, view: View, range: Range<usize>) -> Answer<SemanticTokens> {
+    let mut tokens = view.snapshot.tokens(view.file, range)?;
+    for (kind, _) in TOKEN_TYPES.into_iter().filter(|(_, name)| !context.client().knows_token_type(name)) {
+        tokens.retain(|token| token.kind != kind);
+    }
     let (Some(first), Some(last)) = (tokens.first(), tokens.last()) else { return Ok(SemanticTokens::default()) };
     let base = first.range.start;
     let text = view.snapshot.text(view.file, base..last.range.end)?;

@@ -1,6 +1,7 @@
 //! One file in a snapshot, and the conversion between its byte offsets and the protocol's positions.
 
 use std::ops::Range;
+use std::path::PathBuf;
 
 use lsp_types::{Location, Position, TextEdit, Url, WorkspaceEdit};
 use resil_ide::{Cancellable, Encoding, FileId, LineColumn, LineIndex, Snapshot, SourceLocation};
@@ -12,8 +13,10 @@ use crate::{input, swift};
 #[derive(Clone)]
 pub(super) struct Document {
     pub(super) uri: Url,
-    /// What the host calls it: its path, if it has one.
+    /// Its path, if it has one.
     pub(super) name: String,
+    /// Where that path led when the file was opened.
+    pub(super) location: Option<PathBuf>,
     pub(super) file: FileId,
     pub(super) version: i32,
     /// The revision of all files that made it.

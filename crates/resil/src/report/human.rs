@@ -12,6 +12,8 @@ use crate::swift;
 /// How many bytes of a line the renderer is given on each side of a mark. That fills its width, and it takes time for
 /// every character, shown or not.
 const CONTEXT: usize = 256;
+/// A line keeps its start for a mark within this many bytes of it.
+const NEAR_START: usize = 1024;
 /// How many bytes are marked at most.
 const LONGEST_MARK: usize = 512;
 
@@ -109,7 +111,7 @@ fn add_mark<'a>(groups: &mut Vec<Group<'a>>, group: Group<'a>, level: &Level<'a>
         return group.element(origin);
     }
     let (start, end) = (range.start, text.ceil_char_boundary(range.end.min(range.start + LONGEST_MARK)));
-    let from = text.floor_char_boundary(start.saturating_sub(CONTEXT));
+    let from = if start <= NEAR_START { 0 } else { text.floor_char_boundary(start - CONTEXT) };
     let shown = text[from..text.ceil_char_boundary(end + CONTEXT)].to_owned();
     let annotation = AnnotationKind::Primary.span(start - from..end - from);
     let snippet = Snippet::source(shown).line_start(line as usize).annotation(annotation);
@@ -198,6 +200,29 @@ mod tests {
 
         "#]]
         .assert_eq(&text.replace(&file, "app.sil"));
+    }
+
+    #[test]
+    fn a_mark_far_into_a_line_has_its_own_column() {
+        let line_text = format!("{}%10{}", "é, ".repeat(400), ", x".repeat(400));
+        let location = Location { column: 1201, line_text, source: None, ..located("") };
+        let notes = vec![Note { message: "used here".into(), location: location.clone() }];
+        let text = render(&[Diagnostic { notes, ..diagnostic(location) }], Renderer::plain().term_width(40));
+        expect![[r#"
+            warning[some-code]: sent
+             --> app.sil:7:1201
+              |
+              |
+            7 | ... é, é, é, é, %10, x, x, x, x, ...
+              |                 ^^^
+            note: used here
+             --> app.sil:7:1201
+              |
+            7 | ... é, é, é, é, %10, x, x, x, x, ...
+              |                 ^^^
+
+        "#]]
+        .assert_eq(&text);
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! The language server's side of the protocol: its life cycle, sync, positions, cancellation and bad messages.
 
+mod capabilities;
 mod editor;
 mod features;
 
@@ -46,7 +47,7 @@ fn diagnostics_follow_each_change_and_hint_at_the_edited_function_only() {
     shown.push(editor.diagnostics("a.sil", 2));
     editor.change("a.sil", 3, json!([{ "text": broken_module() }]));
     shown.push(editor.diagnostics("a.sil", 3));
-    editor.notify("textDocument/didClose", json!({ "textDocument": { "uri": editor.uri("a.sil") } }));
+    editor.close("a.sil");
     shown.push(editor.diagnostics("a.sil", Value::Null));
     expect![[r#"
         []
@@ -83,7 +84,7 @@ fn columns_are_in_the_agreed_encoding() {
 
 #[test]
 fn a_file_gets_its_diagnostics_though_edits_to_another_interrupt_them() {
-    let mut editor = Editor::with(json!({ "window": { "workDoneProgress": true } }));
+    let mut editor = Editor::new();
     editor.open("small.sil", &module(1));
     editor.open("large.sil", &large_module().replacen("return %2", "return %9", 1));
     for version in 1..=20 {
@@ -91,8 +92,22 @@ fn a_file_gets_its_diagnostics_though_edits_to_another_interrupt_them() {
     }
     assert_eq!(editor.diagnostics("small.sil", 20), json!([]));
     assert_eq!(editor.diagnostics("large.sil", 0)[0]["range"], span(RETURN_LINE, 9, 11));
+}
 
-    let token = editor.receive("window/workDoneProgress/create")["token"].take();
+#[test]
+fn progress_is_reported_only_once_the_editor_has_agreed() {
+    let mut editor = Editor::with(json!({ "window": { "workDoneProgress": true } }));
+    let mut open = |name, answer: &str, content| {
+        editor.open(name, &format!("//{}\n", "-".repeat(1 << 20)));
+        let request = editor.wait_for(|message| message["method"] == "window/workDoneProgress/create");
+        editor.diagnostics(name, 0);
+        editor.request("workspace/symbol", json!({ "query": "" }));
+        assert_eq!(editor.unread, [Value::Null; 0]);
+        editor.send_text(&json!({ "jsonrpc": "2.0", "id": request["id"], answer: content }).to_string());
+        request["params"]["token"].clone()
+    };
+    open("refused.sil", "error", json!({ "code": -32603, "message": "no" }));
+    let token = open("large.sil", "result", Value::Null);
     let begin = json!({ "kind": "begin", "title": "Loading large.sil" });
     assert_eq!(editor.receive("$/progress"), json!({ "token": token, "value": begin }));
     assert_eq!(editor.receive("$/progress"), json!({ "token": token, "value": { "kind": "end" } }));
@@ -147,7 +162,7 @@ fn bad_messages_are_refused_and_the_server_lives_on() {
     editor.change("closed.sil", 1, json!([]));
     let complaints: Vec<_> = (0..3).map(|_| editor.receive("window/showMessage")["message"].take()).collect();
     expect![[r#"
-        resil skipped a message: malformed LSP payload `Error("key must be a string", line: 1, column: 3)`: "{ not JSON"
+        resil skipped a message: key must be a string at line 1 column 3
         resil cannot handle textDocument/didOpen: missing field `textDocument`
         resil cannot handle textDocument/didChange: /closed.sil is not open
     "#]]
@@ -203,6 +218,61 @@ fn an_import_is_followed_on_disk_while_it_is_not_open() {
 
     editor.open("modules/Sizes.sil", &library("Int64"));
     assert_eq!(codes(&editor.diagnostics("App.sil", 0)), [""; 0]);
-    editor.notify("textDocument/didClose", json!({ "textDocument": { "uri": editor.uri("modules/Sizes.sil") } }));
+    editor.close("modules/Sizes.sil");
+    assert_eq!(codes(&editor.diagnostics("App.sil", 0)), ["type-mismatch"]);
+}
+
+#[test]
+fn a_bad_header_loses_only_its_message() {
+    let mut editor = Editor::new();
+    let mut complaints = Vec::new();
+    for header in ["Content-Length: 99999999999999", "Content-Length: -1", "Content-Type: x", "Length 2"] {
+        editor.send_unframed(&format!("{header}\r\n\r\n{{}}"));
+        assert_eq!(editor.request("workspace/symbol", json!({ "query": "" })), json!([]));
+        complaints.push(editor.receive("window/showMessage")["message"].take());
+    }
+    expect![[r#"
+        resil skipped a message: its Content-Length, "99999999999999", is not a number of bytes up to 2 GiB
+        resil skipped a message: its Content-Length, "-1", is not a number of bytes up to 2 GiB
+        resil skipped a message: it has no Content-Length
+        resil skipped a message: it has a malformed header
+    "#]]
+    .assert_eq(&editor.show(&complaints.into()));
+
+    // The input ends long before this message does.
+    editor.send_unframed("content-length: 2000000000\r\n\r\n{");
+    assert_eq!(editor.hang_up(), 1);
+}
+
+#[test]
+fn two_uris_of_one_path_are_two_documents() {
+    for other in ["%53izes.sil", "Sizes.sil?old", "Sizes.sil#1"] {
+        let mut editor = Editor::new();
+        editor.open("Sizes.sil", &(broken_module() + &library("Int32")));
+        editor.open(other, &(module(1) + &library("Int64")));
+        editor.open("App.sil", &importer());
+        assert_eq!(codes(&editor.diagnostics("App.sil", 0)), [""; 0]);
+        editor.change("Sizes.sil", 1, json!([replacement(0, 0, 0, "\n")]));
+        assert_eq!(editor.diagnostics("Sizes.sil", 1)[0]["range"], span(RETURN_LINE + 1, 9, 11));
+        editor.change(other, 1, json!([replacement(0, 0, 0, "")]));
+        assert_eq!(codes(&editor.diagnostics(other, 1)), [""; 0]);
+
+        editor.close(other);
+        assert_eq!(codes(&editor.diagnostics("App.sil", 0)), ["type-mismatch"]);
+        editor.change("Sizes.sil", 2, json!([replacement(0, 0, 0, "\n")]));
+        assert_eq!(editor.diagnostics("Sizes.sil", 2)[0]["range"], span(RETURN_LINE + 2, 9, 11));
+    }
+}
+
+#[test]
+fn an_open_import_is_still_followed_after_a_large_file_is_freed() {
+    let mut editor = Editor::new();
+    editor.open("Sizes.sil", &library("Int64"));
+    editor.open("App.sil", &importer());
+    assert_eq!(codes(&editor.diagnostics("App.sil", 0)), [""; 0]);
+    editor.open("large.sil", &format!("//{}\n", "-".repeat(1 << 20)));
+    editor.close("large.sil");
+    assert_eq!(codes(&editor.diagnostics("App.sil", 0)), [""; 0]);
+    editor.change("Sizes.sil", 1, json!([{ "text": library("Int32") }]));
     assert_eq!(codes(&editor.diagnostics("App.sil", 0)), ["type-mismatch"]);
 }

@@ -24,6 +24,21 @@ pub(super) struct Editor {
     last_id: i32,
 }
 
+/// The capabilities of an editor that takes every answer in its richest form.
+pub(super) fn modern() -> Value {
+    let symbol_kinds = json!({ "valueSet": Vec::from_iter(1..=26) });
+    json!({
+        "textDocument": {
+            "codeAction": { "codeActionLiteralSupport": { "codeActionKind": { "valueSet": ["refactor"] } } },
+            "documentSymbol": { "hierarchicalDocumentSymbolSupport": true, "symbolKind": symbol_kinds },
+            "hover": { "contentFormat": ["markdown", "plaintext"] },
+            "publishDiagnostics": { "relatedInformation": true, "tagSupport": { "valueSet": [1, 2] } },
+            "rename": { "prepareSupport": true },
+        },
+        "workspace": { "symbol": { "symbolKind": symbol_kinds } },
+    })
+}
+
 impl Editor {
     pub(super) fn uninitialized() -> Editor {
         let sandbox = Sandbox::new();
@@ -44,11 +59,12 @@ impl Editor {
     }
 
     pub(super) fn new() -> Editor {
-        Editor::with(json!({}))
+        Editor::with(modern())
     }
 
     pub(super) fn uri(&self, name: &str) -> String {
-        Url::from_file_path(self.sandbox.path("").canonicalize().unwrap().join(name)).unwrap().into()
+        let folder = Url::from_directory_path(self.sandbox.path("").canonicalize().unwrap()).unwrap();
+        folder.join(name).unwrap().into()
     }
 
     pub(super) fn at(&self, name: &str, line: usize, character: usize) -> Value {
@@ -56,8 +72,11 @@ impl Editor {
     }
 
     pub(super) fn send_text(&mut self, body: &str) {
-        let frame = format!("Content-Length: {}\r\n\r\n{body}", body.len());
-        self.server.stdin.as_mut().unwrap().write_all(frame.as_bytes()).unwrap();
+        self.send_unframed(&format!("Content-Length: {}\r\n\r\n{body}", body.len()));
+    }
+
+    pub(super) fn send_unframed(&mut self, text: &str) {
+        self.server.stdin.as_mut().unwrap().write_all(text.as_bytes()).unwrap();
     }
 
     pub(super) fn notify(&mut self, method: &str, params: Value) {
@@ -116,6 +135,10 @@ impl Editor {
         self.notify("textDocument/didChange", json!({ "textDocument": document, "contentChanges": changes }));
     }
 
+    pub(super) fn close(&mut self, name: &str) {
+        self.notify("textDocument/didClose", json!({ "textDocument": { "uri": self.uri(name) } }));
+    }
+
     pub(super) fn diagnostics(&mut self, name: &str, version: impl Into<Value>) -> Value {
         let (uri, version) = (self.uri(name), version.into());
         let is_wanted = |message: &Value| message["params"]["uri"] == uri && message["params"]["version"] == version;
@@ -129,10 +152,16 @@ impl Editor {
         self.server.wait().unwrap().code().unwrap()
     }
 
+    /// The server's exit status once its input has ended.
+    pub(super) fn hang_up(&mut self) -> i32 {
+        drop(self.server.stdin.take());
+        self.server.wait().unwrap().code().unwrap()
+    }
+
     /// A result with a line for each element, short ranges, and no folder in its URIs.
     pub(super) fn show(&self, result: &Value) -> String {
         let elements = result.as_array().map_or(std::slice::from_ref(result), Vec::as_slice);
-        elements.iter().map(|element| brief(element) + "\n").collect::<String>().replace(&self.uri(""), "")
+        elements.iter().map(|element| brief(element) + "\n").collect::<String>().replace(&self.uri(""), "/")
     }
 }
 

@@ -4,7 +4,7 @@ use expect_test::expect;
 use lsp_types::Url;
 use serde_json::{Value, json};
 
-use super::editor::{Editor, span};
+use super::editor::{Editor, modern, span};
 
 const SIL: &str = "sil_stage canonical
 
@@ -29,20 +29,20 @@ bb0:
 }
 ";
 
-fn opened(capabilities: Value) -> Editor {
+pub(super) fn opened(capabilities: Value) -> Editor {
     let mut editor = Editor::with(capabilities);
     editor.open("a.sil", SIL);
     editor
 }
 
 /// Asks with the cursor at a place in `a.sil`, and with `more` parameters.
-fn ask(editor: &mut Editor, method: &str, (line, column): (usize, usize), mut more: Value) -> Value {
+pub(super) fn ask(editor: &mut Editor, method: &str, (line, column): (usize, usize), mut more: Value) -> Value {
     more.as_object_mut().unwrap().append(editor.at("a.sil", line, column).as_object_mut().unwrap());
     editor.request(&format!("textDocument/{method}"), more)
 }
 
 fn transcript<const N: usize>(requests: [(&str, (usize, usize), Value); N]) -> String {
-    let mut editor = opened(json!({}));
+    let mut editor = opened(modern());
     let answer = |(method, cursor, more)| {
         let result = ask(&mut editor, method, cursor, more);
         format!("# {method}\n{}", editor.show(&result))
@@ -50,7 +50,7 @@ fn transcript<const N: usize>(requests: [(&str, (usize, usize), Value); N]) -> S
     requests.map(answer).concat()
 }
 
-fn code_actions(editor: &mut Editor, line: usize, only: Value) -> Value {
+pub(super) fn code_actions(editor: &mut Editor, line: usize, only: Value) -> Value {
     let params = json!({ "range": span(line, 0, 0), "context": { "diagnostics": [], "only": only } });
     ask(editor, "codeAction", (0, 0), params)
 }
@@ -85,7 +85,7 @@ fn navigation() {
 
 #[test]
 fn a_bad_name_is_refused() {
-    let mut editor = opened(json!({}));
+    let mut editor = opened(modern());
     let mut params = editor.at("a.sil", 9, 6);
     params["newName"] = json!("two words");
     assert_eq!(editor.refusal("textDocument/rename", params), -32803);
@@ -127,7 +127,7 @@ fn text() {
 
 #[test]
 fn symbols_are_searched_in_every_open_file() {
-    let mut editor = opened(json!({}));
+    let mut editor = opened(modern());
     editor.open("b.sil", &crate::function("another_one", 1));
     let found = editor.request("workspace/symbol", json!({ "query": "one" }));
     expect![[r#"
@@ -139,7 +139,7 @@ fn symbols_are_searched_in_every_open_file() {
 
 #[test]
 fn call_hierarchy() {
-    let mut editor = opened(json!({}));
+    let mut editor = opened(modern());
     let one = ask(&mut editor, "prepareCallHierarchy", (7, 0), json!({}))[0].take();
     let incoming = editor.request("callHierarchy/incomingCalls", json!({ "item": one }));
     let outgoing = editor.request("callHierarchy/outgoingCalls", json!({ "item": incoming[0]["from"] }));
@@ -151,7 +151,7 @@ fn call_hierarchy() {
 
 #[test]
 fn code_actions_edit_the_function_or_return_text() {
-    let mut editor = opened(json!({}));
+    let mut editor = opened(modern());
     assert_eq!(code_actions(&mut editor, 0, Value::Null), json!([]));
     assert_eq!(code_actions(&mut editor, 7, json!(["quickfix"])), json!([]));
     let mut shown = String::new();
@@ -214,7 +214,7 @@ fn code_actions_edit_the_function_or_return_text() {
 #[test]
 fn a_graph_is_shown_as_a_file_that_lasts_until_the_exit() {
     let mut editor = opened(json!({ "window": { "showDocument": { "support": true } } }));
-    let command = code_actions(&mut editor, 17, Value::Null)[0]["command"].take();
+    let command = code_actions(&mut editor, 17, Value::Null)[0].take();
     assert_eq!(editor.request("workspace/executeCommand", command), Value::Null);
     let uri: Url = serde_json::from_value(editor.receive("window/showDocument")["uri"].take()).unwrap();
     let path = uri.to_file_path().unwrap();
