@@ -7,15 +7,17 @@ mod dominators;
 mod effects;
 mod finding;
 pub mod liveness;
+mod order;
 pub mod ownership;
 mod references;
 mod verify;
 
-pub use callees::{Callees, Implementation, MethodTables, call_sites};
+pub use callees::{CalleeSet, Callees, Implementation, Implementations, MethodTables, Owner, call_sites};
 pub use cfg::Cfg;
 pub use components::strongly_connected_components;
 pub use dominators::Dominators;
 pub use effects::{Effects, EffectsSolver, LocalEffects, Summary, call_overhead};
 pub use finding::{Finding, Message, Site};
+pub use order::InstOrder;
 pub use references::{is_only_used_by_name, mentions, references};
 pub use verify::{Symbols, VerifyInput, verify};

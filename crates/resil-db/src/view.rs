@@ -64,14 +64,13 @@ impl View {
         let (mut locals, mut seen, mut worklist) = (Vec::new(), FxHashSet::from_iter([name]), vec![name]);
         while let Some(next) = worklist.pop() {
             let Some(version) = self.function(file, next).map(Version::Source) else { continue };
-            for (_, callees) in queries::callees(&self.db, version) {
-                for &callee in &callees.functions {
-                    if seen.insert(callee) {
-                        worklist.push(callee);
-                    }
+            let local = queries::local_effects(&self.db, version);
+            for callee in local.iter().flat_map(|local| local.callees()) {
+                if seen.insert(callee) {
+                    worklist.push(callee);
                 }
             }
-            locals.push((next, queries::local_effects(&self.db, version)));
+            locals.push((next, local));
         }
         let mut solver = EffectsSolver::default();
         solver.update(locals);

@@ -3,6 +3,7 @@
 use resil_ir::decl::{Decl, DeclKind, Modifiers};
 use resil_ir::ty::{GenericLevel, Requirement};
 use resil_ir::{List, Symbol, Ty, TypeAttrKind};
+use rustc_hash::FxHashMap;
 
 use crate::{Family, Home, Modules};
 
@@ -50,6 +51,10 @@ pub struct TypeDecl {
     pub is_complete: bool,
     /// Whether an extension with conformances may be about it, or about a namesake.
     pub may_inherit_more: bool,
+    /// The index in `properties` of each field.
+    field_indices: Vec<usize>,
+    /// Each field's position among the fields, and each case's among the cases. A type may have thousands.
+    positions: FxHashMap<Symbol, usize>,
 }
 
 /// A superclass, protocol or raw type after the colon.
@@ -131,6 +136,8 @@ impl TypeDecl {
             witnesses: Vec::new(),
             is_complete: true,
             may_inherit_more: false,
+            field_indices: Vec::new(),
+            positions: FxHashMap::default(),
         };
         new.add(decl, home, provenance, List::EMPTY);
         new
@@ -167,10 +174,15 @@ impl TypeDecl {
             match member.kind {
                 DeclKind::Variable { mutable, stored } => {
                     let is_field = stored && !is_extension && !modifiers.is_static() && self.kind != DeclKind::Protocol;
+                    if is_field {
+                        self.positions.entry(name).or_insert(self.field_indices.len());
+                        self.field_indices.push(self.properties.len());
+                    }
                     self.properties.push(Property { name, ty, modifiers, is_mutable: mutable, is_field, home });
                 }
                 DeclKind::Case => {
                     let is_indirect = modifiers.has("indirect") || self.modifiers.has("indirect");
+                    self.positions.entry(name).or_insert(self.cases.len());
                     self.cases.push(Case { name, payload: ty, is_indirect });
                 }
                 DeclKind::Function | DeclKind::Deinit => self.methods.push(Method { name, ty, modifiers, home }),
@@ -190,12 +202,19 @@ impl TypeDecl {
         }
     }
 
-    pub fn fields(&self) -> impl Iterator<Item = &Property> {
-        self.properties.iter().filter(|property| property.is_field)
+    pub fn fields(&self) -> impl ExactSizeIterator<Item = &Property> {
+        self.field_indices.iter().map(|&index| &self.properties[index])
+    }
+
+    /// A field, with its position among the fields.
+    pub fn field(&self, name: Symbol) -> Option<(usize, &Property)> {
+        let position = *self.positions.get(&name)?;
+        let field = &self.properties[*self.field_indices.get(position)?];
+        (field.name == name).then_some((position, field))
     }
 
     pub fn case(&self, name: Symbol) -> Option<&Case> {
-        self.cases.iter().find(|case| case.name == name)
+        self.cases.get(*self.positions.get(&name)?).filter(|case| case.name == name)
     }
 
     pub fn is_class(&self) -> bool {

@@ -165,7 +165,7 @@ impl<'t, 'a> LazyValueTypes<'t, 'a> {
             Typing::Field => types.field(operand(0)?, inst.member()?)?.in_category_of(operand(0)?),
             Typing::FieldAddress => types.field(operand(0)?, inst.member()?)?.address(),
             Typing::Element => {
-                (*types.fields(operand(0)?)?.get(usize::try_from(inst.int()?).ok()?)?)?.in_category_of(operand(0)?)
+                types.element(operand(0)?, usize::try_from(inst.int()?).ok()?)?.in_category_of(operand(0)?)
             }
             Typing::Payload => types.payload(operand(0)?, inst.member()?)?.in_category_of(operand(0)?),
             Typing::ExistentialPayload => types.lower_opaquely(types.canonical_formal(inst.first_type()?)?)?.address(),

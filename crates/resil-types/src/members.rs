@@ -88,19 +88,16 @@ impl<'a> Types<'a> {
         let first = self.declaration(class).filter(|decl| decl.kind == DeclKind::Class)?.inherits.first()?;
         let inherited = self.resolve(first.ty, &self.scope_of(class)?.in_module(first.home), Position::Constraint)?;
         // `class Logger : Logging.Logger` is printed as if it inherited from itself.
-        (inherited != class && self.declaration(inherited).is_some_and(TypeDecl::is_class)).then_some(inherited)
-    }
-
-    /// The declaration of the first type after a class's colon, which is its superclass or else a protocol.
-    pub fn first_inherited(&self, class: &TypeDecl) -> Option<&'a TypeDecl> {
-        let first = class.inherits.first()?;
-        let scope = Substitution::default().in_module(first.home);
-        let resolved = self.resolve(first.ty, &scope, Position::Constraint);
-        match resolved {
-            Some(inherited) => self.constraint_declaration(inherited),
-            // The function may have no way to spell it, or one of its generic arguments.
-            None => self.follow(first.ty.path()?, scope.home).filter(|decl| decl.is_class()),
+        let is_superclass = |ty: Ty| ty != class && self.declaration(ty).is_some_and(TypeDecl::is_class);
+        let mut parts = vec![inherited];
+        while let Some(part) = parts.pop() {
+            match *part.kind() {
+                TyKind::Composition(members) => parts.extend(members),
+                _ if is_superclass(part) => return Some(part),
+                _ => {}
+            }
         }
+        None
     }
 
     /// A class and its superclasses, as far as they are known.
@@ -113,7 +110,7 @@ impl<'a> Types<'a> {
         self.ancestors(base.object()).find_map(|owner| {
             let decl =
                 self.declaration(owner).filter(|decl| member.owner().is_none_or(|path| path.ends_with(&*decl.name)))?;
-            Some((owner, decl.fields().find(|field| field.name == member.name())?))
+            Some((owner, decl.field(member.name())?.1))
         })
     }
 
@@ -160,6 +157,12 @@ impl<'a> Types<'a> {
         }
         let scope = self.scope_of(object)?;
         Some(decl.fields().map(|field| Some(like_wrapper_of(base, self.storage_type(field, &scope)?))).collect())
+    }
+
+    /// The lowered type of one element of a canonical tuple.
+    pub(crate) fn element(&self, base: Ty, index: usize) -> Option<Ty> {
+        let object = base.object().under(TypeAttrKind::MoveOnly).unwrap_or(base.object());
+        Some(like_wrapper_of(base, object.as_tuple()?.get(index)?.ty))
     }
 
     /// The lowered type of a case's payload in a canonical enum.

@@ -1,5 +1,7 @@
 //! The effects of one body, leaving aside those of the functions that it calls.
 
+use std::sync::Arc;
+
 use resil_ir::opcode::Projection;
 use resil_ir::{
     AttrKind, Body, BuiltinEffects, Function, Inst, InstId, Linkage, LoadQualifier, Opcode, StoreQualifier, Symbol,
@@ -9,7 +11,7 @@ use resil_types::{LazyValueTypes, Types, ValueFacts};
 use smallvec::SmallVec;
 
 use super::{Effects, Summary};
-use crate::callees::{Callees, MethodTables};
+use crate::callees::{CalleeSet, Callees, MethodTables};
 
 /// The memory that an address points into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +24,8 @@ pub(super) enum Root {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Call {
     pub(super) callee: Symbol,
+    /// What `callee` stands for, if it is not a function.
+    pub(super) set: Option<Arc<CalleeSet>>,
     /// Arguments past these may point anywhere.
     pub(super) roots: SmallVec<[Root; 2]>,
 }
@@ -66,6 +70,26 @@ impl LocalEffects {
         }
         walk.calls.dedup();
         LocalEffects { own: walk.own, stated, calls: walk.calls }
+    }
+
+    /// Those of a function that passes its arguments on to any one of a set.
+    pub(super) fn of_dispatch(set: &CalleeSet) -> LocalEffects {
+        let call = |&callee: &Symbol| Call { callee, set: None, roots: SmallVec::new() };
+        LocalEffects {
+            own: Summary::default(),
+            stated: Summary::worst(),
+            calls: set.functions().iter().map(call).collect(),
+        }
+    }
+
+    /// The functions whose summaries this one's follows from.
+    pub fn callees(&self) -> impl Iterator<Item = Symbol> {
+        let named = self.calls.iter().filter(|call| call.set.is_none()).map(|call| call.callee);
+        named.chain(self.sets().flat_map(CalleeSet::functions).copied())
+    }
+
+    pub(super) fn sets(&self) -> impl Iterator<Item = &CalleeSet> {
+        self.calls.iter().filter_map(|call| call.set.as_deref())
     }
 
     /// The body, unless what runs may be another: a replacement, or a later version of another module.
@@ -231,13 +255,18 @@ impl Walk<'_, '_> {
     }
 
     fn call(&mut self, id: InstId, arguments: impl Iterator<Item = Value>) {
-        let callees = Callees::of(self.body, id, self.types, self.tables);
+        let callees = Callees::abridged(self.body, id, self.types, self.tables);
         self.own.global |= call_overhead(&self.body[id], &callees);
         let mut roots: SmallVec<_> = arguments.map(|value| self.root(value)).collect();
         while roots.last() == Some(&Root::Anywhere) {
             roots.pop();
         }
-        self.calls.extend(callees.functions.iter().map(|&callee| Call { callee, roots: roots.clone() }));
+        self.calls.extend(callees.functions.iter().map(|&callee| Call { callee, set: None, roots: roots.clone() }));
+        self.calls.extend(callees.sets.into_iter().map(|set| Call {
+            callee: set.name(),
+            set: Some(set),
+            roots: roots.clone(),
+        }));
     }
 }
 

@@ -7,12 +7,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::local::{LocalEffects, Root};
 use super::{Effects, Summary};
+use crate::CalleeSet;
 
 #[derive(Default)]
 pub struct EffectsSolver {
     functions: FxHashMap<Symbol, Node>,
     /// For each name, defined or not, its callers with the index of each call.
     calls_to: FxHashMap<Symbol, FxHashSet<(Symbol, usize)>>,
+    /// The nodes that stand for a large set of callees, so that its callers need no edge to each.
+    dispatches: FxHashSet<Symbol>,
 }
 
 struct Node {
@@ -29,8 +32,17 @@ impl EffectsSolver {
     /// Takes functions that were edited, added or removed. Returns the names whose summaries have changed.
     pub fn update(&mut self, edits: impl IntoIterator<Item = (Symbol, Option<Arc<LocalEffects>>)>) -> Vec<Symbol> {
         let mut before = FxHashMap::default();
+        let mut abandoned = Vec::new();
         for (name, local) in edits {
-            if self.functions.get(&name).map(|node| &node.local) != local.as_ref() {
+            let old = self.functions.get(&name).map(|node| &node.local);
+            if old != local.as_ref() {
+                abandoned.extend(old.into_iter().flat_map(|old| old.sets()).map(CalleeSet::name));
+                for set in local.iter().flat_map(|local| local.sets()) {
+                    if self.dispatches.insert(set.name()) {
+                        before.insert(set.name(), Summary::worst());
+                        self.replace(set.name(), Some(Arc::new(LocalEffects::of_dispatch(set))));
+                    }
+                }
                 before.entry(name).or_insert_with(|| self.summary(name));
                 self.replace(name, local);
             }
@@ -47,7 +59,14 @@ impl EffectsSolver {
             }
         }
         self.solve(&affected);
-        affected.retain(|name| before[name] != self.summary(*name));
+        affected.retain(|name| !self.dispatches.contains(name) && before[name] != self.summary(*name));
+        for name in abandoned {
+            if self.calls_to.get(&name).is_some_and(FxHashSet::is_empty) {
+                self.calls_to.remove(&name);
+                self.dispatches.remove(&name);
+                self.replace(name, None);
+            }
+        }
         affected
     }
 
@@ -81,7 +100,11 @@ impl EffectsSolver {
             let mut grown = summary.clone();
             grown.global |= callee.global;
             for (position, &effects) in callee.arguments.iter().enumerate() {
-                let root = call.roots.get(position).copied().unwrap_or(Root::Anywhere);
+                let root = if self.dispatches.contains(&caller) {
+                    Root::Argument(position as u32)
+                } else {
+                    call.roots.get(position).copied().unwrap_or(Root::Anywhere)
+                };
                 effects.iter().for_each(|effect: Effects| grown.add(root, effect));
             }
             let grown = grown.within(&local.stated);

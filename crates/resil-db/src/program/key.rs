@@ -1,8 +1,8 @@
 //! What items define, and other items look up.
 
-use resil_analysis::Implementation;
-use resil_ir::tables::{Conformance, MethodEntry, WitnessEntry, WitnessTable};
-use resil_ir::{Member, Symbol, Ty};
+use resil_analysis::{Implementation, Owner};
+use resil_ir::tables::{Conformance, MethodEntry, VTable, WitnessEntry, WitnessTable};
+use resil_ir::{Member, Symbol};
 use resil_syntax::split::{Kind, subject_path};
 use resil_syntax::{self as syntax};
 use rustc_hash::FxHashMap;
@@ -120,23 +120,36 @@ fn table_keys(table: &syntax::Item) -> FxHashMap<Key, Vec<Implementation>> {
 
 pub(super) fn table_entries(table: &syntax::Item) -> Vec<(Member, Implementation)> {
     match table {
-        syntax::Item::VTable(table) => table.entries.iter().filter_map(|it| method(Some(table.class), it)).collect(),
+        syntax::Item::VTable(table) => {
+            let owner = class_of(table);
+            table.entries.iter().filter_map(|it| method(owner, it)).collect()
+        }
         syntax::Item::WitnessTable(WitnessTable { conformance, entries: Some(entries), .. }) => match *conformance {
             Conformance::Normal { ty, .. }
             | Conformance::Specialized { ty, .. }
-            | Conformance::Inherited { ty, .. } => witnesses(Some(ty), entries),
-            Conformance::Dependent(_) => witnesses(None, entries),
+            | Conformance::Inherited { ty, .. } => {
+                witnesses(ty.path().map_or(Owner::Unknown, Owner::Conformer), entries)
+            }
+            Conformance::Dependent(_) => witnesses(Owner::Unknown, entries),
         },
-        syntax::Item::DefaultWitnessTable(table) => witnesses(None, &table.entries),
+        syntax::Item::DefaultWitnessTable(table) => witnesses(Owner::Protocol, &table.entries),
         _ => Vec::new(),
     }
 }
 
-fn method(owner: Option<Ty>, entry: &MethodEntry) -> Option<(Member, Implementation)> {
+/// A vtable has only the last name of a nested or local class, and its `deinit` has the whole path.
+fn class_of(table: &VTable) -> Owner {
+    let Some(name) = table.class.path() else { return Owner::Unknown };
+    let deinits = table.entries.iter().map(|entry| entry.member).filter(|member| member.name() == "deinit");
+    let has_its_name = |path: &Symbol| path.rsplit(['.', '>']).next() == Some(name.as_str());
+    Owner::Class(deinits.filter_map(Member::owner).find(has_its_name).unwrap_or(name))
+}
+
+fn method(owner: Owner, entry: &MethodEntry) -> Option<(Member, Implementation)> {
     Some((entry.member, Implementation { owner, member_type: entry.member_type, function: entry.function? }))
 }
 
-fn witnesses(owner: Option<Ty>, entries: &[WitnessEntry]) -> Vec<(Member, Implementation)> {
+fn witnesses(owner: Owner, entries: &[WitnessEntry]) -> Vec<(Member, Implementation)> {
     let methods = entries.iter().filter_map(|entry| match entry {
         WitnessEntry::Method(entry) => method(owner, entry),
         _ => None,

@@ -1,17 +1,21 @@
 //! A module's tables, entry by entry, so that an edit to one entry reaches only its users.
 
-use resil_analysis::{Implementation, MethodTables};
+use resil_analysis::{Implementation, Implementations, MethodTables};
 use resil_ir::tables::DifferentiabilityWitness;
-use resil_ir::{Member, Symbol};
+use resil_ir::{Generics, Member, Symbol};
 use resil_syntax as syntax;
+use resil_types::Types;
+use rustc_hash::FxHashMap;
 
 use super::index::Db;
 use super::key::{Key, table_entries};
 use super::module::{Module, Question};
+use crate::source::item::Item;
 use crate::source::log::running;
+use crate::source::parse::parse;
 
 impl MethodTables for Module<'_> {
-    fn implementations(&self, member: Member) -> &[Implementation] {
+    fn implementations(&self, member: Member) -> &Implementations {
         implementations(self.db, self.ask(Key::Method(member)))
     }
 
@@ -34,10 +38,23 @@ impl<'db> Module<'db> {
     }
 }
 
-#[salsa::tracked(returns(deref))]
-fn implementations<'db>(db: &'db dyn Db, question: Question<'db>) -> Vec<Implementation> {
+#[salsa::tracked]
+fn implementations<'db>(db: &'db dyn Db, question: Question<'db>) -> Implementations {
     let _span = running(db, "implementations", || question.label(db));
-    let key = question.key(db);
-    let entries = question.module(db).items(key).flat_map(table_entries);
-    entries.filter(|&(member, _)| Key::Method(member) == key).map(|(_, entry)| entry).collect()
+    let (module, key @ Key::Method(member)) = (question.module(db), question.key(db)) else {
+        return Implementations::default();
+    };
+    let definitions = module.definitions(key);
+    let tables = definitions.iter().filter_map(|definition| entries(db, definition.item).get(&member));
+    Implementations::new(member, tables.map(Vec::as_slice), &Types::new(&module, Generics::EMPTY))
+}
+
+/// One table's entries by member, so that asking for each member does not search the whole table again.
+#[salsa::tracked]
+fn entries(db: &dyn Db, table: Item) -> FxHashMap<Member, Vec<Implementation>> {
+    let mut by_member = FxHashMap::<Member, Vec<Implementation>>::default();
+    for (member, entry) in table_entries(&parse(db, table).item) {
+        by_member.entry(member).or_default().push(entry);
+    }
+    by_member
 }

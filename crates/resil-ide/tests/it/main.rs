@@ -1,5 +1,6 @@
 //! Tests of the public API.
 
+mod dispatch;
 mod editor;
 mod effects;
 mod fuzzed;
