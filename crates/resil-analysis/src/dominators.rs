@@ -102,12 +102,27 @@ fn immediate_dominators(cfg: &Cfg) -> Vertices {
         }
         (vertices[current].semi, vertices[current].label) = (semi, semi);
     }
-    for current in 1..vertices.len() {
-        while vertices[current].dominator > vertices[current].semi {
-            vertices[current].dominator = vertices[vertices[current].dominator as usize].dominator;
-        }
-    }
+    find_common_ancestors(&mut vertices);
     vertices
+}
+
+/// Moves each dominator up from the depth-first parent until it is not below the semidominator. Skew-binary jump
+/// pointers (Myers, "An Applicative Random-Access Stack", 1983) keep that logarithmic in a deep tree.
+fn find_common_ancestors(vertices: &mut [Vertex]) {
+    let mut depths: SmallVec<[u32; 16]> = smallvec![0; vertices.len()];
+    let mut jumps: SmallVec<[u32; 16]> = smallvec![0; vertices.len()];
+    for current in 1..vertices.len() {
+        let Vertex { mut dominator, semi, .. } = vertices[current];
+        while dominator > semi {
+            let jump = jumps[dominator as usize];
+            dominator = if jump > semi { jump } else { vertices[dominator as usize].dominator };
+        }
+        vertices[current].dominator = dominator;
+        let (parent, jump) = (dominator as usize, jumps[dominator as usize] as usize);
+        let is_even = depths[parent] - depths[jump] == depths[jump] - depths[jumps[jump] as usize];
+        jumps[current] = if is_even { jumps[jump] } else { dominator };
+        depths[current] = depths[parent] + 1;
+    }
 }
 
 /// The least label on the path up from `start` through the vertices numbered above `current`, which it compresses.

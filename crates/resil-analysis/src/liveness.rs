@@ -1,14 +1,16 @@
-//! Pruned liveness: where a value is live if only some of its uses count. It costs the size of the live range.
+//! Pruned liveness: where a value is live if only some of its uses count. It costs the size of the live range, however
+//! many users are added one by one.
+
+use std::collections::hash_map::Entry;
 
 use resil_ir::{BlockId, Body, InstId, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use crate::Cfg;
+use crate::{Cfg, InstOrder};
 
 #[derive(Clone, Debug)]
 pub struct Liveness {
-    definition: Option<InstId>,
-    users: FxHashSet<InstId>,
+    users: Vec<InstId>,
     /// The blocks in which the value is defined or live, each with whether it is live at the end.
     blocks: FxHashMap<BlockId, bool>,
     home: BlockId,
@@ -21,22 +23,38 @@ pub struct Boundary {
     pub last_users: Vec<InstId>,
     /// The edges from a block that the value outlives to one that does not need it.
     pub edges: Vec<(BlockId, BlockId)>,
-    /// Whether there is no user, so that the value dies where it is defined.
-    pub is_dead: bool,
 }
 
 impl Liveness {
     /// The definition of `value` must dominate `users`.
     pub fn new(body: &Body, cfg: &Cfg, value: Value, users: impl IntoIterator<Item = InstId>) -> Liveness {
         let home = body.defining_block(value).unwrap_or(cfg.entry());
-        let users: FxHashSet<InstId> = users.into_iter().collect();
-        let mut blocks = FxHashMap::from_iter([(home, false)]);
-        let used = users.iter().map(|&user| body.block_of(user));
-        let mut pending: Vec<BlockId> = used.filter(|&block| blocks.insert(block, false).is_none()).collect();
-        while let Some(block) = pending.pop() {
-            pending.extend(cfg.predecessors(block).iter().filter(|&&before| blocks.insert(before, true).is_none()));
+        let mut liveness = Liveness { users: Vec::new(), blocks: FxHashMap::from_iter([(home, false)]), home };
+        for user in users {
+            liveness.add_user(body, cfg, user);
         }
-        Liveness { definition: body.defining_inst(value), users, blocks, home }
+        liveness
+    }
+
+    /// Returns how many more edges begin or end in the live range, which is what the work grows with.
+    pub fn add_user(&mut self, body: &Body, cfg: &Cfg, user: InstId) -> usize {
+        self.users.push(user);
+        let Entry::Vacant(entry) = self.blocks.entry(body.block_of(user)) else { return 0 };
+        entry.insert(false);
+        let mut edge_count = 0;
+        let mut worklist = vec![body.block_of(user)];
+        while let Some(block) = worklist.pop() {
+            for &before in cfg.predecessors(block) {
+                let was_live_out = self.blocks.insert(before, true);
+                if was_live_out.is_none() {
+                    worklist.push(before);
+                }
+                if was_live_out != Some(true) {
+                    edge_count += cfg.successors(before).len();
+                }
+            }
+        }
+        edge_count
     }
 
     pub fn is_live_in(&self, block: BlockId) -> bool {
@@ -47,33 +65,20 @@ impl Liveness {
         self.blocks.get(&block) == Some(&true)
     }
 
-    /// Whether the value is live just before `inst` runs.
-    pub fn is_live_at(&self, body: &Body, inst: InstId) -> bool {
-        let block = body.block_of(inst);
-        let Some(&is_live_out) = self.blocks.get(&block) else { return false };
-        if is_live_out && block != self.home {
-            return true;
-        }
-        let mut rest = std::iter::successors(Some(inst), |&inst| body.next_inst(inst));
-        match rest.find(|next| Some(*next) == self.definition || self.users.contains(next)) {
-            Some(next) => Some(next) != self.definition,
-            None => is_live_out,
-        }
-    }
+    /// In the order of the blocks' ids. `order` must know all the users.
+    pub fn boundary(&self, body: &Body, cfg: &Cfg, order: &InstOrder) -> Boundary {
+        let mut last_users: Vec<InstId> =
+            self.users.iter().copied().filter(|&user| !self.is_live_out(body.block_of(user))).collect();
+        last_users.sort_unstable_by_key(|&user| (body.block_of(user), std::cmp::Reverse(order.position(user))));
+        last_users.dedup_by_key(|user| body.block_of(*user));
 
-    /// In the order of the blocks' ids.
-    pub fn boundary(&self, body: &Body, cfg: &Cfg) -> Boundary {
-        let mut boundary = Boundary { is_dead: self.users.is_empty(), ..Boundary::default() };
-        let mut blocks: Vec<BlockId> = self.blocks.keys().copied().collect();
-        blocks.sort_unstable();
-        for block in blocks {
-            if self.is_live_out(block) {
-                let dead = cfg.successors(block).iter().filter(|&&next| !self.is_live_in(next));
-                boundary.edges.extend(dead.map(|&next| (block, next)));
-            } else {
-                boundary.last_users.extend(body.block_insts_reversed(block).find(|inst| self.users.contains(inst)));
-            }
+        let mut outlived: Vec<BlockId> = self.blocks.keys().copied().filter(|&block| self.is_live_out(block)).collect();
+        outlived.sort_unstable();
+        let mut edges = Vec::new();
+        for block in outlived {
+            let dead = cfg.successors(block).iter().filter(|&&next| !self.is_live_in(next));
+            edges.extend(dead.map(|&next| (block, next)));
         }
-        boundary
+        Boundary { last_users, edges }
     }
 }

@@ -7,6 +7,8 @@ use resil_types::ValueFacts;
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
+use crate::Cfg;
+
 /// A row's [`Use`], with conventions and forwarding applied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum UseKind {
@@ -131,8 +133,8 @@ const REBORROW_SEARCH: usize = 32;
 
 /// Whether a block argument takes over a borrow scope. Hand-written SIL may say so only by ending the scope.
 pub fn is_reborrow(body: &Body, uses: &Uses, argument: Value) -> bool {
-    let ValueDef::Argument { attrs, .. } = body[argument] else { return false };
-    if attrs.has(TypeAttrKind::Reborrow) || Ownership::stated(attrs) != Ownership::Guaranteed {
+    let ValueDef::Argument { attrs, block, .. } = body[argument] else { return false };
+    if attrs.has(TypeAttrKind::Reborrow) || Ownership::stated(attrs) != Ownership::Guaranteed || block == body.entry() {
         return attrs.has(TypeAttrKind::Reborrow);
     }
     let mut seen: SmallVec<[Value; 8]> = smallvec![argument];
@@ -170,10 +172,14 @@ pub fn begins_borrow(body: &Body, uses: &Uses, value: Value) -> bool {
     }
 }
 
+/// How many steps a search along definitions or uses takes. A pass may start one from each link of a long chain.
+const MAX_VISITED: usize = 128;
+
 /// The values whose scopes keep a guaranteed value alive: borrows, reborrows, yields and the function's arguments.
 /// `None` if they cannot all be found.
 pub fn borrow_introducers(
     body: &Body,
+    cfg: &Cfg,
     uses: &Uses,
     facts: &dyn ValueFacts,
     value: Value,
@@ -184,6 +190,10 @@ pub fn borrow_introducers(
     while let Some(value) = pending.pop() {
         if !seen.insert(value) || facts.ownership(body, value)? != Ownership::Guaranteed {
             continue;
+        }
+        let operand_count = body.definition(value).map_or(0, |inst| inst.operands.len());
+        if seen.len() + pending.len() + operand_count > MAX_VISITED {
+            return None;
         }
         match body[value] {
             _ if begins_borrow(body, uses, value) => introducers.push(value),
@@ -196,11 +206,15 @@ pub fn borrow_introducers(
                     .extend((0..body[inst].operands.len()).filter(is_source).filter_map(|at| body[inst].operand(at)));
             }
             ValueDef::Argument { block, .. } if block == body.entry() => introducers.push(value),
-            ValueDef::Argument { block, .. } => {
-                let position = body.position(value)?;
-                for last in body.blocks().filter_map(|from| body.last_inst(from)) {
-                    for (_, range) in body[last].edges().filter(|&(target, _)| target == block) {
-                        pending.push(body[last].operand(if range.is_empty() { 0 } else { range.start + position })?);
+            ValueDef::Argument { block, .. } if cfg.predecessors(block).len() <= MAX_VISITED => {
+                for &from in cfg.predecessors(block) {
+                    let last = &body[body.last_inst(from)?];
+                    if !last.is(Traits::BRANCH) {
+                        pending.push(last.operand(0)?);
+                        continue;
+                    }
+                    for (_, range) in last.edges().filter(|&(target, _)| target == block) {
+                        pending.push(last.operand(range.start + body.position(value)?)?);
                     }
                 }
             }
@@ -217,6 +231,8 @@ pub struct TransitiveUses {
     pub users: Vec<InstId>,
     /// Whether something else may depend on the value too, so that its lifetime must not be shortened.
     pub escapes: bool,
+    /// Whether the search gave up, so that there may be further users.
+    pub is_partial: bool,
 }
 
 /// The uses of a value or an interior pointer, with those of its projections and the ends of the scopes that borrow it.
@@ -224,11 +240,16 @@ pub fn transitive_uses(body: &Body, uses: &Uses, facts: &dyn ValueFacts, value: 
     let mut found = TransitiveUses::default();
     let mut seen = FxHashSet::from_iter([value]);
     let mut pending = vec![value];
+    let mut indirect_uses = 0;
     while let Some(current) = pending.pop() {
         let mut follow = |next: Value| pending.extend(seen.insert(next).then_some(next));
         let is_guaranteed = |&next: &Value| matches!(facts.ownership(body, next), Some(Ownership::Guaranteed) | None);
         let is_address = facts.ty(body, current).is_none_or(|ty| ty.is_address());
         for (user, index) in uses.of(body, current) {
+            indirect_uses += usize::from(current != value);
+            if indirect_uses > MAX_VISITED {
+                return TransitiveUses { escapes: true, is_partial: true, ..found };
+            }
             let inst = &body[user];
             match use_kind(body, uses, facts, user, index) {
                 UseKind::Mention => continue,

@@ -10,20 +10,24 @@
 //! give the same result again.
 
 mod archetypes;
+mod balance;
 mod dead;
 mod existential_calls;
 mod identity;
 mod lazy_getters;
 mod simplify;
 
+use std::cell::OnceCell;
+
 use hashbrown::HashTable;
 use resil_analysis::{Cfg, Dominators};
 use resil_ir::opcode::{Produces, Use};
-use resil_ir::{Editor, InstId, Opcode, Ownership, Symbol};
-use rustc_hash::FxHashSet;
+use resil_ir::{AttrKind, Editor, InstId, Member, Opcode, Ownership, Symbol, Ty, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::archetypes::ArchetypeUsers;
 use self::identity::Repeat;
+use crate::lifetime::Lifetimes;
 use crate::rewriter::Rewriter;
 use crate::{Declined, Needs, PassContext, PassInfo, Program};
 
@@ -56,7 +60,11 @@ struct Cse<'r, 'd> {
     dominators: &'r Dominators,
     program: &'r dyn Program,
     level: CseLevel,
+    lifetimes: Lifetimes<'r>,
     archetypes: ArchetypeUsers,
+    /// For each block, the case of a `switch_enum` that leads to it.
+    cases: OnceCell<Vec<Option<Member>>>,
+    parameters: OnceCell<FxHashMap<Ty, Value>>,
     /// An entry whose block does not dominate the current one is out of scope for the rest of the walk.
     available: HashTable<(u64, InstId)>,
     /// The globals that have had no `global_addr` since their `alloc_global`, which may move them.
@@ -65,6 +73,10 @@ struct Cse<'r, 'd> {
 }
 
 fn run(context: &mut PassContext<'_>, level: CseLevel) {
+    // Its author wants to step through it, and to see each variable.
+    if context.function.header.attrs.has(AttrKind::Onone) {
+        return context.count("declined: the function is `[Onone]`");
+    }
     let (body, dominators) = (context.body, context.flow.dominators());
     let types = context.types();
     let mut cse = Cse {
@@ -73,7 +85,10 @@ fn run(context: &mut PassContext<'_>, level: CseLevel) {
         dominators,
         program: context.program,
         level,
+        lifetimes: Lifetimes::new(context.flow.cfg(), body.inst_count()),
         archetypes: ArchetypeUsers::new(body),
+        cases: OnceCell::new(),
+        parameters: OnceCell::new(),
         available: HashTable::with_capacity(body.inst_count() / 2),
         reallocated: FxHashSet::default(),
         repeated_getters: Vec::new(),
@@ -86,6 +101,7 @@ fn run(context: &mut PassContext<'_>, level: CseLevel) {
             }
         }
     }
+    cse.lifetimes.finish(&mut cse.rewriter);
     cse.reuse_openings();
     cse.inline_repeated_getters();
     context.commit(cse.rewriter.finish());
@@ -97,7 +113,7 @@ impl Cse<'_, '_> {
             return self.rewriter.counts.add("dead instructions removed");
         }
         if let Some(simpler) = self.simplified(inst) {
-            let outcome = self.rewriter.replace_with_lifetime(self.cfg, inst, simpler);
+            let outcome = self.lifetimes.replace(&mut self.rewriter, inst, simpler);
             self.rewriter.counts.add(outcome.err().unwrap_or("instructions simplified"));
             if outcome.is_ok() {
                 return;
@@ -172,8 +188,10 @@ impl Cse<'_, '_> {
         let has_same_operands = survivor.values().eq(rewriter.editor[inst].values());
         if let Some(base) = survivor.operand(0).filter(|_| rewriter.is_ossa && op.operand_use(0) == Use::Interior) {
             let is_valid = match rewriter.ownership(base) {
-                Some(Ownership::Guaranteed) if has_same_operands => rewriter.introducers(base).is_some(),
-                Some(Ownership::Guaranteed) => rewriter.outlives_uses_of(self.cfg, base, old),
+                Some(Ownership::Guaranteed) if has_same_operands => {
+                    self.lifetimes.introducers(rewriter, base).is_some()
+                }
+                Some(Ownership::Guaranteed) => self.lifetimes.outlives_uses_of(rewriter, base, old),
                 _ => has_same_operands,
             };
             if !is_valid {
@@ -192,6 +210,6 @@ impl Cse<'_, '_> {
             rewriter.editor.replace(inst, new);
             return Ok(());
         }
-        rewriter.replace_with_lifetime(self.cfg, inst, new)
+        self.lifetimes.replace(rewriter, inst, new)
     }
 }

@@ -1,49 +1,163 @@
 //! Replaces one value by another that dominates it, and keeps ownership SSA valid.
 
+mod extensions;
+mod ranges;
+
 use resil_analysis::Cfg;
-use resil_analysis::liveness::{Boundary, Liveness};
-use resil_analysis::ownership::{UseKind, borrow_introducers, transitive_uses};
-use resil_ir::{InstId, Opcode, Ownership, Place, Traits, Value, ValueDef};
+use resil_analysis::ownership::{TransitiveUses, UseKind, borrow_introducers, transitive_uses};
+use resil_ir::{InstId, Opcode, Ownership, Place, Value, ValueDef};
 use smallvec::SmallVec;
 
+use self::extensions::Extensions;
+use self::ranges::LiveRanges;
 use crate::Declined;
 use crate::rewriter::Rewriter;
 
 const UNKNOWN: Declined = "declined: a value's ownership is unknown";
 const NEEDS_BORROW: Declined = "declined: it would take a new copy and borrow";
 
-impl Rewriter<'_, '_> {
+/// The replacements in one function, whose CFG must stay as it is until [`Lifetimes::finish`].
+pub(crate) struct Lifetimes<'c> {
+    cfg: &'c Cfg,
+    budget: Budget,
+    ranges: LiveRanges,
+    extensions: Extensions,
+}
+
+/// How many more edges live ranges may cross. Many values across many blocks would take quadratic time, and as many
+/// destroys.
+struct Budget(usize);
+
+impl Budget {
+    fn spend(&mut self, steps: usize) {
+        self.0 = self.0.saturating_sub(steps);
+    }
+
+    fn is_spent(&self) -> bool {
+        self.0 == 0
+    }
+}
+
+impl<'c> Lifetimes<'c> {
+    pub(crate) fn new(cfg: &'c Cfg, inst_count: usize) -> Self {
+        let budget = Budget(10_000 + 16 * inst_count);
+        Lifetimes { cfg, budget, ranges: LiveRanges::default(), extensions: Extensions::default() }
+    }
+
     /// Makes the users of `inst`'s result use `new`, and removes `inst`. On an error, nothing has changed.
-    pub(crate) fn replace_with_lifetime(&mut self, cfg: &Cfg, inst: InstId, new: Value) -> Result<(), Declined> {
-        let (Some(old), true) = (self.editor.result(inst), self.is_ossa) else {
-            self.editor.replace(inst, new);
+    pub(crate) fn replace(
+        &mut self,
+        rewriter: &mut Rewriter<'_, '_>,
+        inst: InstId,
+        new: Value,
+    ) -> Result<(), Declined> {
+        let (Some(old), true) = (rewriter.editor.result(inst), rewriter.is_ossa) else {
+            rewriter.editor.replace(inst, new);
             return Ok(());
         };
-        let consumed = self.consumed_operands(inst).ok_or(UNKNOWN)?;
-        let replacement = match (self.ownership(old).ok_or(UNKNOWN)?, self.ownership(new).ok_or(UNKNOWN)?) {
+        let consumed = rewriter.consumed_operands(inst).ok_or(UNKNOWN)?;
+        let replacement = match (rewriter.ownership(old).ok_or(UNKNOWN)?, rewriter.ownership(new).ok_or(UNKNOWN)?) {
             (Ownership::None, Ownership::None) | (Ownership::Unowned, Ownership::Unowned) => new,
-            (Ownership::Owned, Ownership::Owned | Ownership::Guaranteed) => self.owned_copy_at(cfg, new, inst)?,
-            (Ownership::Guaranteed, Ownership::Guaranteed) if self.outlives_uses_of(cfg, new, old) => new,
+            (Ownership::Owned, Ownership::Owned | Ownership::Guaranteed) => self.owned_copy_at(rewriter, new, inst)?,
+            (Ownership::Guaranteed, Ownership::Guaranteed) if self.outlives_uses_of(rewriter, new, old) => new,
             (Ownership::Guaranteed, Ownership::Owned | Ownership::Guaranteed) => {
-                self.extended_over_uses(cfg, new, inst)?
+                self.extended_over_uses(rewriter, new, inst)?
             }
             _ => return Err("declined: the two values differ in ownership"),
         };
-        self.editor.replace_uses(old, replacement);
+        let editor = &mut rewriter.editor;
+        editor.replace_uses(old, replacement);
         for value in consumed {
-            match self.editor.defining_inst(value) {
-                Some(copy) if self.editor[copy].op == Opcode::CopyValue && self.editor.has_one_use(value) => {
-                    self.editor.remove(copy);
-                }
+            match editor.defining_inst(value) {
+                Some(copy) if editor[copy].op == Opcode::CopyValue && editor.has_one_use(value) => editor.remove(copy),
                 _ => {
-                    self.editor.at(Place::Before(inst)).destroy_value(value);
+                    editor.at(Place::Before(inst)).destroy_value(value);
                 }
             }
         }
-        self.editor.remove(inst);
+        editor.remove(inst);
         Ok(())
     }
 
+    /// Ends the lifetimes that the replacements have left open.
+    pub(crate) fn finish(&mut self, rewriter: &mut Rewriter<'_, '_>) {
+        std::mem::take(&mut self.extensions).finish(&mut rewriter.editor, self.cfg);
+    }
+
+    pub(crate) fn introducers(&self, rewriter: &Rewriter<'_, '_>, value: Value) -> Option<SmallVec<[Value; 2]>> {
+        let editor = &rewriter.editor;
+        borrow_introducers(editor, self.cfg, editor.use_lists(), &rewriter.facts, value).filter(|all| !all.is_empty())
+    }
+
+    /// Whether the guaranteed `keeper` is alive wherever `value` or anything derived from it is used.
+    pub(crate) fn outlives_uses_of(&mut self, rewriter: &Rewriter<'_, '_>, keeper: Value, value: Value) -> bool {
+        let Some(mut scopes) = self.introducers(rewriter, keeper) else { return false };
+        let shared = self.introducers(rewriter, value).unwrap_or_default();
+        if scopes == shared {
+            return true;
+        }
+        let uses = transitive_uses(&rewriter.editor, rewriter.editor.use_lists(), &rewriter.facts, value);
+        // A guaranteed phi lists the scopes that enclose it, and that list must stay true.
+        if uses.is_partial || rewriter.reaches_phi(&uses) {
+            return false;
+        }
+        scopes.retain(|scope| !shared.contains(scope) && !rewriter.is_parameter(*scope));
+        scopes.is_empty() || !uses.escapes && scopes.iter().all(|&scope| self.is_alive_at(rewriter, scope, &uses.users))
+    }
+
+    fn is_alive_at(&mut self, rewriter: &Rewriter<'_, '_>, value: Value, insts: &[InstId]) -> bool {
+        self.ranges.is_alive_at(rewriter, self.cfg, &mut self.budget, value, insts)
+    }
+
+    fn is_usable_at(&mut self, rewriter: &Rewriter<'_, '_>, value: Value, insts: &[InstId]) -> bool {
+        if rewriter.ownership(value) == Some(Ownership::Owned) {
+            return self.is_alive_at(rewriter, value, insts);
+        }
+        let Some(scopes) = self.introducers(rewriter, value) else { return false };
+        scopes.iter().all(|&scope| rewriter.is_parameter(scope) || self.is_alive_at(rewriter, scope, insts))
+    }
+
+    /// An owned value equal to `value`, to stand for the result of `inst`.
+    fn owned_copy_at(
+        &mut self,
+        rewriter: &mut Rewriter<'_, '_>,
+        value: Value,
+        inst: InstId,
+    ) -> Result<Value, Declined> {
+        rewriter.require_copyable(value)?;
+        let source = if self.is_usable_at(rewriter, value, &[inst]) {
+            value
+        } else {
+            self.extensions.extend(&mut rewriter.editor, self.cfg, &mut self.budget, value, &[inst])?
+        };
+        Ok(rewriter.editor.at(Place::Before(inst)).copy_value(source))
+    }
+
+    /// `value`, or a copy of it, alive at every use of the guaranteed result of `inst`.
+    fn extended_over_uses(
+        &mut self,
+        rewriter: &mut Rewriter<'_, '_>,
+        value: Value,
+        inst: InstId,
+    ) -> Result<Value, Declined> {
+        let old = rewriter.editor.result(inst).ok_or(UNKNOWN)?;
+        if !rewriter.editor.uses(old).all(|(user, index)| rewriter.use_kind(user, index) == UseKind::Instant) {
+            return Err(NEEDS_BORROW);
+        }
+        let users = rewriter.editor.users(old);
+        if self.is_usable_at(rewriter, value, &users) {
+            return Ok(value);
+        }
+        // Nothing could remove a copy of a part whose whole is no longer borrowed.
+        if matches!(rewriter.editor[inst].op, Opcode::StructExtract | Opcode::TupleExtract) {
+            return Err(NEEDS_BORROW);
+        }
+        rewriter.require_copyable(value)?;
+        self.extensions.extend(&mut rewriter.editor, self.cfg, &mut self.budget, value, &users)
+    }
+}
+
+impl Rewriter<'_, '_> {
     /// Whether an operand's lifetime may end at `user`. Without OSSA, none does.
     pub(crate) fn may_consume(&self, user: InstId, index: usize) -> bool {
         self.is_ossa && matches!(self.use_kind(user, index), UseKind::Consume | UseKind::Unknown)
@@ -60,27 +174,7 @@ impl Rewriter<'_, '_> {
         Some(consumed)
     }
 
-    pub(crate) fn introducers(&self, value: Value) -> Option<SmallVec<[Value; 2]>> {
-        borrow_introducers(&self.editor, self.editor.use_lists(), &self.facts, value).filter(|found| !found.is_empty())
-    }
-
-    /// Whether the guaranteed `keeper` is alive wherever `value` or anything derived from it is used.
-    pub(crate) fn outlives_uses_of(&self, cfg: &Cfg, keeper: Value, value: Value) -> bool {
-        let Some(mut scopes) = self.introducers(keeper) else { return false };
-        let shared = self.introducers(value).unwrap_or_default();
-        scopes.retain(|scope| !shared.contains(scope) && !self.is_parameter(*scope));
-        if scopes.is_empty() {
-            // A guaranteed phi lists the scopes that enclose it, and that list must stay true.
-            return self.introducers(keeper) == Some(shared) || !self.reaches_phi(value);
-        }
-        let uses = transitive_uses(&self.editor, self.editor.use_lists(), &self.facts, value);
-        !uses.escapes
-            && !self.reaches_phi(value)
-            && scopes.iter().all(|&scope| self.is_alive_at(cfg, scope, &uses.users))
-    }
-
-    fn reaches_phi(&self, value: Value) -> bool {
-        let uses = transitive_uses(&self.editor, self.editor.use_lists(), &self.facts, value);
+    fn reaches_phi(&self, uses: &TransitiveUses) -> bool {
         let passes_ownership =
             |user: InstId| self.editor[user].values().any(|it| self.ownership(it) != Some(Ownership::None));
         uses.users.iter().any(|&user| {
@@ -92,22 +186,6 @@ impl Rewriter<'_, '_> {
         matches!(self.editor[value], ValueDef::Argument { block, .. } if block == self.editor.entry())
     }
 
-    /// Whether an owned value or a borrow scope ends only after each of `insts`.
-    fn is_alive_at(&self, cfg: &Cfg, value: Value, insts: &[InstId]) -> bool {
-        let ends = self.editor.uses(value).filter(|&(user, index)| self.use_kind(user, index).ends_lifetime());
-        let ends: SmallVec<[InstId; 4]> = ends.map(|(user, _)| user).collect();
-        let liveness = Liveness::new(&self.editor, cfg, value, ends.iter().copied());
-        insts.iter().all(|inst| !ends.contains(inst) && liveness.is_live_at(&self.editor, *inst))
-    }
-
-    fn is_usable_at(&self, cfg: &Cfg, value: Value, insts: &[InstId]) -> bool {
-        if self.ownership(value) == Some(Ownership::Owned) {
-            return self.is_alive_at(cfg, value, insts);
-        }
-        let is_open = |&scope: &Value| self.is_parameter(scope) || self.is_alive_at(cfg, scope, insts);
-        self.introducers(value).is_some_and(|scopes| scopes.iter().all(is_open))
-    }
-
     fn require_copyable(&self, value: Value) -> Result<(), Declined> {
         let ty = self.ty(value).ok_or(UNKNOWN)?;
         // What does not escape depends on other values, whose lifetimes would have to grow too.
@@ -117,59 +195,5 @@ impl Rewriter<'_, '_> {
         } else {
             Err("declined: the value cannot be copied")
         }
-    }
-
-    /// An owned value equal to `value`, to stand for the result of `inst`.
-    fn owned_copy_at(&mut self, cfg: &Cfg, value: Value, inst: InstId) -> Result<Value, Declined> {
-        self.require_copyable(value)?;
-        if self.is_usable_at(cfg, value, &[inst]) {
-            return Ok(self.editor.at(Place::Before(inst)).copy_value(value));
-        }
-        let mut boundary = Liveness::new(&self.editor, cfg, value, [inst]).boundary(&self.editor, cfg);
-        // In a loop that `value` is outside of, each round needs a copy of its own.
-        let is_in_loop = std::mem::take(&mut boundary.last_users).is_empty();
-        let copy = self.copy_until(cfg, value, &boundary)?;
-        Ok(if is_in_loop { self.editor.at(Place::Before(inst)).copy_value(copy) } else { copy })
-    }
-
-    /// `value`, or a copy of it, alive at every use of the guaranteed result of `inst`.
-    fn extended_over_uses(&mut self, cfg: &Cfg, value: Value, inst: InstId) -> Result<Value, Declined> {
-        let old = self.editor.result(inst).ok_or(UNKNOWN)?;
-        if !self.editor.uses(old).all(|(user, index)| self.use_kind(user, index) == UseKind::Instant) {
-            return Err(NEEDS_BORROW);
-        }
-        let users = self.editor.users(old);
-        if self.is_usable_at(cfg, value, &users) {
-            return Ok(value);
-        }
-        // Nothing could remove a copy of a part whose whole is no longer borrowed.
-        if matches!(self.editor[inst].op, Opcode::StructExtract | Opcode::TupleExtract) {
-            return Err(NEEDS_BORROW);
-        }
-        self.require_copyable(value)?;
-        let boundary = Liveness::new(&self.editor, cfg, value, users).boundary(&self.editor, cfg);
-        self.copy_until(cfg, value, &boundary)
-    }
-
-    /// Copies `value` where it is defined, and destroys the copy along `boundary`.
-    fn copy_until(&mut self, cfg: &Cfg, value: Value, boundary: &Boundary) -> Result<Value, Declined> {
-        let mut starts: Vec<_> = boundary.edges.iter().map(|&(_, to)| to).collect();
-        let (terminators, others): (Vec<InstId>, Vec<InstId>) =
-            boundary.last_users.iter().partition(|&&user| self.editor[user].is(Traits::TERMINATOR));
-        starts.extend(terminators.iter().flat_map(|&last| self.editor[last].targets()).map(|target| target.block));
-        let leaves_function = terminators.iter().any(|&last| self.editor[last].is(Traits::EXITS));
-        if leaves_function || boundary.is_dead || starts.iter().any(|&block| cfg.predecessors(block).len() != 1) {
-            return Err("declined: a lifetime would end on a critical edge");
-        }
-        let place = match self.editor[value] {
-            ValueDef::Result(definition) => Place::After(definition),
-            ValueDef::Argument { block, .. } => Place::Start(block),
-            ValueDef::Undef(_) | ValueDef::Missing => return Err(UNKNOWN),
-        };
-        let copy = self.editor.at(place).copy_value(value);
-        for place in others.into_iter().map(Place::After).chain(starts.into_iter().map(Place::Start)) {
-            self.editor.at(place).destroy_value(copy);
-        }
-        Ok(copy)
     }
 }

@@ -3,21 +3,20 @@
 use resil_ir::InstId;
 
 use super::Verifier;
-use crate::{Dominators, Finding, message};
+use crate::{Dominators, Finding, InstOrder, message};
 
 impl Verifier<'_, '_> {
     pub(super) fn check_dominance(&mut self, dominators: &Dominators) {
         let body = self.body;
-        let mut order = vec![0; body.inst_count()];
+        let order = InstOrder::new(body);
         let mut openers = vec![None; body.archetype_count as usize];
-        for (position, id) in body.insts().enumerate() {
-            order[id.index()] = position;
+        for id in body.insts() {
             if let Some(opener) = body[id].opened_archetype().and_then(|opened| openers.get_mut(opened.0 as usize)) {
                 opener.get_or_insert(id);
             }
         }
         let precedes = |first: InstId, second: InstId| match (body.block_of(first), body.block_of(second)) {
-            (above, below) if above == below => order[first.index()] < order[second.index()],
+            (above, below) if above == below => order.position(first) < order.position(second),
             (above, below) => dominators.dominates(above, below),
         };
         for id in dominators.preorder().iter().flat_map(|&block| body.block_insts(block)) {

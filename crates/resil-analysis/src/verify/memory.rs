@@ -150,8 +150,11 @@ impl Verifier<'_, '_> {
                 }
             }
         }
+        if !inst.is(Traits::EXITS) {
+            return;
+        }
         // What the caller gets back ends here, so whatever else is still initialized has leaked.
-        for &(root, convention) in memory.arguments.iter().filter(|_| inst.is(Traits::EXITS)) {
+        for &(root, convention) in &memory.arguments {
             if convention != Convention::In && (convention != Convention::Out || inst.op == Opcode::Return) {
                 tracked.push(root, Step::End, id, root);
             }

@@ -2,7 +2,7 @@
 
 use resil_analysis::liveness::Liveness;
 use resil_analysis::ownership::{borrow_introducers, transitive_uses};
-use resil_analysis::{Cfg, Site};
+use resil_analysis::{Cfg, InstOrder, Site};
 use resil_ir::{InstId, Uses, Value};
 use resil_types::{Types, ValueTypes};
 
@@ -42,7 +42,7 @@ fn the_live_range_of_a_projection() {
         |name| (0..body.value_count()).map(Value::from_index).find(|&value| source.name(value.into()) == name).unwrap();
     let lines = |insts: &[InstId]| insts.iter().map(|&inst| source.line(Site::Inst(inst))).collect::<Vec<_>>();
 
-    let mut introducers = borrow_introducers(body, uses, facts, value("%first")).unwrap();
+    let mut introducers = borrow_introducers(body, cfg, uses, facts, value("%first")).unwrap();
     introducers.sort();
     assert_eq!(introducers[..], [value("%lent"), value("%borrow")]);
     assert!(transitive_uses(body, uses, facts, value("%owned")).escapes);
@@ -50,17 +50,9 @@ fn the_live_range_of_a_projection() {
     let found = transitive_uses(body, uses, facts, value("%first"));
     assert!(!found.escapes);
     let liveness = Liveness::new(body, cfg, value("%first"), found.users);
-    let live: Vec<InstId> = body.insts().filter(|&inst| liveness.is_live_at(body, inst)).collect();
-    assert_eq!(
-        lines(&live),
-        [
-            "cond_br %flag, yes, no",
-            "%field = ref_element_addr %first, #C.next",
-            "%next = load_borrow %field",
-            "end_borrow %next"
-        ]
-    );
-    let boundary = liveness.boundary(body, cfg);
+    let live_in: Vec<_> = body.blocks().filter(|&block| liveness.is_live_in(block)).collect();
+    assert_eq!(live_in, [body.blocks().nth(1).unwrap()]);
+    let boundary = liveness.boundary(body, cfg, &InstOrder::new(body));
     assert_eq!(lines(&boundary.last_users), ["end_borrow %next"]);
     assert_eq!(boundary.edges, [(body.entry(), body.blocks().nth(2).unwrap())]);
 }

@@ -33,7 +33,12 @@ fn check(names: &[&str], passes: &[Pass]) {
 
 #[test]
 fn cse() {
-    check(&["cse/values", "cse/lifetimes", "cse/existentials", "cse/lazy"], &[Pass::HighLevelCse]);
+    check(&["cse/values", "cse/lifetimes", "cse/existentials", "cse/lazy", "cse/extensions"], &[Pass::HighLevelCse]);
+}
+
+#[test]
+fn cse_merges_only_calls_that_balance_their_references() {
+    check(&["cse/balance"], &[Pass::ComputeSideEffects, Pass::Cse]);
 }
 
 #[test]

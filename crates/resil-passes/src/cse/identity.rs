@@ -4,11 +4,12 @@
 
 use std::hash::{Hash, Hasher};
 
-use resil_analysis::{Callees, Summary, call_overhead};
+use resil_analysis::{Callees, Effects, Summary, call_overhead};
 use resil_ir::opcode::{Dispatch, Use};
 use resil_ir::{AttrKind, Body, BuiltinOp, Convention, Header, Imm, Inst, InstId, List, Opcode, Traits, TyKind, Value};
 use rustc_hash::FxHasher;
 
+use super::balance::are_balanced;
 use super::{Cse, CseLevel};
 use crate::rewriter::Rewriter;
 
@@ -133,12 +134,17 @@ impl Cse<'_, '_> {
         if is_same { Repeat::Same } else { Repeat::Differs }
     }
 
-    /// Whether all callees are known, and none reads, writes, retains, releases or allocates.
+    /// Whether all callees are known, and none reads, writes, releases, allocates, or retains anything but its result.
     fn is_pure_call(&self, call: InstId) -> bool {
         let body = &self.rewriter.editor;
-        let callees = Callees::of(body, call, self.rewriter.types, self.program.tables());
-        let is_pure = |header: Header| header.is_pure || Summary::stated(&header).is_pure();
-        call_overhead(&body[call], &callees).is_pure()
-            && callees.functions.iter().all(|&name| self.program.header(name).is_some_and(is_pure))
+        let callees = Callees::abridged(body, call, self.rewriter.types, self.program.tables());
+        let at_most_retains = |header: Header| {
+            let Summary { global, arguments, .. } = Summary::stated(&header);
+            header.is_pure || arguments.into_iter().chain([global]).all(|it| (it - Effects::RETAINS).is_pure())
+        };
+        callees.sets.is_empty()
+            && call_overhead(&body[call], &callees).is_pure()
+            && callees.functions.iter().all(|&name| self.program.header(name).is_some_and(at_most_retains))
+            && are_balanced(&callees.functions, self.program)
     }
 }

@@ -2,7 +2,10 @@
 
 use resil_ir::decl::DeclKind;
 use resil_ir::view::{BuiltinCall, Enum, StructExtract, TupleExtract};
-use resil_ir::{AttrKind, BlockId, BuiltinOp, BuiltinType, Inst, InstId, Member, Opcode, Ty, TyKind, Value, ValueDef};
+use resil_ir::{
+    AttrKind, BlockId, Body, BuiltinOp, BuiltinType, Inst, InstId, Member, Opcode, Ty, TyKind, Value, ValueDef,
+};
+use rustc_hash::FxHashMap;
 
 use super::Cse;
 
@@ -59,10 +62,10 @@ impl Cse<'_, '_> {
             return Some(0);
         }
         let decl = self.rewriter.types.declaration(self.rewriter.ty(extract.aggregate())?)?;
-        if decl.fields().count() != count {
+        if decl.fields().len() != count {
             return None;
         }
-        decl.fields().position(|field| field.name == extract.field().name())
+        Some(decl.field(extract.field().name())?.0)
     }
 
     /// The aggregate of which a `struct` or `tuple` puts all parts together again, in order.
@@ -104,20 +107,13 @@ impl Cse<'_, '_> {
     fn switched_case(&self, block: BlockId) -> Option<(Value, Member)> {
         let body = &self.rewriter.editor;
         let &[predecessor] = self.cfg.predecessors(block) else { return None };
-        let terminator = &body[body.last_inst(predecessor)?];
-        if terminator.op != Opcode::SwitchEnum {
-            return None;
-        }
-        let switch = terminator.as_switch_enum()?;
-        let (case, _) = switch.cases().find(|&(_, destination)| destination == block)?;
-        Some((switch.subject(), case))
+        let case = self.cases.get_or_init(|| cases_by_block(body))[block.index()]?;
+        Some((body[body.last_inst(predecessor)?].only_operand()?, case))
     }
 
     /// A struct's or enum's metatype has one value, so a parameter of that type is as good as a new one.
     fn metatype_parameter(&self, ty: Ty) -> Option<Value> {
-        let body = &self.rewriter.editor;
-        let has_type = |it: &&Value| matches!(body[**it], ValueDef::Argument { ty: own, .. } if own == ty);
-        let parameter = *body[body.entry()].args.iter().find(has_type)?;
+        let parameter = *self.parameters.get_or_init(|| parameters_by_type(&self.rewriter.editor)).get(&ty)?;
         let TyKind::Metatype { instance, .. } = *self.rewriter.ty(parameter)?.kind() else { return None };
         let is_value_type = |kind| matches!(kind, DeclKind::Struct | DeclKind::Enum);
         (instance.as_tuple().is_some() || is_value_type(self.rewriter.types.declaration(instance)?.kind))
@@ -187,6 +183,28 @@ impl Cse<'_, '_> {
             _ => None,
         }
     }
+}
+
+/// The first parameter of each type.
+fn parameters_by_type(body: &Body) -> FxHashMap<Ty, Value> {
+    let mut parameters = FxHashMap::default();
+    for &parameter in &body[body.entry()].args {
+        if let ValueDef::Argument { ty, .. } = body[parameter] {
+            parameters.entry(ty).or_insert(parameter);
+        }
+    }
+    parameters
+}
+
+fn cases_by_block(body: &Body) -> Vec<Option<Member>> {
+    let mut cases = vec![None; body.block_count()];
+    let terminators = body.blocks().filter_map(|block| body.last_inst(block)).map(|last| &body[last]);
+    for switch in terminators.filter(|last| last.op == Opcode::SwitchEnum).filter_map(Inst::as_switch_enum) {
+        for (case, block) in switch.cases() {
+            cases[block.index()] = Some(case);
+        }
+    }
+    cases
 }
 
 fn first_two(call: BuiltinCall<'_>) -> Option<(Value, Value)> {
