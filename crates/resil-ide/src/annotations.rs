@@ -79,7 +79,8 @@ impl Snapshot {
 }
 
 fn coloured(piece: Piece<'_>, range: Range<usize>) -> Vec<Token> {
-    let all = piece.tokens();
+    let lexed = piece.lexed();
+    let all = &lexed.tokens;
     let shown = all.partition_point(|token| token.range().end <= range.start)
         ..all.partition_point(|token| token.start < range.end);
     let colour = |index: usize| {
@@ -91,7 +92,7 @@ fn coloured(piece: Piece<'_>, range: Range<usize>) -> Vec<Token> {
             Lexeme::Number => TokenKind::Number,
             Lexeme::Value => TokenKind::Value,
             Lexeme::Hash => TokenKind::Type,
-            Lexeme::At | Lexeme::Word => match piece.subject(&all, index) {
+            Lexeme::At | Lexeme::Word => match piece.subject(&lexed, index) {
                 Some(Subject::Symbol(_)) => TokenKind::Function,
                 Some(Subject::Block(_)) => TokenKind::Block,
                 Some(Subject::Instruction(_)) => TokenKind::Instruction,

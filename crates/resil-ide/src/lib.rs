@@ -38,6 +38,7 @@ mod extract;
 mod graph;
 mod host;
 mod hover;
+mod lexed;
 mod location;
 mod names;
 mod navigation;

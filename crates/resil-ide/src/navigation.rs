@@ -132,12 +132,13 @@ fn sigil(subject: Subject<'_>) -> Option<&'static str> {
 }
 
 fn mentions(piece: Piece<'_>, subject: Subject<'_>) -> Vec<Reference> {
-    let all = piece.tokens();
+    let lexed = piece.lexed();
+    let all = &lexed.tokens;
     let is_mention = |index: usize, token: &Token<'_>| match subject {
         Subject::Value(name) | Subject::Block(name) => {
-            token.text == name && piece.subject(&all, index) == Some(subject)
+            token.text == name && piece.subject(&lexed, index) == Some(subject)
         }
-        Subject::Symbol(name) => token.name() == name && piece.subject(&all, index) == Some(subject),
+        Subject::Symbol(name) => token.name() == name && piece.subject(&lexed, index) == Some(subject),
         Subject::Declared { name, .. } => token.name() == name && matches!(token.lexeme, Lexeme::Word | Lexeme::Hash),
         Subject::Instruction(_) | Subject::Loc(_) => false,
     };

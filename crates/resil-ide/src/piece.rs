@@ -8,6 +8,7 @@ use resil_syntax::tokens::{Lexeme, Token, tokens};
 use resil_syntax::{ParsedItem, SourceMap, TextRange};
 
 use crate::Snapshot;
+use crate::lexed::Lexed;
 
 /// The keywords after which a Swift declaration has its name.
 pub(crate) const INTRODUCERS: &[&str] =
@@ -73,10 +74,11 @@ impl Snapshot {
     /// The token at an offset, and what it names.
     pub(crate) fn subject_at(&self, file: FileId, offset: usize) -> Option<(Piece<'_>, Token<'_>, Subject<'_>)> {
         let piece = self.piece_at(file, offset)?;
-        let (all, at) = (piece.tokens(), offset - piece.offset);
+        let lexed = piece.lexed();
+        let (all, at) = (&lexed.tokens, offset - piece.offset);
         let touched =
             all.partition_point(|token| token.range().end < at)..all.partition_point(|token| token.start <= at);
-        touched.rev().find_map(|index| Some((piece, all[index].clone(), piece.subject(&all, index)?)))
+        touched.rev().find_map(|index| Some((piece, all[index].clone(), piece.subject(&lexed, index)?)))
     }
 }
 
@@ -101,8 +103,8 @@ impl<'s> Piece<'s> {
         }
     }
 
-    pub(crate) fn tokens(self) -> Vec<Token<'s>> {
-        tokens(self.text).collect()
+    pub(crate) fn lexed(self) -> Lexed<'s> {
+        Lexed::new(self.text, self.map(), self.body())
     }
 
     /// From the item's first token to its last, without the comments around it.
@@ -151,12 +153,12 @@ impl<'s> Piece<'s> {
         self.body()?.blocks().find(|&block| self.slice(self.map().block(block)) == Some(name))
     }
 
-    pub(crate) fn subject(self, all: &[Token<'s>], index: usize) -> Option<Subject<'s>> {
+    pub(crate) fn subject(self, lexed: &Lexed<'s>, index: usize) -> Option<Subject<'s>> {
+        let all = &lexed.tokens;
         let token = &all[index];
         let text_at = |distance: isize| index.checked_add_signed(distance).and_then(|at| all.get(at)).map(|it| it.text);
         match token.lexeme {
-            // In an effects line, `%0` is a position.
-            Lexeme::Value if self.is_in_effects_line(token) => None,
+            Lexeme::Value if lexed.positions.contains(&token.start) => None,
             Lexeme::Value => Some(Subject::Value(token.text)),
             Lexeme::At => {
                 let ends_entry =
@@ -168,20 +170,15 @@ impl<'s> Piece<'s> {
             }
             Lexeme::String if matches!(text_at(-1), Some("loc" | "*")) => self.inst_at(token.start).map(Subject::Loc),
             Lexeme::Hash => Some(Subject::Declared { name: &token.text[1..], root: &token.text[1..] }),
-            Lexeme::Word => self.word_subject(all, index),
+            Lexeme::Word => self.word_subject(lexed, index),
             _ => None,
         }
     }
 
-    fn is_in_effects_line(self, token: &Token<'_>) -> bool {
-        let line_start = self.text[..token.start].rfind('\n').map_or(0, |at| at + 1);
-        self.text[line_start..].trim_start().starts_with('[') && self.inst_before(token.start).is_none()
-    }
-
-    fn word_subject(self, all: &[Token<'s>], index: usize) -> Option<Subject<'s>> {
+    fn word_subject(self, lexed: &Lexed<'s>, index: usize) -> Option<Subject<'s>> {
+        let all = &lexed.tokens;
         let (token, before) = (&all[index], index.checked_sub(1).map(|at| all[at].text));
         if let (Some(body), true) = (self.body(), self.label.kind != Kind::Declaration) {
-            let is_block = |block: BlockId| self.map().block(block).is_some() && self.block_name(block) == token.text;
             match self.inst_at(token.start) {
                 Some(inst) if self.is_opcode(inst, token, before) => return Some(Subject::Instruction(inst)),
                 Some(inst) if token.text == "loc" && before == Some(",") => return Some(Subject::Loc(inst)),
@@ -191,12 +188,12 @@ impl<'s> Piece<'s> {
                         .is_some_and(|next| next.lexeme == Lexeme::Word && next.start < self.end_of(inst));
                     if !is_keyword
                         && !matches!(before, Some("." | "$" | "!"))
-                        && body[inst].targets().any(|it| is_block(it.block))
+                        && lexed.targets.contains(&(inst, token.text))
                     {
                         return Some(Subject::Block(token.text));
                     }
                 }
-                None if self.map().has_label_at(token.start) => return Some(Subject::Block(token.text)),
+                None if lexed.labels.contains(&token.start) => return Some(Subject::Block(token.text)),
                 _ => {}
             }
         }

@@ -35,10 +35,6 @@ impl SourceMap {
         self.insts.partition_point(|range| usize::from(range.start()) <= offset).checked_sub(1).map(InstId::from_index)
     }
 
-    pub fn has_label_at(&self, offset: usize) -> bool {
-        self.blocks.iter().any(|range| !range.is_empty() && usize::from(range.start()) == offset)
-    }
-
     /// The `%name` that defines a value, if it has one.
     pub fn value(&self, value: Value) -> Option<TextRange> {
         self.values.get(value.index()).copied().filter(|range| !range.is_empty())

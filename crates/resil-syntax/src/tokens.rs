@@ -52,10 +52,13 @@ fn string_length(text: &str) -> usize {
     let closes = |c: char| {
         let is_quote = c == '"' && !is_escaped;
         is_escaped = c == '\\' && !is_escaped;
-        is_quote
+        is_quote || matches!(c, '\r' | '\n')
     };
-    let line = &text[..line_length(text)];
-    line[1..].find(closes).map_or(line.len(), |at| at + 2)
+    match text[1..].find(closes) {
+        Some(at) if text[1 + at..].starts_with('"') => at + 2,
+        Some(line_break) => line_break + 1,
+        None => text.len(),
+    }
 }
 
 /// No token spans lines: a block comment gives one for each.
@@ -67,9 +70,10 @@ pub fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
         let first = rest.chars().next()?;
         let (lexeme, length) = match first {
             _ if comment_depth > 0 || rest.starts_with("/*") => {
-                let (line, mut length) = (&rest.as_bytes()[..line_length(rest)], 0);
-                while length < line.len() && (length == 0 || comment_depth > 0) {
-                    match &line[length..] {
+                let (bytes, mut length) = (rest.as_bytes(), 0);
+                while length < bytes.len() && (length == 0 || comment_depth > 0) {
+                    match &bytes[length..] {
+                        [b'\r' | b'\n', ..] => break,
                         [b'/', b'*', ..] => (length, comment_depth) = (length + 2, comment_depth + 1),
                         [b'*', b'/', ..] => (length, comment_depth) = (length + 2, comment_depth - 1),
                         _ => length += 1,

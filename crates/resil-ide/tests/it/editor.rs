@@ -135,6 +135,16 @@ fn hints_and_colours() {
 }
 
 #[test]
+fn no_token_spans_lines_and_an_effects_line_names_no_value() {
+    let text = "sil @f : $(Int) -> () {\n[%0: read v**]\nbb0(%0 : $Int): /* a\r\n b */ \"open\n  unreachable\n}\n";
+    let (snapshot, file) = open(text);
+    let tokens = snapshot.tokens(file, text.find("/*").unwrap()..text.len()).unwrap();
+    let shown: Vec<&str> = tokens.into_iter().map(|token| &text[token.range]).collect();
+    assert_eq!(shown, ["/* a", "b */", "\"open", "unreachable"]);
+    assert_eq!(snapshot.highlights(file, text.rfind("%0").unwrap()).unwrap().len(), 1);
+}
+
+#[test]
 fn outline_folding_and_search() {
     let (snapshot, file) = open(TEXT);
     let mut out = String::new();
