@@ -12,17 +12,21 @@
 mod context;
 mod pack;
 mod plan;
+mod raw;
+mod survey;
 mod thunk;
 mod unpack;
+mod uses;
 
 use std::sync::Arc;
 
-use resil_analysis::Cfg;
 use resil_ir::{Editor, Function, Imm, Inst, InstId, Opcode, Ownership, Place, Symbol, TypeAttrKind};
 use rustc_hash::FxHashMap;
 
 use self::context::{Context, Shape, Storage};
 pub use self::plan::{ClosurePlan, plan_closures};
+use self::survey::Survey;
+pub use self::uses::{CalleeUses, find_callee_uses};
 use crate::rewriter::Rewriter;
 use crate::{Declined, Needs, PassContext, PassInfo, Program};
 
@@ -56,14 +60,15 @@ fn run(context: &mut PassContext<'_>) {
         return;
     }
 
-    let (types, cfg) = (context.types(), context.flow.cfg());
+    let types = context.types();
     let mut rewriter = Rewriter::new(header, Editor::new(body), &types);
+    let survey = Survey::new(&rewriter, program);
     for closure in closures {
         let callee = body[closure].as_call().and_then(|call| body.defining_inst(call.callee()));
         if callee.is_some_and(|reference| plans.contains_key(&reference)) {
             continue;
         }
-        match rewriter.forward_closure(closure, cfg, program) {
+        match rewriter.forward_closure(closure, &survey, program) {
             Ok(thunk) => {
                 context.add_function(thunk);
                 context.count("closures given a thunk");
@@ -72,7 +77,7 @@ fn run(context: &mut PassContext<'_>) {
         }
     }
     for reference in references {
-        rewriter.follow_plan(reference, &plans[&reference], cfg);
+        rewriter.follow_plan(reference, &plans[&reference], &survey);
     }
     if let Some(plan) = own_plan {
         rewriter.unpack(&plan.context);
@@ -89,7 +94,12 @@ fn plan_of(callee: Symbol, program: &dyn Program) -> Option<Arc<ClosurePlan>> {
 
 impl Rewriter<'_, '_> {
     /// Points a closure at a thunk that takes a context, and returns that thunk.
-    fn forward_closure(&mut self, closure: InstId, cfg: &Cfg, program: &dyn Program) -> Result<Function, Declined> {
+    fn forward_closure(
+        &mut self,
+        closure: InstId,
+        survey: &Survey,
+        program: &dyn Program,
+    ) -> Result<Function, Declined> {
         let inst = self.editor[closure].clone();
         let shape = Shape::of(&inst)?;
         let call = inst.as_call().ok_or(UNKNOWN_TYPE)?;
@@ -99,6 +109,7 @@ impl Rewriter<'_, '_> {
         if is_method && shape.is_bare(&self.types.without_pattern(&signature).ok_or(UNKNOWN_TYPE)?, self.types) {
             return Err("closures that were simple already");
         }
+        self.check_stage(closure, survey)?;
         let target = self.thunk_target(&inst, signature)?;
         let mut captures = call.arguments().to_vec();
         captures.extend(target.is_captured().then_some(callee));
@@ -108,11 +119,11 @@ impl Rewriter<'_, '_> {
             if self.is_ossa { self.ownership(captures[index]).map(|it| it == Ownership::None) } else { Some(false) }
         };
         let context = Context::new(&target.signature, shape, self.types, &is_trivial)?;
-        let ends = self.context_ends(closure, &captures, &context, cfg)?;
+        let ends = self.context_ends(closure, &captures, context.storage, survey)?;
         let thunk = target.thunk(&context, &self.header, self.types, program)?;
 
         let reference = self.editor.at(Place::Before(closure)).function_ref(thunk.header.name, thunk.header.ty);
-        let packed = self.pack(closure, &captures, &context, &ends);
+        let packed = self.pack(closure, &captures, &context, &ends, survey);
         let attrs = inst.attrs().map(Imm::Attr).chain([Imm::Type(thunk.header.ty)]).collect::<Vec<_>>();
         self.editor.rewrite(closure, Inst::new(Opcode::PartialApply, &[reference, packed], &attrs));
         self.remove_if_unused(callee, Opcode::FunctionRef);
@@ -121,16 +132,16 @@ impl Rewriter<'_, '_> {
     }
 
     /// Adapts a `function_ref` and its calls to the callee's new signature.
-    fn follow_plan(&mut self, reference: InstId, plan: &ClosurePlan, cfg: &Cfg) {
+    fn follow_plan(&mut self, reference: InstId, plan: &ClosurePlan, survey: &Survey) {
         let Some(callee) = self.editor.result(reference) else { return };
         for call in self.editor.users(callee) {
             let mut inst = self.editor[call].clone();
             let kept = inst.operands.len().saturating_sub(plan.context.captures.len());
             let captures: Vec<_> = inst.values().skip(kept).collect();
             // The plan has tried this on the same call in the source.
-            let Ok(ends) = self.context_ends(call, &captures, &plan.context, cfg) else { continue };
+            let Ok(ends) = self.context_ends(call, &captures, plan.context.storage, survey) else { continue };
             inst.operands.truncate(kept);
-            inst.operands.push(self.pack(call, &captures, &plan.context, &ends).into());
+            inst.operands.push(self.pack(call, &captures, &plan.context, &ends, survey).into());
             inst.map_imms(|imm| if let Imm::Type(_) = imm { Imm::Type(plan.header.ty) } else { imm });
             self.counts.add(match plan.context.storage {
                 _ if inst.op != Opcode::PartialApply => "full calls adapted",

@@ -6,6 +6,7 @@ use resil_ir::{
 use resil_types::Types;
 
 use crate::Declined;
+use crate::rewriter::Rewriter;
 
 const UNKNOWN_LAYOUT: Declined = "declined: a type's layout is unknown";
 
@@ -84,5 +85,5 @@ pub(crate) fn forwarding_body(
     let reference = editor.at(Place::End(entry)).function_ref(callee.name, callee.ty);
     let call = Inst::apply(reference, callee.ty, substitutions, &editor[entry].args);
     tail_call(&mut editor, entry, call, ty, header.is_ossa(), types)?;
-    Ok(editor.into_body())
+    Ok(Rewriter::new(*header, editor, types).finish_body())
 }

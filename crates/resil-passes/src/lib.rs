@@ -20,8 +20,8 @@ mod side_effects;
 mod specialize;
 mod trivial;
 
-pub use closures::{ClosurePlan, plan_closures};
+pub use closures::{CalleeUses, ClosurePlan, find_callee_uses, plan_closures};
 pub use list::{Pass, info};
 pub use pass::{Addition, Change, ControlFlow, Counts, Declined, Needs, Outcome, PassContext, PassInfo, Rewrite};
 pub use program::{Definition, Origin, Program};
-pub use specialize::{Specialization, specialize};
+pub use specialize::{Specialization, find_generic_components, specialize};

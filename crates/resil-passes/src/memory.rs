@@ -2,6 +2,7 @@
 
 use resil_ir::{AttrKind, InstId, LoadQualifier, Place, StoreQualifier, Traits, Ty, Value};
 
+use crate::Declined;
 use crate::rewriter::Rewriter;
 
 impl Rewriter<'_, '_> {
@@ -9,6 +10,16 @@ impl Rewriter<'_, '_> {
     pub(crate) fn exits(&self) -> Vec<InstId> {
         let lasts = self.editor.blocks().filter_map(|block| self.editor.last_inst(block));
         lasts.filter(|&last| self.editor[last].is(Traits::EXITS)).collect()
+    }
+
+    /// Where each path from a call goes on, for what must end when the call does.
+    pub(crate) fn continuations(&self, call: InstId) -> Result<Vec<Place>, Declined> {
+        let Some(call) = self.editor[call].as_try_apply() else { return Ok(vec![Place::After(call)]) };
+        let successors = [call.normal(), call.error()];
+        if successors.iter().any(|&block| self.editor.single_incoming_edge(block).is_none()) {
+            return Err("declined: a call has a critical edge");
+        }
+        Ok(successors.map(Place::Start).to_vec())
     }
 
     pub(crate) fn alloc_stack(&mut self, place: Place, ty: Ty) -> Value {

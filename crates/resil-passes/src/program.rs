@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use resil_analysis::{MethodTables, Summary};
-use resil_ir::tables::DifferentiabilityWitness;
+use resil_ir::tables::{DifferentiabilityWitness, Stage};
 use resil_ir::{Function, Header, Symbol, stable_hash};
 use resil_types::Declarations;
 
-use crate::{ClosurePlan, Declined, Specialization};
+use crate::{CalleeUses, ClosurePlan, Declined, Specialization};
 
 /// How a function came to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,6 +34,9 @@ pub trait Program {
 
     fn tables(&self) -> &dyn MethodTables;
 
+    /// What the file's `sil_stage` line says.
+    fn stage(&self) -> Option<Stage>;
+
     /// The header of a function that the file defines or declares, created ones included.
     fn header(&self, name: Symbol) -> Option<Header>;
 
@@ -49,6 +52,12 @@ pub trait Program {
     /// The header of what [`specialize`](crate::specialize) gives. All callers share that work.
     fn specialized(&self, request: Specialization) -> Result<Header, Declined>;
 
+    /// The function itself, and the generic functions that are on a cycle of calls with it. Sorted.
+    fn generic_component(&self, generic: Symbol) -> Arc<[Symbol]>;
+
+    /// What [`find_callee_uses`](crate::find_callee_uses) gives. The plans of all its callees share that work.
+    fn callee_uses(&self, user: Symbol) -> Arc<CalleeUses>;
+
     /// What [`plan_closures`](crate::plan_closures) gives. All users share that work.
     fn closure_plan(&self, callee: Symbol) -> Option<Arc<ClosurePlan>>;
 
@@ -57,7 +66,7 @@ pub trait Program {
 
     /// The functions that mention a private function. `None` if anything else does, and without
     /// [`Needs::Users`](crate::Needs).
-    fn users(&self, name: Symbol) -> Option<Vec<Arc<Function>>>;
+    fn users(&self, name: Symbol) -> Option<Arc<[Symbol]>>;
 
     /// Whether anything outside the file can lead to a function. Without [`Needs::Reachability`](crate::Needs), it can.
     fn is_reachable(&self, name: Symbol) -> bool;

@@ -3,7 +3,9 @@
 use resil_analysis::ownership::{UseKind, use_kind};
 use resil_ir::{Body, Editor, Function, Header, Inst, InstId, Opcode, Ownership, Ty, Value};
 use resil_types::{LazyValueTypes, Types, ValueFacts};
+use rustc_hash::FxHashMap;
 
+use crate::clone::map_types;
 use crate::{Counts, Rewrite};
 
 pub(crate) struct Rewriter<'r, 'd> {
@@ -15,13 +17,14 @@ pub(crate) struct Rewriter<'r, 'd> {
     pub(crate) counts: Counts,
     /// Instructions from this index on are new.
     first_new: usize,
+    first_new_value: usize,
 }
 
 impl<'r, 'd> Rewriter<'r, 'd> {
     pub(crate) fn new(header: Header, editor: Editor<'r>, types: &'r Types<'d>) -> Self {
-        let (is_ossa, first_new) = (header.is_ossa(), editor.inst_count());
+        let (is_ossa, first_new, first_new_value) = (header.is_ossa(), editor.inst_count(), editor.value_count());
         let facts = LazyValueTypes::new(types, is_ossa);
-        Rewriter { editor, types, facts, header, is_ossa, counts: Counts::default(), first_new }
+        Rewriter { editor, types, facts, header, is_ossa, counts: Counts::default(), first_new, first_new_value }
     }
 
     pub(crate) fn ty(&self, value: Value) -> Option<Ty> {
@@ -63,18 +66,36 @@ impl<'r, 'd> Rewriter<'r, 'd> {
         }
     }
 
+    /// The body of a function that is new as a whole.
     pub(crate) fn finish_body(mut self) -> Body {
         self.state_operand_types();
-        self.editor.into_body()
+        let mut body = self.editor.into_body();
+        let mut spellings = FxHashMap::default();
+        map_types(&mut body, &mut |ty| *spellings.entry(ty).or_insert_with(|| self.types.readable(ty)));
+        body
     }
 
     pub(crate) fn finish(mut self) -> Rewrite {
         if self.editor.is_changed() {
             self.state_operand_types();
+            self.spell_new_types();
         }
         let function =
             self.editor.finish().map(|body| Function { header: self.header, body: Some(body), has_errors: false });
         Rewrite { function, counts: self.counts }
+    }
+
+    /// New code has canonical types, not all of which the compiler can read.
+    fn spell_new_types(&mut self) {
+        let mut spellings = FxHashMap::default();
+        let mut spell = |ty| *spellings.entry(ty).or_insert_with(|| self.types.readable(ty));
+        let body = self.editor.body_mut();
+        for id in (self.first_new..body.inst_count()).map(InstId::from_index) {
+            body[id].map_types(&mut spell);
+        }
+        for value in (self.first_new_value..body.value_count()).map(Value::from_index) {
+            body[value].map_type(&mut spell);
+        }
     }
 
     /// Swift 6.0 needs the type of every operand, and later versions that of a value which is defined further down.
@@ -83,9 +104,10 @@ impl<'r, 'd> Rewriter<'r, 'd> {
         untyped.extend(untyped_forward_references(&self.editor));
         for (id, index) in untyped {
             let operand = self.editor[id].operands[index];
+            let inferred = || self.ty(operand.value).map(|ty| self.types.readable(ty));
             let stated_elsewhere =
                 || self.editor.uses(operand.value).find_map(|(user, at)| self.editor[user].operands[at].stated);
-            let ty = operand.stated.or_else(|| self.ty(operand.value)).or_else(stated_elsewhere);
+            let ty = operand.stated.or_else(inferred).or_else(stated_elsewhere);
             self.editor.body_mut()[id].operands[index].stated = ty;
         }
     }

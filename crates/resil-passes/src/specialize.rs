@@ -16,6 +16,7 @@ mod instantiate;
 use resil_ir::{AttrKind, Function, FunctionType, Header, Linkage, List, Symbol, Ty, TypeAttrKind};
 use resil_types::Types;
 
+pub use self::growth::find_generic_components;
 use crate::forward::forwarding_body;
 use crate::program::new_name;
 use crate::{Declined, Needs, PassInfo, Program};
@@ -61,14 +62,14 @@ impl std::fmt::Display for Specialization {
 }
 
 impl Specialization {
-    fn header(self, generic: &Header, ty: FunctionType, program: &dyn Program) -> Header {
+    fn header(self, generic: &Header, ty: FunctionType, types: &Types<'_>, program: &dyn Program) -> Header {
         // Without a generic `Self`, there is no witness table to pass.
         let is_witness = |attr: resil_ir::TypeAttr| attr.argument().starts_with("witness_method");
         let attrs =
             ty.attrs.into_iter().map(|attr| if is_witness(attr) { TypeAttrKind::ThinFunction.into() } else { attr });
         // A header that states no convention is thin, but a reference to it has to say so.
         let implied = (!ty.is_lowered()).then(|| TypeAttrKind::ThinFunction.into());
-        let ty = FunctionType { attrs: attrs.chain(implied).collect(), ..ty }.intern();
+        let ty = types.readable(FunctionType { attrs: attrs.chain(implied).collect(), ..ty }.intern());
         let attrs = generic.attrs.without(|kind| !INHERITED.contains(&kind));
         let kind = if self.is_thunk { "thunk" } else { "specialized" };
         // The name covers the signature, so that it never stands for two.
@@ -89,15 +90,15 @@ pub fn specialize(request: Specialization, program: &dyn Program) -> Result<Func
     let stated = types.instantiate(own, &request.arguments).ok_or(UNKNOWN_TYPE)?;
     let plain = types.without_pattern(&stated).ok_or(UNKNOWN_TYPE)?;
     if request.is_thunk {
-        let header = request.header(&generic.header, stated, program);
+        let header = request.header(&generic.header, stated, &types, program);
         let header = Header { attrs: header.attrs.without(|kind| kind == AttrKind::Semantics), ..header };
         let body = forwarding_body(&header, &plain, &generic.header, request.arguments, &types)?;
         return Ok(Function { header, body: Some(body), has_errors: false });
     }
     let body = instantiate::substituted_body(generic, request.arguments, &types)?;
-    let header = request.header(&generic.header, plain, program);
+    let header = request.header(&generic.header, plain, &types, program);
     let (ty, body) = conventions::pass_directly(header, &plain, body, &types);
-    let mut header = request.header(&generic.header, ty, program);
+    let mut header = request.header(&generic.header, ty, &types, program);
     // Effects go by the arguments' positions and paths, so they hold only while those stay.
     if ty == plain {
         header.effects = generic.header.effects;

@@ -17,6 +17,7 @@ mod lookup;
 mod lower;
 mod members;
 mod modules;
+mod readable;
 mod resolve;
 mod respell;
 mod sendable;

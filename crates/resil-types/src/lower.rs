@@ -6,6 +6,7 @@
 use resil_ir::ty::{Contents, GenericLevel, GenericParam, ParamKind, Sugar, Throws, TupleElement};
 use resil_ir::{Convention, FunctionType, List, Param, Symbol, Ty, TyKind, TypeAttr, TypeAttrKind};
 
+use crate::resolve::without_escaping;
 use crate::{Substitution, Types};
 
 /// A lowered function type in the making, with the arguments of its `@substituted` pattern.
@@ -128,7 +129,10 @@ impl Types<'_> {
         let mut signature = Signature::default();
         for param in function.params {
             let (ty, convention) = specified(param.ty)?;
-            let abstracted = signature.abstracted(ty);
+            let abstracted = match *ty.kind() {
+                TyKind::Sugar(Sugar::Variadic, element) => signature.abstracted(self.standard("Array", &element)),
+                _ => signature.abstracted(without_escaping(ty)),
+            };
             signature.params.push(Param::new(indirect(convention), abstracted));
         }
         let result = signature.abstracted(result_tuple(function));

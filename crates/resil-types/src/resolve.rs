@@ -204,7 +204,8 @@ impl<'a> Types<'a> {
                 TyKind::Box { generics, fields: fields.into_iter().map(resolve).collect::<Option<_>>()?, args }
             }
             TyKind::Box { generics, fields, args } => {
-                TyKind::Box { generics, fields, args: self.resolve_all(args, scope, Position::Formal)? }
+                let args = args.into_iter().map(|arg| formal(arg).map(without_escaping)).collect::<Option<_>>()?;
+                TyKind::Box { generics, fields, args }
             }
             TyKind::Pack(elements) => TyKind::Pack(self.resolve_all(elements, scope, inner_position)?),
             TyKind::Expansion(pattern) => TyKind::Expansion(self.resolve(pattern, scope, inner_position)?),
@@ -212,6 +213,9 @@ impl<'a> Types<'a> {
                 return pack.as_plain_name().and_then(|name| scope.get(name)).map_or(Some(ty), forwarded_pack);
             }
             TyKind::Opened { id, existential, name } => TyKind::Opened { id, existential: formal(existential)?, name },
+            TyKind::Attributed(attr, inner) if attr.kind() == TypeAttrKind::Escaping => {
+                return self.resolve(inner, scope, inner_position).map(with_escaping);
+            }
             TyKind::Attributed(attr, inner) => TyKind::Attributed(attr, self.resolve(inner, scope, inner_position)?),
             TyKind::Sugar(Sugar::Parens, inner) => return self.resolve(inner[0], scope, position),
             TyKind::Sugar(Sugar::ProtocolMetatype, inner) => {
@@ -268,7 +272,12 @@ impl<'a> Types<'a> {
         });
         resolved.parenthesized = false;
         if position == Position::Formal {
-            resolved.params = resolved.params.into_iter().map(|param| Param { label: None, ..param }).collect();
+            let restore = |(written, param): (Param, Param)| Param {
+                label: None,
+                ty: as_parameter(written.ty, param.ty, scope),
+                ..param
+            };
+            resolved.params = function.params.into_iter().zip(resolved.params).map(restore).collect();
             if let [only] = *resolved.results
                 && let Some(elements) = only.ty.as_tuple()
             {
@@ -422,6 +431,37 @@ impl<'a> Types<'a> {
         let is_bare = constraint.as_plain_name().is_some_and(|name| self.is_bare_existential(name));
         if is_bare { constraint } else { TyKind::Existential(constraint).intern() }
     }
+}
+
+/// The canonical type `resolved` of a Swift function's parameter, with what it needs in that place to mean `written`.
+fn as_parameter(written: Ty, resolved: Ty, scope: &Substitution) -> Ty {
+    match (*written.kind(), *resolved.kind()) {
+        // `(Int...) -> ()` is not `([Int]) -> ()`.
+        (TyKind::Sugar(Sugar::Variadic, _), TyKind::Named { args, .. }) => {
+            TyKind::Sugar(Sugar::Variadic, args).intern()
+        }
+        (TyKind::Attributed(_, written), TyKind::Attributed(attr, resolved))
+            if attr.kind() != TypeAttrKind::InoutSpecifier =>
+        {
+            TyKind::Attributed(attr, as_parameter(written, resolved, scope)).intern()
+        }
+        // A generic argument may always escape, and a parameter has to say so.
+        _ if scope.binds_root_of(written) => with_escaping(resolved),
+        _ => resolved,
+    }
+}
+
+fn with_escaping(ty: Ty) -> Ty {
+    let Some(function) = ty.as_function().filter(|function| !function.is_lowered()) else { return ty };
+    let mut attrs = function.attrs.with(TypeAttrKind::Escaping).to_vec();
+    attrs.sort_by_key(|attr| attr.kind());
+    FunctionType { attrs: List::new(&attrs), ..*function }.intern()
+}
+
+/// Only a parameter is marked `@escaping`. Anywhere else that goes without saying.
+pub(crate) fn without_escaping(ty: Ty) -> Ty {
+    let Some(function) = ty.as_function() else { return ty };
+    FunctionType { attrs: function.attrs.without(|kind| kind == TypeAttrKind::Escaping), ..*function }.intern()
 }
 
 fn as_constraint(ty: Ty) -> Ty {

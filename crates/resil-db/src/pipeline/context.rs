@@ -4,15 +4,15 @@ use std::cell::OnceCell;
 use std::hash::Hash;
 use std::sync::Arc;
 
-use resil_analysis::{MethodTables, Summary, references};
-use resil_ir::tables::DifferentiabilityWitness;
+use resil_analysis::{MethodTables, Summary, Symbols, references};
+use resil_ir::tables::{self, DifferentiabilityWitness};
 use resil_ir::{Function, Header, Symbol};
-use resil_passes::{ClosurePlan, Declined, Definition, Origin, Program, Specialization};
+use resil_passes::{CalleeUses, ClosurePlan, Declined, Definition, Origin, Program, Specialization};
 use resil_syntax::split::Kind;
 use resil_types::Declarations;
 use salsa::plumbing::AsId;
 
-use super::stage::{LocalMemos, Memos, Stage, StageKey, Work};
+use super::stage::{LocalMemos, LocalTables, Memos, Stage, StageKey, Work};
 use crate::program::file::File;
 use crate::program::index::Db;
 use crate::program::readers::{Node, Reader};
@@ -38,11 +38,21 @@ struct SpecializationKey<'db> {
 }
 
 #[salsa::interned(revisions = usize::MAX)]
-struct CalleeKey<'db> {
+struct FunctionKey<'db> {
     #[returns(copy)]
     stage: StageKey,
     #[returns(copy)]
     name: Symbol,
+    /// The readers of one query about a function are not those of another.
+    #[returns(copy)]
+    question: Question,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Question {
+    GenericComponent,
+    CalleeUses,
+    ClosurePlan,
 }
 
 impl<'a> Context<'a> {
@@ -63,7 +73,7 @@ impl<'a> Context<'a> {
     pub(super) fn specialization(&self, request: Specialization) -> Result<Arc<Function>, Declined> {
         match &self.stage.memos {
             Memos::Queries(_) => specialization(self.file.module.db, self.specialization_key(request)).clone(),
-            Memos::Local { specializations, .. } => memoized(specializations, request, || {
+            Memos::Local(tables) => memoized(&tables.specializations, request, || {
                 resil_passes::specialize(request, &self.impersonal()).map(Arc::new)
             }),
         }
@@ -77,6 +87,36 @@ impl<'a> Context<'a> {
         let key = SpecializationKey::new(self.file.module.db, self.stage_key(), request);
         self.reader().record(Node::Shared(key.as_id()));
         key
+    }
+
+    fn function_key(&self, name: Symbol, question: Question) -> FunctionKey<'a> {
+        let key = FunctionKey::new(self.file.module.db, self.stage_key(), name, question);
+        self.reader().record(Node::Shared(key.as_id()));
+        key
+    }
+
+    /// Keeps every component that the search finds, so that no function is searched twice.
+    fn local_generic_component(&self, tables: &LocalTables, generic: Symbol) -> Arc<[Symbol]> {
+        if let Some(component) = tables.generic_components.lock().get(&generic) {
+            return component.clone();
+        }
+        let is_known = |name| tables.generic_components.lock().contains_key(&name);
+        let found = resil_passes::find_generic_components(generic, &self.impersonal(), &is_known);
+        // If another thread has entered a component meanwhile, this search may have seen only a part of it.
+        let mut known = tables.generic_components.lock();
+        for component in found {
+            for &name in component.iter() {
+                known.entry(name).or_insert_with(|| component.clone());
+            }
+        }
+        known[&generic].clone()
+    }
+
+    fn find_callee_uses(&self, user: Symbol) -> Arc<CalleeUses> {
+        match self.before_stage(user) {
+            Some(definition) => Arc::new(resil_passes::find_callee_uses(&definition.function, self)),
+            None => Arc::default(),
+        }
     }
 
     /// A function of the file as the stage is given it.
@@ -110,6 +150,10 @@ impl Program for Context<'_> {
         &self.file.module
     }
 
+    fn stage(&self) -> Option<tables::Stage> {
+        self.file.stage()
+    }
+
     fn header(&self, name: Symbol) -> Option<Header> {
         match &self.stage.input {
             Some(level) => level.headers.get(self.reader(), name),
@@ -140,18 +184,30 @@ impl Program for Context<'_> {
     fn specialized(&self, request: Specialization) -> Result<Header, Declined> {
         match &self.stage.memos {
             Memos::Queries(_) => specialized_header(self.file.module.db, self.specialization_key(request)),
-            Memos::Local { .. } => self.specialization(request).map(|function| function.header),
+            Memos::Local(_) => self.specialization(request).map(|function| function.header),
+        }
+    }
+
+    fn generic_component(&self, generic: Symbol) -> Arc<[Symbol]> {
+        match &self.stage.memos {
+            Memos::Queries(_) => {
+                generic_component(self.file.module.db, self.function_key(generic, Question::GenericComponent))
+            }
+            Memos::Local(tables) => self.local_generic_component(tables, generic),
+        }
+    }
+
+    fn callee_uses(&self, user: Symbol) -> Arc<CalleeUses> {
+        match &self.stage.memos {
+            Memos::Queries(_) => callee_uses(self.file.module.db, self.function_key(user, Question::CalleeUses)),
+            Memos::Local(tables) => memoized(&tables.callee_uses, user, || self.impersonal().find_callee_uses(user)),
         }
     }
 
     fn closure_plan(&self, callee: Symbol) -> Option<Arc<ClosurePlan>> {
         match &self.stage.memos {
-            Memos::Queries(_) => {
-                let key = CalleeKey::new(self.file.module.db, self.stage_key(), callee);
-                self.reader().record(Node::Shared(key.as_id()));
-                closure_plan(self.file.module.db, key)
-            }
-            Memos::Local { closure_plans, .. } => memoized(closure_plans, callee, || {
+            Memos::Queries(_) => closure_plan(self.file.module.db, self.function_key(callee, Question::ClosurePlan)),
+            Memos::Local(tables) => memoized(&tables.closure_plans, callee, || {
                 resil_passes::plan_closures(callee, &self.impersonal()).map(Arc::new)
             }),
         }
@@ -161,9 +217,8 @@ impl Program for Context<'_> {
         self.stage.effects.get(self.reader(), name).unwrap_or_else(Summary::worst)
     }
 
-    fn users(&self, name: Symbol) -> Option<Vec<Arc<Function>>> {
-        let names = self.stage.users.get(self.reader(), name)?;
-        names.iter().map(|&user| Some(self.before_stage(user)?.function)).collect()
+    fn users(&self, name: Symbol) -> Option<Arc<[Symbol]>> {
+        self.stage.users.get(self.reader(), name)
     }
 
     fn is_reachable(&self, name: Symbol) -> bool {
@@ -205,9 +260,26 @@ fn specialized_header<'db>(db: &'db dyn Db, key: SpecializationKey<'db>) -> Resu
     }
 }
 
+impl<'db> FunctionKey<'db> {
+    fn context(self, db: &'db dyn Db) -> Context<'db> {
+        Context::new(db, self.stage(db).stage(db), Node::Shared(self.as_id()), None)
+    }
+}
+
 #[salsa::tracked(returns(clone))]
-fn closure_plan<'db>(db: &'db dyn Db, key: CalleeKey<'db>) -> Option<Arc<ClosurePlan>> {
+fn generic_component<'db>(db: &'db dyn Db, key: FunctionKey<'db>) -> Arc<[Symbol]> {
+    let _span = running(db, "generic_component", || function_label(key.name(db)));
+    resil_passes::find_generic_components(key.name(db), &key.context(db), &|_| false).swap_remove(0)
+}
+
+#[salsa::tracked(returns(clone))]
+fn callee_uses<'db>(db: &'db dyn Db, key: FunctionKey<'db>) -> Arc<CalleeUses> {
+    let _span = running(db, "callee_uses", || function_label(key.name(db)));
+    key.context(db).find_callee_uses(key.name(db))
+}
+
+#[salsa::tracked(returns(clone))]
+fn closure_plan<'db>(db: &'db dyn Db, key: FunctionKey<'db>) -> Option<Arc<ClosurePlan>> {
     let _span = running(db, "closure_plan", || function_label(key.name(db)));
-    let context = Context::new(db, key.stage(db).stage(db), Node::Shared(key.as_id()), None);
-    resil_passes::plan_closures(key.name(db), &context).map(Arc::new)
+    resil_passes::plan_closures(key.name(db), &key.context(db)).map(Arc::new)
 }

@@ -3,10 +3,11 @@
 use std::sync::{Arc, OnceLock};
 
 use dashmap::DashMap;
+use parking_lot::Mutex;
 use resil_analysis::Summary;
 use resil_ir::{Function, Symbol};
-use resil_passes::{ClosurePlan, Declined, Needs, PassInfo, Specialization};
-use rustc_hash::FxBuildHasher;
+use resil_passes::{CalleeUses, ClosurePlan, Declined, Needs, PassInfo, Specialization};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::level::Published;
 use super::steps::Step;
@@ -44,10 +45,15 @@ pub(super) enum Memos {
     /// In salsa, with those of the jobs themselves, from one edit to the next.
     Queries(OnceLock<StageKey>),
     /// Here, for one run.
-    Local {
-        specializations: LocalMemos<Specialization, Result<Arc<Function>, Declined>>,
-        closure_plans: LocalMemos<Symbol, Option<Arc<ClosurePlan>>>,
-    },
+    Local(Box<LocalTables>),
+}
+
+#[derive(Default)]
+pub(super) struct LocalTables {
+    pub(super) specializations: LocalMemos<Specialization, Result<Arc<Function>, Declined>>,
+    pub(super) generic_components: Mutex<FxHashMap<Symbol, Arc<[Symbol]>>>,
+    pub(super) callee_uses: LocalMemos<Symbol, Arc<CalleeUses>>,
+    pub(super) closure_plans: LocalMemos<Symbol, Option<Arc<ClosurePlan>>>,
 }
 
 pub(super) type LocalMemos<K, V> = DashMap<K, V, FxBuildHasher>;
@@ -75,11 +81,7 @@ impl Stage {
         input: Option<Arc<Published>>,
         memoizes: bool,
     ) -> Arc<Stage> {
-        let memos = if memoizes {
-            Memos::Queries(OnceLock::new())
-        } else {
-            Memos::Local { specializations: DashMap::default(), closure_plans: DashMap::default() }
-        };
+        let memos = if memoizes { Memos::Queries(OnceLock::new()) } else { Memos::Local(Box::default()) };
         let stage = Arc::new(Stage {
             file,
             work,
@@ -101,7 +103,7 @@ impl Stage {
     pub(super) fn key(&self) -> Option<StageKey> {
         match &self.memos {
             Memos::Queries(key) => key.get().copied(),
-            Memos::Local { .. } => None,
+            Memos::Local(_) => None,
         }
     }
 }

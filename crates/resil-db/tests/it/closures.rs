@@ -108,6 +108,23 @@ fn editing_a_callee_leaves_its_users_alone() {
 }
 
 #[test]
+fn a_user_is_walked_once_for_all_its_callees() {
+    let closure = |name| {
+        format!(
+            "  %{name} = function_ref @{name} : {TYPE}\n  partial_apply [callee_guaranteed] %{name}(%0, %0) : {TYPE}\n"
+        )
+    };
+    let mut workspace = Workspace::tracking(Box::new(|_| None));
+    let file = workspace.add_file(TEXT.replacen(IN_BYSTANDER, &(closure("first") + &closure("second")), 1));
+    assert_eq!(methods(&workspace.optimize(file, &pipeline()).to_string()), ["first", "second"]);
+    expect![[r#"
+        callee_uses: bystander makes_first makes_second
+        closure_plan: first second
+    "#]]
+    .assert_eq(&crate::ran(&mut workspace, &["callee_uses", "closure_plan"]));
+}
+
+#[test]
 fn any_other_use_keeps_the_signature() {
     for (from, to) in obstacles() {
         assert_eq!(methods(&from_scratch(&TEXT.replacen(from, &to, 1), &pipeline())), ["second"], "{to}");

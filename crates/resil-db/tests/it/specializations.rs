@@ -72,3 +72,39 @@ fn a_specialization_that_nobody_calls_leaves_the_output() {
     "#]],
     );
 }
+
+/// A generic function that calls each of `callees`, which are names with their arguments.
+fn generic(name: &str, callees: &[(&str, &str)]) -> String {
+    const TYPE: &str = "$@convention(thin) <T> () -> ()";
+    let mut text = format!("sil @{name} : {TYPE} {{\nbb0:\n");
+    for (index, (callee, argument)) in callees.iter().enumerate() {
+        text += &format!("  %{index} = function_ref @{callee} : {TYPE}\n  apply %{index}<{argument}>() : {TYPE}\n");
+    }
+    text + "  %unit = tuple ()\n  return %unit\n}\n\n"
+}
+
+#[test]
+fn callers_share_the_search_for_polymorphic_recursion() {
+    const LARGE: &str = "Array<Array<Array<Array<T>>>>";
+    let text = [
+        "import Swift\n\n".to_owned(),
+        generic("root", &[("first", "Int"), ("second", "Int")]),
+        generic("first", &[("ping", LARGE)]),
+        generic("second", &[("ping", LARGE), ("pong", LARGE)]),
+        generic("ping", &[("pong", "T")]),
+        generic("pong", &[("ping", "Array<T>")]),
+    ]
+    .concat();
+    let pipeline = Pipeline::new(&[Pass::GenericSpecializer]);
+    let mut workspace = Workspace::tracking(Box::new(|_| None));
+    let file = workspace.add_file(text.clone());
+    let output = workspace.optimize(file, &pipeline);
+    expect![[r#"
+        generic_component: ping pong
+        specialization: first<Int> ping<Array<Array<Array<Array<Int>>>>> pong<Array<Array<Array<Array<Int>>>>> second<Int>
+    "#]].assert_eq(&crate::ran(&mut workspace, &["generic_component", "specialization"]));
+
+    let mut fresh = Workspace::batch(Box::new(|_| None));
+    let file = fresh.add_file(text);
+    assert_eq!(fresh.optimize(file, &pipeline).chunks, output.chunks);
+}

@@ -43,7 +43,12 @@ fn cse_merges_only_calls_that_balance_their_references() {
 
 #[test]
 fn specializer() {
-    check(&["specialize/calls", "specialize/traps"], &[Pass::GenericSpecializer]);
+    check(&["specialize/calls", "specialize/traps", "specialize/unread"], &[Pass::GenericSpecializer]);
+}
+
+#[test]
+fn new_types_are_spelled_as_the_compiler_reads_them() {
+    check(&["specialize/spellings"], &[Pass::GenericSpecializer, Pass::PartialApplySimplification]);
 }
 
 #[test]
@@ -53,7 +58,8 @@ fn copied_and_inlined_code_keeps_its_scopes() {
 
 #[test]
 fn closures() {
-    let (names, pass) = (["closures/conventions", "closures/thunks"], Pass::PartialApplySimplification);
+    let names = ["closures/conventions", "closures/thunks", "closures/boxes", "closures/raw"];
+    let pass = Pass::PartialApplySimplification;
     check(&names, &[pass]);
     for name in names.map(|name| format!("{name}.sil")) {
         let code = |text: String| text.lines().filter(|line| !line.starts_with("//")).collect::<String>();

@@ -32,6 +32,11 @@ impl Shape {
         })
     }
 
+    /// What holds the captures, unless the only one is the context itself.
+    pub(super) fn storage(self) -> Storage {
+        if self.is_on_stack { Storage::Stack } else { Storage::Box }
+    }
+
     fn callee_convention(self) -> Convention {
         if self.is_consumed { Convention::Owned } else { Convention::Guaranteed }
     }
@@ -89,9 +94,8 @@ pub(super) struct Capture {
 }
 
 impl Capture {
-    /// The type under which a tuple holds it, if that is another. Swift 6.2 crashes on a tuple that contains a box.
-    pub(super) fn erased_type(&self) -> Option<Ty> {
-        (!self.is_pointer && matches!(self.param.ty.kind(), TyKind::Box { .. })).then(|| Ty::builtin("NativeObject"))
+    pub(super) fn is_box(&self) -> bool {
+        !self.is_pointer && matches!(self.param.ty.kind(), TyKind::Box { .. })
     }
 
     fn is_reference_storage(&self) -> bool {
@@ -104,8 +108,15 @@ impl Capture {
         self.param.convention().is_indirect() && !self.is_pointer && !is_fixed
     }
 
-    fn field_type(&self) -> Ty {
-        if self.is_pointer { raw_pointer() } else { self.param.ty }
+    /// A box is held as a plain reference. Swift 6.2 crashes on a tuple that contains a box, and on a load of one.
+    pub(super) fn field_type(&self) -> Ty {
+        if self.is_pointer {
+            raw_pointer()
+        } else if self.is_box() {
+            Ty::builtin("NativeObject")
+        } else {
+            self.param.ty
+        }
     }
 }
 
@@ -157,17 +168,16 @@ impl Context {
             Ok(Capture { param, is_pointer, is_trivial: is_trivial.ok_or("declined: a type's layout is unknown")? })
         };
         let captures: Vec<Capture> = plain.params[kept..].iter().enumerate().map(capture).collect::<Result<_, _>>()?;
+        if captures.iter().any(|capture| capture.is_box() && capture.param.convention().is_indirect()) {
+            return Err("declined: a box is captured in memory");
+        }
         if captures.len() > 1
             && captures.iter().any(Capture::is_reference_storage)
             && captures.iter().any(Capture::may_be_resilient)
         {
             return Err("declined: the compiler cannot lay out an unowned reference beside a resilient value");
         }
-        let element = |capture: &Capture| capture.erased_type().unwrap_or_else(|| capture.field_type());
-        let contents = match *captures {
-            [only] => only.field_type(),
-            _ => Ty::tuple(&captures.iter().map(element).collect::<Vec<_>>()),
-        };
+        let contents = Ty::tuple(&captures.iter().map(Capture::field_type).collect::<Vec<_>>());
         if shape.is_on_stack {
             let param = Param::new(Convention::InGuaranteed, contents);
             return Ok(Context { storage: Storage::Stack, captures, param });
@@ -177,12 +187,21 @@ impl Context {
         Ok(Context { storage: Storage::Box, captures, param: Param::new(shape.callee_convention(), boxed) })
     }
 
+    /// The positions of the captures that are boxes, and that a callee reads out of the context.
+    ///
+    /// In OSSA, the compiler's inliner gives a box argument a lexical borrow, which its verifier allows only for an
+    /// `alloc_box` or a function's own argument. So OSSA code must not pass such a box to a function.
+    pub(super) fn loaded_boxes(&self) -> impl Iterator<Item = usize> {
+        (0..self.captures.len()).filter(|&index| self.storage != Storage::Bare && self.captures[index].is_box())
+    }
+
     /// `signature` as a method that takes this context in place of the captures.
-    pub(super) fn method_type(&self, signature: &FunctionType) -> Ty {
+    pub(super) fn method_type(&self, signature: &FunctionType, types: &Types<'_>) -> Ty {
         let kept = &signature.params[..signature.params.len() - self.captures.len()];
         let inherited = signature.attrs.without(|kind| !matches!(kind, TypeAttrKind::Sendable | TypeAttrKind::Async));
         let attrs = [TypeAttr::from(TypeAttrKind::Method)].into_iter().chain(inherited).collect();
-        FunctionType { attrs, params: kept.iter().copied().chain([self.param]).collect(), ..*signature }.intern()
+        let params = kept.iter().copied().chain([self.param]).collect();
+        types.readable(FunctionType { attrs, params, ..*signature }.intern())
     }
 }
 

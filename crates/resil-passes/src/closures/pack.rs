@@ -1,9 +1,9 @@
 //! Builds a context where a closure is made or its callee is called.
 
-use resil_analysis::Cfg;
 use resil_ir::{AttrKind, Inst, InstId, Opcode, Ownership, Place, Value};
 
-use super::context::{Context, Storage, raw_pointer};
+use super::context::{Capture, Context, Storage, raw_pointer};
+use super::survey::Survey;
 use crate::Declined;
 use crate::rewriter::Rewriter;
 
@@ -20,41 +20,25 @@ impl Rewriter<'_, '_> {
         &self,
         call: InstId,
         captures: &[Value],
-        context: &Context,
-        cfg: &Cfg,
+        storage: Storage,
+        survey: &Survey,
     ) -> Result<Vec<Place>, Declined> {
-        let inst = &self.editor[call];
-        match (context.storage, inst.op) {
-            (Storage::Box, _) if self.is_ossa && captures.iter().any(|&it| self.is_stack_closure(it)) => {
+        match storage {
+            // The compiler finds where such a closure ends by following its consumers, and cannot follow a store.
+            Storage::Box if self.is_ossa && captures.iter().any(|it| survey.stack_closures.contains(it)) => {
                 Err("declined: a box would consume a stack closure")
             }
-            (Storage::Bare | Storage::Box, _) => Ok(Vec::new()),
-            _ if captures.iter().any(|&it| self.ownership(it) == Some(Ownership::Unowned)) => {
+            Storage::Bare | Storage::Box => Ok(Vec::new()),
+            Storage::Stack if !captures.iter().all(|&it| self.can_borrow(it)) => {
                 Err("declined: an unowned value cannot be borrowed")
             }
-            (_, Opcode::PartialApply) => self.closure_ends(call),
-            (_, Opcode::TryApply) if inst.targets().any(|target| cfg.predecessors(target.block).len() != 1) => {
-                Err("declined: a call has a critical edge")
-            }
-            (_, Opcode::TryApply) => Ok(inst.targets().map(|target| Place::Start(target.block)).collect()),
-            _ => Ok(vec![Place::After(call)]),
+            Storage::Stack if self.editor[call].op == Opcode::PartialApply => self.closure_ends(call),
+            Storage::Stack => self.continuations(call),
         }
     }
 
-    /// The compiler finds where such a closure ends by following its consumers, and cannot follow a store.
-    fn is_stack_closure(&self, mut value: Value) -> bool {
-        // Unreachable code can define a value in terms of itself.
-        for _ in 0..self.editor.inst_count() {
-            let Some(inst) = self.editor.definition(value) else { break };
-            if inst.is_stack_closure() || inst.has(AttrKind::NonEscaping) {
-                return true;
-            }
-            match inst.values().next() {
-                Some(source) if inst.op.forwards_closure() => value = source,
-                _ => break,
-            }
-        }
-        false
+    pub(super) fn can_borrow(&self, value: Value) -> bool {
+        self.ownership(value) != Some(Ownership::Unowned)
     }
 
     fn closure_ends(&self, closure: InstId) -> Result<Vec<Place>, Declined> {
@@ -76,7 +60,14 @@ impl Rewriter<'_, '_> {
     }
 
     /// Builds the context before `call`, and frees a stack context at `ends`.
-    pub(super) fn pack(&mut self, call: InstId, captures: &[Value], context: &Context, ends: &[Place]) -> Value {
+    pub(super) fn pack(
+        &mut self,
+        call: InstId,
+        captures: &[Value],
+        context: &Context,
+        ends: &[Place],
+        survey: &Survey,
+    ) -> Value {
         let place = Place::Before(call);
         let mut fields = captures.to_vec();
         for (field, capture) in fields.iter_mut().zip(&context.captures) {
@@ -88,7 +79,7 @@ impl Rewriter<'_, '_> {
             Storage::Bare => fields[0],
             Storage::Box => self.pack_box(place, &fields, context),
             Storage::Stack => {
-                let (slot, clean_ups) = self.pack_slot(call, &fields, context);
+                let (slot, clean_ups) = self.pack_slot(call, &fields, context, survey);
                 for &end in ends {
                     for clean_up in clean_ups.iter().rev() {
                         self.editor.insert(end, clean_up.clone());
@@ -111,7 +102,7 @@ impl Rewriter<'_, '_> {
     }
 
     /// The context's address, and the instructions that end it.
-    fn pack_slot(&mut self, call: InstId, fields: &[Value], context: &Context) -> (Value, Vec<Inst>) {
+    fn pack_slot(&mut self, call: InstId, fields: &[Value], context: &Context, survey: &Survey) -> (Value, Vec<Inst>) {
         let place = Place::Before(call);
         // In OSSA a closure need not end in stack order, so its slot lasts as long as the function.
         let is_hoisted = self.is_ossa && self.editor[call].op == Opcode::PartialApply;
@@ -119,7 +110,7 @@ impl Rewriter<'_, '_> {
             self.alloc_stack(if is_hoisted { Place::Start(self.editor.entry()) } else { place }, context.param.ty);
         let mut clean_ups = Vec::new();
         if is_hoisted {
-            for exit in self.exits() {
+            for &exit in &survey.exits {
                 self.editor.at(Place::Before(exit)).dealloc_stack(slot);
             }
         } else {
@@ -130,20 +121,14 @@ impl Rewriter<'_, '_> {
             return (slot, clean_ups);
         }
         let mut parts = fields.to_vec();
-        for (part, _) in parts.iter_mut().zip(&context.captures).filter(|(_, capture)| !capture.is_trivial) {
-            *part = self.editor.at(place).begin_borrow(*part);
-            clean_ups.push(Inst::end_borrow(*part));
+        for (part, capture) in parts.iter_mut().zip(&context.captures).filter(|(_, capture)| !capture.is_trivial) {
+            let borrowed = self.editor.at(place).begin_borrow(*part);
+            clean_ups.push(Inst::end_borrow(borrowed));
+            *part = self.as_field(place, borrowed, capture);
         }
         let whole = match *parts {
             [only] => only,
-            _ => {
-                for (part, capture) in parts.iter_mut().zip(&context.captures) {
-                    if let Some(erased) = capture.erased_type() {
-                        *part = self.editor.at(place).convert(Opcode::UncheckedRefCast, *part, erased);
-                    }
-                }
-                self.editor.at(place).tuple(&parts)
-            }
+            _ => self.editor.at(place).tuple(&parts),
         };
         let address = self.editor.at(place).store_borrow(whole, slot);
         clean_ups.push(Inst::end_borrow(address));
@@ -157,20 +142,21 @@ impl Rewriter<'_, '_> {
             if capture.param.convention().is_indirect() && !capture.is_pointer {
                 self.initialize_from(place, value, address, true);
             } else {
+                let value = self.as_field(place, value, capture);
                 self.store_init(place, value, address, capture.is_trivial);
             }
         }
     }
 
+    fn as_field(&mut self, place: Place, value: Value, capture: &Capture) -> Value {
+        if capture.is_box() {
+            self.editor.at(place).convert(Opcode::UncheckedRefCast, value, capture.field_type())
+        } else {
+            value
+        }
+    }
+
     pub(super) fn field_address(&mut self, place: Place, contents: Value, index: usize, context: &Context) -> Value {
-        if context.captures.len() == 1 {
-            return contents;
-        }
-        let capture = context.captures[index];
-        let address = self.editor.at(place).tuple_element_addr(contents, index);
-        match capture.erased_type() {
-            Some(_) => self.editor.at(place).convert(Opcode::UncheckedAddrCast, address, capture.param.ty.address()),
-            None => address,
-        }
+        if context.captures.len() == 1 { contents } else { self.editor.at(place).tuple_element_addr(contents, index) }
     }
 }

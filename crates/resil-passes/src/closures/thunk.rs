@@ -78,11 +78,12 @@ impl Target {
         let header = |attrs: List<Attr>| {
             let callee = self.lookup.as_ref().and_then(Inst::symbol).map_or("dynamic", |name| name.as_str());
             let name = new_name(program, "closure", &format!("{self:?} {context:?} {attrs:?}"), callee);
-            let declaration = Header::declaration(name, context.method_type(&self.signature));
+            let declaration = Header::declaration(name, context.method_type(&self.signature, types));
             Header { linkage: Some(linkage), attrs, has_body: true, ..declaration }
         };
         // OSSA must state the ownership of every argument, which an unknown layout does not tell.
         if caller.is_ossa()
+            && context.loaded_boxes().next().is_none()
             && let Ok(thunk) = self.build(header(attrs.with(AttrKind::Ossa)), context, types)
         {
             return Ok(thunk);

@@ -1,6 +1,6 @@
 //! Makes a body take a context in place of its last arguments.
 
-use resil_ir::{AttrKind, Convention, Inst, List, LoadQualifier, Ownership, Place, Value};
+use resil_ir::{AttrKind, Convention, Inst, List, LoadQualifier, Opcode, Ownership, Place, Value};
 
 use super::context::{Capture, Context, Storage};
 use crate::rewriter::Rewriter;
@@ -34,7 +34,10 @@ impl Rewriter<'_, '_> {
         for (index, (argument, capture)) in captured.into_iter().zip(&context.captures).enumerate() {
             let contents = if context.storage == Storage::Box { self.project_box(place, holder) } else { holder };
             let field = self.field_address(place, contents, index, context);
-            let value = self.read_capture(place, field, capture, &mut clean_ups);
+            let mut value = self.read_capture(place, field, capture, &mut clean_ups);
+            if capture.is_box() {
+                value = self.editor.at(place).convert(Opcode::UncheckedRefCast, value, capture.param.ty);
+            }
             self.editor.replace_uses(argument, value);
         }
         for exit in self.exits() {

@@ -84,16 +84,7 @@ impl Rewriter<'_, '_> {
         if self.header.attrs.has(AttrKind::Serialized) && !callee.attrs.has(AttrKind::Serialized) {
             return Err("declined: the caller is serialized and the callee is not");
         }
-        let continuations = match inst.as_try_apply() {
-            Some(view) => {
-                let successors = [view.normal(), view.error()];
-                if successors.iter().any(|&block| self.editor.single_incoming_edge(block).is_none()) {
-                    return Err("declined: a call has a critical edge");
-                }
-                successors.map(Place::Start).to_vec()
-            }
-            None => vec![Place::After(call)],
-        };
+        let continuations = self.continuations(call)?;
         let after = callee.function_type().ok_or(UNKNOWN_TYPE)?;
         let is_full = inst.op != Opcode::PartialApply;
         if is_full && inst.operands.len() != before.arguments().count() + 1 || before.params.len() != after.params.len()

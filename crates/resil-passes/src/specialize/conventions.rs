@@ -60,6 +60,7 @@ impl Rewriter<'_, '_> {
             }
         }
         direct.params = List::new(&params);
+        self.facts.clear();
         for &exit in &exits {
             for &slot in slots.iter().rev() {
                 self.editor.at(Place::Before(exit)).dealloc_stack(slot);
@@ -88,6 +89,25 @@ impl Rewriter<'_, '_> {
         slot
     }
 
+    /// Whether the function itself reads all of the value at `address`.
+    ///
+    /// A caller need initialize only what may be read. Passing the address on, or taking that of a part, proves nothing.
+    fn reads_whole_value(&self, address: Value) -> bool {
+        use Opcode::*;
+        let mut worklist = vec![address];
+        while let Some(address) = worklist.pop() {
+            for (user, _) in self.editor.uses(address).filter(|&(_, index)| index == 0) {
+                match self.editor[user].op {
+                    Load | LoadBorrow | CopyAddr | ExplicitCopyAddr | DestroyAddr | FixLifetime => return true,
+                    CheckedCastAddrBr | UnconditionalCheckedCastAddr => return true,
+                    BeginAccess => worklist.extend(self.editor.result(user)),
+                    _ => {}
+                }
+            }
+        }
+        false
+    }
+
     /// The direct parameter, and the slot that stands for the old address.
     fn take_directly(
         &mut self,
@@ -101,9 +121,7 @@ impl Rewriter<'_, '_> {
             Convention::InGuaranteed => false,
             _ => return None,
         };
-        // A caller need not initialize what the callee never reads.
-        let is_read = self.editor.uses(argument).any(|(user, _)| self.editor[user].op != Opcode::DebugValue);
-        if !is_read {
+        if !self.reads_whole_value(argument) {
             return None;
         }
         let is_trivial = passable(param.ty, self.types)?;
@@ -116,7 +134,6 @@ impl Rewriter<'_, '_> {
         self.editor.replace_uses(argument, slot);
         let attrs = if self.is_ossa { ownership.attrs() } else { List::EMPTY };
         self.editor.retype_argument(argument, param.ty, attrs);
-        self.facts.clear();
         // `store_borrow` would spare this copy, but allows only some uses of its address.
         let needs_copy = self.is_ossa && ownership == Ownership::Guaranteed;
         let value = if needs_copy { self.editor.at(Place::Before(first)).copy_value(argument) } else { argument };

@@ -1,7 +1,10 @@
 //! Stops polymorphic recursion, without cutting short a chain of calls that ends by itself.
 
-use resil_ir::{Symbol, Ty};
-use rustc_hash::FxHashSet;
+use std::sync::Arc;
+
+use resil_analysis::strongly_connected_components;
+use resil_ir::{Inst, Symbol, Ty};
+use rustc_hash::FxHashMap;
 
 use super::Specialization;
 use crate::{Declined, Origin, Program};
@@ -27,27 +30,47 @@ pub(super) fn check(request: Specialization, caller: Origin, program: &dyn Progr
     if let Origin::Specialized(caller) = caller
         && is_large
         && size > measure(&caller.arguments).1
-        && leads_to(request.generic, caller.generic, program)
+        && program.generic_component(request.generic).binary_search(&caller.generic).is_ok()
     {
         return Err("declined: polymorphic recursion");
     }
     Ok(())
 }
 
-/// Whether `goal` can be reached from `start` through generic functions.
-fn leads_to(start: Symbol, goal: Symbol, program: &dyn Program) -> bool {
-    let (mut seen, mut pending) = (FxHashSet::from_iter([start]), vec![start]);
-    while let Some(name) = pending.pop() {
-        if name == goal {
-            return true;
+/// The strongly connected components of the generic functions that `start` leads to, each sorted. The first is its own.
+///
+/// The search goes past no function whose component `is_known`.
+pub fn find_generic_components(
+    start: Symbol,
+    program: &dyn Program,
+    is_known: &dyn Fn(Symbol) -> bool,
+) -> Vec<Arc<[Symbol]>> {
+    let mut names = vec![start];
+    let mut indices = FxHashMap::from_iter([(start, 0)]);
+    let mut successors: Vec<Vec<usize>> = Vec::new();
+    while let Some(&caller) = names.get(successors.len()) {
+        let mut callees = Vec::new();
+        for callee in generic_callees(caller, program).into_iter().filter(|&callee| !is_known(callee)) {
+            let index = *indices.entry(callee).or_insert(names.len());
+            if index == names.len() {
+                names.push(callee);
+            }
+            callees.push(index);
         }
-        let Some(definition) = program.function(name) else { continue };
-        let Some(body) = &definition.function.body else { continue };
-        let is_generic = |inst: &&resil_ir::Inst| {
-            inst.last_type().and_then(Ty::as_function).is_some_and(|it| !it.generics.is_empty())
-        };
-        let callees = body.insts().map(|inst| &body[inst]).filter(is_generic).filter_map(|inst| inst.symbol());
-        pending.extend(callees.filter(|&callee| seen.insert(callee)));
+        successors.push(callees);
     }
-    false
+    let named = |component: Vec<usize>| {
+        let mut members: Vec<Symbol> = component.into_iter().map(|index| names[index]).collect();
+        members.sort_unstable();
+        members.into()
+    };
+    strongly_connected_components(&successors).into_iter().rev().map(named).collect()
+}
+
+fn generic_callees(name: Symbol, program: &dyn Program) -> Vec<Symbol> {
+    let Some(definition) = program.function(name) else { return Vec::new() };
+    let Some(body) = &definition.function.body else { return Vec::new() };
+    let is_generic =
+        |inst: &&Inst| inst.last_type().and_then(Ty::as_function).is_some_and(|it| !it.generics.is_empty());
+    body.insts().map(|id| &body[id]).filter(is_generic).filter_map(Inst::symbol).collect()
 }

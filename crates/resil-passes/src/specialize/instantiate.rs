@@ -2,7 +2,7 @@
 
 use resil_ir::opcode::Typing;
 use resil_ir::ty::{Contents, ParamKind};
-use resil_ir::{AttrKind, Body, Editor, Function, Imm, InstId, List, Opcode, Ty, Value, ValueDef};
+use resil_ir::{AttrKind, Body, Editor, Function, Imm, InstId, List, Opcode, Ty, TyKind, Value, ValueDef};
 use resil_types::{Declarations, Substitution, Types};
 use rustc_hash::FxHashMap;
 
@@ -75,6 +75,7 @@ pub(super) fn substituted_body(generic: &Function, arguments: List<Ty>, types: &
     let mut rewriter = Rewriter::new(header, Editor::owning(body), types);
     for id in insts {
         rewriter.check_tuple_leaves(id)?;
+        rewriter.check_dynamic_type(id)?;
         rewriter.remove_identity_upcast(id)?;
     }
     rewriter.drop_trivial_ownership();
@@ -88,6 +89,19 @@ impl Rewriter<'_, '_> {
         let is_leaf = |value| self.ty(value).is_some_and(|ty| ty.object().as_tuple().is_none());
         let is_valid = inst.op != Opcode::TupleAddrConstructor || inst.values().skip(1).all(is_leaf);
         if is_valid { Ok(()) } else { Err("declined: a tuple would have to be taken apart") }
+    }
+
+    /// Generic code finds the dynamic type of a metatype, such as `Dog.Type` in an `Animal.Type`. The compiler
+    /// answers a concrete `value_metatype` with the static one.
+    fn check_dynamic_type(&self, id: InstId) -> Result<(), Declined> {
+        let inst = &self.editor[id];
+        let (Opcode::ValueMetatype, Some(operand)) = (inst.op, inst.only_operand()) else { return Ok(()) };
+        let is_exact = match *self.ty(operand).ok_or(UNKNOWN_TYPE)?.object().kind() {
+            TyKind::Metatype { instance, .. } => self.types.declaration(instance).is_some_and(|it| !it.is_class()),
+            TyKind::ExistentialMetatype { .. } => false,
+            _ => true,
+        };
+        if is_exact { Ok(()) } else { Err("declined: the callee asks for the dynamic type of a metatype") }
     }
 
     /// A parameter may turn out to be its own superclass bound, and a class cannot be upcast to itself.
