@@ -14,13 +14,18 @@ use self::readable::readable;
 pub(crate) use self::toolchain::Toolchain;
 use crate::repository;
 
-const PROGRAM_FOLDERS: [&str; 2] = ["programs", "closures"];
+const PROGRAM_FOLDERS: [&str; 3] = ["programs", "closures", "specialize"];
 
-/// Canonical SIL with ownership, and without. The disabled pass would call a library that SIL is not linked with.
-const FORMS: [(&str, &str); 2] = [
-    ("ossa", "-Xfrontend -sil-stop-optzns-before-lowering-ownership"),
-    ("no ossa", "-Xllvm -sil-disable-pass=use-prespecialized"),
+/// Raw SIL, and canonical SIL with ownership and without. The disabled pass would call a library that SIL is not linked
+/// with.
+const FORMS: [(&str, &str); 3] = [
+    ("raw", "-emit-silgen"),
+    ("ossa", "-emit-sil -Onone -Xfrontend -sil-stop-optzns-before-lowering-ownership"),
+    ("no ossa", "-emit-sil -Onone -Xllvm -sil-disable-pass=use-prespecialized"),
 ];
+
+/// The compiler's optimizer may hide wrong code, and it assumes more of its input than the verifier checks.
+const LEVELS: [&str; 2] = ["-Onone", "-O"];
 
 #[derive(Default)]
 struct Tally {
@@ -53,10 +58,12 @@ pub(crate) fn run(toolchain: Toolchain) -> Result<()> {
     for folder in PROGRAM_FOLDERS {
         for source in swift_files(folder)? {
             for (form, flags) in FORMS {
-                let case = format!("{}, {form}", name(&source));
-                if let Err(error) = compare_passes(&toolchain, &source, flags, &case, &mut tally) {
-                    tally.skipped += 1;
-                    println!("skipped    {case}: the toolchain fails without resil: {error:#}");
+                for level in LEVELS {
+                    let case = format!("{}, {form}, swiftc {level}", name(&source));
+                    if let Err(error) = compare_passes(&toolchain, &source, flags, level, &case, &mut tally) {
+                        tally.skipped += 1;
+                        println!("skipped    {case}: the toolchain fails without resil: {error:#}");
+                    }
                 }
             }
         }
@@ -79,10 +86,17 @@ fn name(source: &Path) -> String {
 }
 
 /// Fails only if the program does not get as far as resil.
-fn compare_passes(toolchain: &Toolchain, source: &Path, form: &str, case: &str, tally: &mut Tally) -> Result<()> {
+fn compare_passes(
+    toolchain: &Toolchain,
+    source: &Path,
+    form: &str,
+    level: &str,
+    case: &str,
+    tally: &mut Tally,
+) -> Result<()> {
     let library = if fs::read_to_string(source)?.contains("@main") { "-parse-as-library" } else { "" };
-    let sil = readable(&toolchain.emit(source, &format!("-emit-sil -Onone {form} {library}"))?);
-    let expected = toolchain.build_and_run(&sil)?;
+    let sil = readable(&toolchain.emit(source, &format!("{form} {library}"))?);
+    let expected = toolchain.build_and_run(&sil, level)?;
 
     let mut host = Host::batch();
     let file = host.set_text("input.sil", sil);
@@ -98,7 +112,7 @@ fn compare_passes(toolchain: &Toolchain, source: &Path, form: &str, case: &str, 
         }
         let compare = || {
             ensure!(diagnostics.is_empty(), "resil says: {}", diagnostics[0].message);
-            let printed = toolchain.build_and_run(&output)?;
+            let printed = toolchain.build_and_run(&output, level)?;
             ensure!(printed == expected, "it prints\n{printed}instead of\n{expected}");
             Ok(())
         };

@@ -42,15 +42,15 @@ impl Toolchain {
         Ok(places.filter_map(|(place, _)| place.rsplit(':').nth(1)?.parse().ok()).collect())
     }
 
-    /// What the program prints. It is built without optimization, which could hide wrong code.
-    pub(super) fn build_and_run(&self, sil: &str) -> Result<String> {
+    /// What the program prints. `level` is the compiler's optimization flag.
+    pub(super) fn build_and_run(&self, sil: &str, level: &str) -> Result<String> {
         let folder = tempfile::tempdir()?;
         let (source, program) = (folder.path().join("main.sil"), folder.path().join("main"));
         fs::write(&source, sil)?;
         if let Some(sil_opt) = &self.sil_opt {
             stdout(Command::new(sil_opt).args(["-enable-sil-verify-all", "-module-name", "main"]).arg(&source))?;
         }
-        stdout(self.swiftc(&source, "-Onone -o").arg(&program))?;
+        stdout(self.swiftc(&source, &format!("{level} -o")).arg(&program))?;
         match &self.run_with {
             Some(wrapper) => stdout(Command::new(wrapper).arg(&program)),
             None => stdout(&mut Command::new(&program)),
