@@ -3,6 +3,7 @@
 mod bench;
 mod binary;
 mod differential;
+mod effects;
 mod neovim;
 mod standard_library;
 #[cfg(test)]
@@ -23,6 +24,8 @@ enum Task {
     Bench(bench::Args),
     /// Compare what programs print after each pass, and isolation errors, with a Swift toolchain
     Differential(differential::Toolchain),
+    /// Compare side effects with those that sil-opt computes
+    Effects(effects::Args),
     /// Use the language server from headless Neovim, which must be on PATH
     Neovim,
     /// Write the built-in table of standard library types from a toolchain
@@ -33,6 +36,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(args) => bench::run(args),
         Task::Differential(toolchain) => differential::run(toolchain),
+        Task::Effects(args) => effects::run(args),
         Task::Neovim => neovim::run(),
         Task::StandardLibrary(args) => standard_library::run(args),
     }

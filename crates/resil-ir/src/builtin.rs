@@ -77,7 +77,7 @@ builtins! {
 
         // Questions about types and the build
         SizeOf "sizeof", StrideOf "strideof", AlignOf "alignof", IsPod "ispod", IsBitwiseTakable "isbitwisetakable",
-        IsConcrete "isConcrete", IsSameMetatype "is_same_metatype", CanBeClass "canBeClass", IsOptional "isOptional",
+        IsConcrete "isConcrete", IsSameMetatype "is_same_metatype", CanBeClass "canBeClass",
         AssertConfiguration "assert_configuration",
     }
     Trapping {
@@ -85,7 +85,7 @@ builtins! {
         ConditionallyUnreachable "conditionallyUnreachable",
     }
     Other {
-        Once "once", OnceWithContext "onceWithContext", WillThrow "willThrow",
+        Once "once", OnceWithContext "onceWithContext", WillThrow "willThrow", IsOptional "isOptional",
         StartAsyncLet "startAsyncLet", StartAsyncLetWithLocalBuffer "startAsyncLetWithLocalBuffer",
         EndAsyncLet "endAsyncLet", EndAsyncLetLifetime "endAsyncLetLifetime", FinishAsyncLet "finishAsyncLet",
     }

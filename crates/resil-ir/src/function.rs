@@ -40,6 +40,11 @@ impl Header {
         self.attrs.has(AttrKind::Ossa)
     }
 
+    /// Whether it is `[readnone]`, `[readonly]` or `[releasenone]`.
+    pub fn has_effects_attribute(&self) -> bool {
+        [AttrKind::ReadNone, AttrKind::ReadOnly, AttrKind::ReleaseNone].iter().any(|&kind| self.attrs.has(kind))
+    }
+
     pub fn function_type(&self) -> Option<&'static FunctionType> {
         self.ty.as_function()
     }
@@ -131,5 +136,16 @@ impl StatedEffect {
             _ => EffectKind::Other,
         };
         StatedEffect { kind, text: Symbol::new(text) }
+    }
+
+    /// The part of an argument that it is about: `s0.v**` in `read s0.v**`.
+    pub fn path(self) -> &'static str {
+        self.text.as_str().split_once(' ').map_or("", |(_, path)| path)
+    }
+
+    /// Whether its path has only struct, tuple and enum projections, and so follows no reference.
+    pub fn stays_in_value(self) -> bool {
+        let is_in_value = |step: &str| step == "v**" || step.trim_start_matches(['s', 'e']).parse::<u32>().is_ok();
+        self.path().split_terminator('.').all(is_in_value)
     }
 }

@@ -244,8 +244,10 @@ bitflags::bitflags! {
         /// Two identical instances give the same result.
         const MERGEABLE = 1;
         const READS = 1 << 1;
+        /// It may change memory, or state of the runtime such as an unowned count.
         const WRITES = 1 << 2;
         const RETAINS = 1 << 3;
+        /// It may give up a reference, and so run any code. A checked cast may, since it can unwrap or bridge its operand.
         const RELEASES = 1 << 4;
         const ALLOCATES = 1 << 5;
         const TRAPS = 1 << 6;

@@ -25,6 +25,10 @@ impl Summary {
 
     /// The header's effects lines with this summary in place of what they said about side effects.
     pub fn lines(&self, header: &Header) -> List<EffectsLine> {
+        // The compiler would read the lines in place of the attribute, which promises it less.
+        if header.has_effects_attribute() {
+            return header.effects;
+        }
         let kept = |argument: Option<u32>| {
             let lines = header.effects.into_iter().filter(move |line| line.argument == argument);
             lines.flat_map(|line| line.effects).filter(|effect| effect.kind == EffectKind::Escaping)
@@ -40,10 +44,9 @@ impl Summary {
             let argument = Some(position as u32);
             EffectsLine { argument, effects: kept(argument).chain(effects).collect() }
         });
-        let barrier = Effects::all() - Effects::RETAINS - Effects::ALLOCATES - Effects::TRAPS;
-        let words = ON_ARGUMENTS.into_iter().chain([(Effects::ALLOCATES, "allocate"), (barrier, "deinit_barrier")]);
-        let global =
-            words.filter(|&(effect, _)| self.global.intersects(effect)).map(|(_, word)| StatedEffect::new(word));
+        let words = ON_ARGUMENTS.into_iter().chain([(Effects::ALLOCATES, "allocate")]);
+        let words = words.filter(|&(effect, _)| self.global.intersects(effect)).map(|(_, word)| word);
+        let global = words.chain(self.global.is_deinit_barrier().then_some("deinit_barrier")).map(StatedEffect::new);
         let global = EffectsLine { argument: None, effects: global.collect() };
         arguments.filter(|line| !line.effects.is_empty()).chain([global]).collect()
     }
@@ -55,7 +58,7 @@ fn from_attributes(header: &Header, ty: &FunctionType) -> Summary {
         return (Effects::TRAPS | Effects::ABORTS).into();
     }
     let mut summary = Summary::from(match header.attrs {
-        attrs if attrs.has(AttrKind::ReadNone) => Effects::TRAPS,
+        attrs if attrs.has(AttrKind::ReadNone) => Effects::TRAPS | Effects::DEINIT_BARRIER,
         attrs if attrs.has(AttrKind::ReadOnly) => Effects::all() - Effects::WRITES - Effects::RELEASES,
         attrs if attrs.has(AttrKind::ReleaseNone) => Effects::all() - Effects::RELEASES,
         _ => return Summary::worst(),
@@ -84,6 +87,7 @@ fn from_lines(header: &Header, ty: &FunctionType) -> Summary {
         return Summary::worst();
     }
     let mut summary = Summary::from(Effects::TRAPS);
+    summary.read_consumed_arguments(ty);
     for line in header.effects {
         let is_indirect =
             |&position: &usize| ty.arguments().nth(position).is_some_and(|it| it.convention().is_indirect());
@@ -100,7 +104,7 @@ fn from_lines(header: &Header, ty: &FunctionType) -> Summary {
                 EffectKind::Other => return Summary::worst(),
             };
             match position {
-                Some(position) if (Effects::READS | Effects::WRITES).contains(effects) && stays_in_value(stated) => {
+                Some(position) if (Effects::READS | Effects::WRITES).contains(effects) && stated.stays_in_value() => {
                     summary.add_to_argument(position, effects);
                 }
                 _ => summary.global |= effects,
@@ -108,10 +112,4 @@ fn from_lines(header: &Header, ty: &FunctionType) -> Summary {
         }
     }
     summary
-}
-
-/// Whether an effect's path has only struct, tuple and enum projections, and so follows no reference.
-fn stays_in_value(effect: StatedEffect) -> bool {
-    let mut steps = effect.text.split([' ', '.']).skip(1);
-    steps.all(|step| step == "v**" || step.trim_start_matches(['s', 'e']).parse::<u32>().is_ok())
 }

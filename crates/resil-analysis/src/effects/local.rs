@@ -58,6 +58,9 @@ impl LocalEffects {
                 walk.roots[argument.index()] = Root::Argument(position as u32);
             }
         }
+        if let Some(ty) = function.header.function_type() {
+            walk.own.read_consumed_arguments(ty);
+        }
         for inst in body.insts() {
             // A malformed instruction may do anything.
             if walk.visit(inst).is_none() {
@@ -230,11 +233,14 @@ impl Walk<'_, '_> {
                     self.count_references(copy.source(), Effects::RETAINS);
                 }
             }
-            DestroyAddr | ReleaseValue => self.count_references(inst.only_operand()?, released),
-            RetainValue => self.count_references(inst.only_operand()?, Effects::RETAINS),
-            ValueMetatype | ExistentialMetatype | MarkDependence => {
-                self.access_addresses(inst.values(), Effects::READS)
+            DestroyAddr => {
+                // The memory must hold a value before, and holds none after, even if its type is trivial.
+                self.access(inst.only_operand()?, Effects::READS | Effects::WRITES);
+                self.count_references(inst.only_operand()?, released);
             }
+            ReleaseValue => self.count_references(inst.only_operand()?, released),
+            RetainValue => self.count_references(inst.only_operand()?, Effects::RETAINS),
+            MarkDependence => self.access_addresses(inst.values(), Effects::READS),
             PartialApply => {
                 self.own.global |= Effects::ALLOCATES | Effects::RETAINS;
                 self.access_addresses(inst.as_call()?.arguments().iter(), Effects::READS | Effects::WRITES);
@@ -243,7 +249,7 @@ impl Walk<'_, '_> {
             // The coroutine's summary was counted where it began.
             EndApply | AbortApply => {}
             Unreachable => self.own.global |= Effects::TRAPS,
-            EndLifetime | KeyPath | Thunk => self.own.global = released,
+            KeyPath => self.own.global = released,
             BuiltinCall => match inst.as_builtin()?.builtin().op().effects() {
                 BuiltinEffects::Pure => {}
                 BuiltinEffects::Trapping => self.own.global |= Effects::TRAPS,

@@ -72,7 +72,7 @@ instructions! {
     AllocBox "alloc_box" "ATTRS$VARIABLE" => StatedFirst, Owned, [], [ALLOCATES], Fresh,
         [], Computed, NoProjection,
         "Allocates a reference-counted box with uninitialized contents.";
-    AllocExistentialBox "alloc_existential_box" "$, $FORMAL" => StatedFirst, Owned, [], [ALLOCATES], Fresh,
+    AllocExistentialBox "alloc_existential_box" "$, $FORMAL" => StatedFirst, Owned, [], [WRITES ALLOCATES], Fresh,
         [], Computed, NoProjection,
         "Allocates an error box for a value of a concrete type.";
     AllocGlobal "alloc_global" "@" => NoResult, Trivial, [], [WRITES ALLOCATES], Ignore,
@@ -151,7 +151,7 @@ instructions! {
     EndBorrow "end_borrow" "%" => NoResult, Trivial, [EndBorrow], [ENDS_SCOPE PINNED], Ignore,
         [Either(Any)], Computed, NoProjection,
         "Ends a borrow scope.";
-    EndLifetime "end_lifetime" "%" => NoResult, Trivial, [Consume], [PINNED], Ignore,
+    EndLifetime "end_lifetime" "%" => NoResult, Trivial, [Consume], [RELEASES PINNED], Ignore,
         [Either(Any)], Computed, NoProjection,
         "Ends a value's lifetime without destroying it.";
     ExtendLifetime "extend_lifetime" "%" => NoResult, Trivial, [Any], [PINNED], Ignore,
@@ -228,13 +228,13 @@ instructions! {
     ReleaseValue "release_value" "ATTRS%" => NoResult, Trivial, [Consume], [RELEASES NOT_IN_OSSA], Ignore,
         [Object(Any)], Computed, NoProjection,
         "Releases every reference in a value.";
-    RetainValueAddr "retain_value_addr" "ATTRS%" => NoResult, Trivial, [Address], [READS RETAINS NOT_IN_OSSA], Ignore,
+    RetainValueAddr "retain_value_addr" "ATTRS%" => NoResult, Trivial, [Address], [READS WRITES RETAINS NOT_IN_OSSA], Ignore,
         [Address(Any)], Computed, NoProjection,
         "Retains every reference in the value at an address.";
     ReleaseValueAddr "release_value_addr" "ATTRS%" => NoResult, Trivial, [Address], [READS RELEASES NOT_IN_OSSA], Ignore,
         [Address(Any)], Computed, NoProjection,
         "Releases every reference in the value at an address.";
-    UnmanagedRetainValue "unmanaged_retain_value" "ATTRS%" => NoResult, Trivial, [Instant], [RETAINS], Require,
+    UnmanagedRetainValue "unmanaged_retain_value" "ATTRS%" => NoResult, Trivial, [Instant], [WRITES RETAINS], Require,
         [Object(Any)], Computed, NoProjection,
         "A retain that ownership does not track.";
     UnmanagedReleaseValue "unmanaged_release_value" "ATTRS%" => NoResult, Trivial, [Instant], [RELEASES], Require,
@@ -246,10 +246,10 @@ instructions! {
     AutoreleaseValue "autorelease_value" "ATTRS%" => NoResult, Trivial, [Consume], [RELEASES], Ignore,
         [Object(Any)], Computed, NoProjection,
         "Hands a reference to the autorelease pool.";
-    StrongRetainUnowned "strong_retain_unowned" "ATTRS%" => NoResult, Trivial, [Instant], [RETAINS TRAPS NOT_IN_OSSA], Ignore,
+    StrongRetainUnowned "strong_retain_unowned" "ATTRS%" => NoResult, Trivial, [Instant], [READS WRITES RETAINS TRAPS NOT_IN_OSSA], Ignore,
         [Object(Any)], Computed, NoProjection,
         "Retains the referent of an unowned reference, and traps if it is gone.";
-    UnownedRetain "unowned_retain" "ATTRS%" => NoResult, Trivial, [Instant], [RETAINS NOT_IN_OSSA], Ignore,
+    UnownedRetain "unowned_retain" "ATTRS%" => NoResult, Trivial, [Instant], [WRITES RETAINS NOT_IN_OSSA], Ignore,
         [Object(Any)], Computed, NoProjection,
         "Adds one to an object's unowned count.";
     UnownedRelease "unowned_release" "ATTRS%" => NoResult, Trivial, [Consume], [RELEASES NOT_IN_OSSA], Ignore,
@@ -267,22 +267,22 @@ instructions! {
     DestroyValue "destroy_value" "ATTRS%" => NoResult, Trivial, [Consume], [RELEASES OSSA_ONLY], Ignore,
         [Object(Any)], Computed, NoProjection,
         "Ends an owned value's lifetime and releases what it holds.";
-    DropDeinit "drop_deinit" "%" => Like(0), Owned, [Consume], [PINNED], Alias,
+    DropDeinit "drop_deinit" "%" => Like(0), Owned, [Consume], [WRITES PINNED], Alias,
         [Either(Any)], Computed, NoProjection,
         "Keeps a noncopyable value's `deinit` from running.";
-    StrongCopyUnownedValue "strong_copy_unowned_value" "%" => Unwrapped, Owned, [Instant], [READS RETAINS TRAPS], Alias,
+    StrongCopyUnownedValue "strong_copy_unowned_value" "%" => Unwrapped, Owned, [Instant], [READS WRITES RETAINS TRAPS], Alias,
         [Object(Any)], Computed, NoProjection,
         "A strong reference from an unowned one; traps if the object is gone.";
-    StrongCopyUnmanagedValue "strong_copy_unmanaged_value" "%" => Unwrapped, Owned, [Instant], [RETAINS PINNED], Alias,
+    StrongCopyUnmanagedValue "strong_copy_unmanaged_value" "%" => Unwrapped, Owned, [Instant], [READS WRITES RETAINS PINNED], Alias,
         [Object(Any)], Computed, NoProjection,
         "A strong reference from an unmanaged one.";
-    StrongCopyWeakValue "strong_copy_weak_value" "%" => Unwrapped, Owned, [Instant], [READS RETAINS PINNED], Alias,
+    StrongCopyWeakValue "strong_copy_weak_value" "%" => Unwrapped, Owned, [Instant], [READS WRITES RETAINS PINNED], Alias,
         [Object(Any)], Computed, NoProjection,
         "An optional strong reference from a weak one.";
-    UnownedCopyValue "unowned_copy_value" "%" => Wrapped("@sil_unowned"), Owned, [Instant], [RETAINS PINNED], Alias,
+    UnownedCopyValue "unowned_copy_value" "%" => Wrapped("@sil_unowned"), Owned, [Instant], [WRITES RETAINS PINNED], Alias,
         [Object(Any)], Computed, NoProjection,
         "An unowned reference from a strong one.";
-    WeakCopyValue "weak_copy_value" "%" => Wrapped("@sil_weak"), Owned, [Instant], [RETAINS PINNED], Alias,
+    WeakCopyValue "weak_copy_value" "%" => Wrapped("@sil_weak"), Owned, [Instant], [WRITES RETAINS PINNED], Alias,
         [Object(Any)], Computed, NoProjection,
         "A weak reference from an optional strong one.";
     LoadWeak "load_weak" "ATTRS%" => LoadedReferent, Owned, [Address], [READS WRITES RETAINS], Assign,
@@ -303,7 +303,7 @@ instructions! {
     MarkDependence "mark_dependence" "ATTRS% on %" => Like(0), Forwarded, [Forward, Escape], [MERGEABLE], Alias,
         [Either(Any)], Dependence, NoProjection,
         "States that a value is valid only while another is alive.";
-    MarkDependenceAddr "mark_dependence_addr" "ATTRS% on %" => NoResult, Trivial, [Address, Escape], [READS PINNED], Require,
+    MarkDependenceAddr "mark_dependence_addr" "ATTRS% on %" => NoResult, Trivial, [Address, Escape], [READS WRITES PINNED], Require,
         [Address(Any), Either(Any)], Computed, NoProjection,
         "States that the value in memory is valid only while another is alive.";
     IsUnique "is_unique" "%" => Builtin("Int1"), Trivial, [Address], [READS WRITES RELEASES], Require,
@@ -318,19 +318,19 @@ instructions! {
     EndCowMutationAddr "end_cow_mutation_addr" "%" => NoResult, Trivial, [Address], [READS WRITES], Require,
         [Address(Any)], Computed, NoProjection,
         "Makes the copy-on-write buffers in memory immutable again.";
-    IsEscapingClosure "is_escaping_closure" "ATTRS%" => Builtin("Int1"), Trivial, [Instant], [READS PINNED], Ignore,
+    IsEscapingClosure "is_escaping_closure" "ATTRS%" => Builtin("Int1"), Trivial, [Instant], [READS WRITES PINNED], Ignore,
         [Object(Any)], Computed, NoProjection,
         "Whether a closure that must not escape has other references.";
     DestroyNotEscapedClosure "destroy_not_escaped_closure" "ATTRS%" => Builtin("Int1"), Trivial, [Consume], [READS RELEASES], Ignore,
         [Object(Any)], Computed, NoProjection,
         "Destroys a closure that must not escape, and tells whether it did.";
-    CopyBlock "copy_block" "%" => Like(0), Owned, [Instant], [READS RETAINS ALLOCATES PINNED], Assign,
+    CopyBlock "copy_block" "%" => Like(0), Owned, [Instant], [READS WRITES RETAINS ALLOCATES PINNED], Assign,
         [Object(Any)], Computed, NoProjection,
         "Copies an Objective-C block to the heap.";
-    CopyBlockWithoutEscaping "copy_block_without_escaping" "% withoutEscaping %" => Like(0), Owned, [Instant, Consume], [READS RETAINS ALLOCATES PINNED], Assign,
+    CopyBlockWithoutEscaping "copy_block_without_escaping" "% withoutEscaping %" => Like(0), Owned, [Instant, Consume], [READS WRITES RETAINS ALLOCATES PINNED], Assign,
         [Object(Any)], Computed, NoProjection,
         "Copies a block, with a sentinel closure that checks that it does not escape.";
-    UncheckedOwnershipConversion "unchecked_ownership_conversion" "%, OWNERSHIP to OWNERSHIP" => Like(0), Varies, [ByConvention], [PINNED], Assign,
+    UncheckedOwnershipConversion "unchecked_ownership_conversion" "%, OWNERSHIP to OWNERSHIP" => Like(0), Varies, [ByConvention], [RETAINS RELEASES PINNED], Assign,
         [Either(Any)], Computed, NoProjection,
         "Changes a value's ownership with no check.";
 
@@ -428,7 +428,7 @@ instructions! {
     BuiltinCall "builtin" "STRINGSUBS(%*) : $" => Stated, Varies, [ByConvention], [], Call,
         [Either(Any)], Computed, NoProjection,
         "An operation that the compiler implements itself.";
-    Thunk "thunk" "ATTRS~SUBS() : $" => Opaque, Varies, [Escape], [PINNED], Assign,
+    Thunk "thunk" "ATTRS~SUBS() : $" => Opaque, Varies, [Escape], [RELEASES PINNED], Assign,
         [Either(Any)], Computed, NoProjection,
         "Wraps a function in a thunk that a later pass writes.";
     FunctionExtractIsolation "function_extract_isolation" "%" => OptionalActor, Guaranteed, [Project], [], Require,
@@ -439,10 +439,10 @@ instructions! {
     Metatype "metatype" "$" => Stated, Trivial, [], [MERGEABLE], Fresh,
         [], Computed, NoProjection,
         "The metatype of a type that is known statically.";
-    ValueMetatype "value_metatype" "$, %" => Stated, Trivial, [Any], [MERGEABLE], Require,
+    ValueMetatype "value_metatype" "$, %" => Stated, Trivial, [Any], [MERGEABLE READS], Require,
         [Either(Any)], Computed, NoProjection,
         "The dynamic type of a value.";
-    ExistentialMetatype "existential_metatype" "$, %" => Stated, Trivial, [Any], [MERGEABLE], Require,
+    ExistentialMetatype "existential_metatype" "$, %" => Stated, Trivial, [Any], [MERGEABLE READS], Require,
         [Either(Any)], Computed, NoProjection,
         "The dynamic type of the value in an existential.";
     ObjcProtocol "objc_protocol" "# : $" => Stated, Unowned, [], [MERGEABLE], Fresh,
@@ -520,7 +520,7 @@ instructions! {
     InitExistentialAddr "init_existential_addr" "%, $FORMAL" => ExistentialPayload, Trivial, [Address], [WRITES ALLOCATES], Alias,
         [Address(Existential)], Computed, Contents,
         "Prepares an existential in memory for a concrete type, and gives the address for the value.";
-    InitExistentialValue "init_existential_value" "%, $FORMAL, $" => Stated, Owned, [Consume], [ALLOCATES], Alias,
+    InitExistentialValue "init_existential_value" "%, $FORMAL, $" => Stated, Owned, [Consume], [WRITES ALLOCATES], Alias,
         [Object(Any)], Computed, NoProjection,
         "Wraps a value in an opaque existential.";
     DeinitExistentialAddr "deinit_existential_addr" "%" => NoResult, Trivial, [Address], [READS WRITES], Ignore,
@@ -681,7 +681,7 @@ instructions! {
         "Views the implicit actor parameter as an optional actor.";
 
     // Checked conversions and failures
-    UnconditionalCheckedCast "unconditional_checked_cast" "ATTRS% to FORMAL" => Lowered, Forwarded, [Forward], [TRAPS], Alias,
+    UnconditionalCheckedCast "unconditional_checked_cast" "ATTRS% to FORMAL" => Lowered, Forwarded, [Forward], [READS RETAINS RELEASES TRAPS], Alias,
         [Object(Any)], Conversion(&[Opcode::Upcast]), NoProjection,
         "Casts a value, and traps if it is not of the type.";
     UnconditionalCheckedCastAddr "unconditional_checked_cast_addr" "ATTRSFORMAL in % to FORMAL in %" => NoResult, Trivial, [Address], [READS WRITES RELEASES TRAPS], Store,
@@ -762,7 +762,7 @@ instructions! {
     DynamicMethodBr "dynamic_method_br" "%, METHOD, ^, ^" => NoResult, Trivial, [Instant], [TERMINATOR READS], Phi,
         [Object(Any)], Computed, NoProjection,
         "Jumps by whether an Objective-C object has a method.";
-    CheckedCastBr "checked_cast_br" "ATTRSFORMAL in % to FORMAL, ^, ^" => NoResult, Trivial, [Forward], [TERMINATOR], Phi,
+    CheckedCastBr "checked_cast_br" "ATTRSFORMAL in % to FORMAL, ^, ^" => NoResult, Trivial, [Forward], [TERMINATOR READS RETAINS RELEASES], Phi,
         [Object(Any)], Computed, NoProjection,
         "Jumps by whether a cast succeeds, and passes the value on.";
     CheckedCastAddrBr "checked_cast_addr_br" "ATTRSWORD FORMAL in % to FORMAL in %, ^, ^" => NoResult, Trivial, [Address], [TERMINATOR READS WRITES RETAINS RELEASES], Store,
