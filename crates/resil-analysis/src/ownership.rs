@@ -48,6 +48,7 @@ pub fn use_kind(body: &Body, uses: &Uses, facts: &dyn ValueFacts, user: InstId, 
     }
     match inst.op.operand_use(index) {
         Use::Address | Use::Instant | Use::Any => UseKind::Instant,
+        Use::Mention => UseKind::Mention,
         Use::Consume => UseKind::Consume,
         Use::Project => UseKind::Project,
         Use::Borrow => UseKind::Borrow,
@@ -94,6 +95,8 @@ fn use_in_call(body: &Body, call: InstId, index: usize) -> Option<UseKind> {
         Some(UseKind::Consume)
     } else if inst.op == Opcode::BeginApply {
         Some(UseKind::Borrow)
+    } else if inst.callee_type()?.returns_borrow() {
+        Some(UseKind::Escape)
     } else {
         Some(UseKind::Instant)
     }

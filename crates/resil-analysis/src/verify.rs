@@ -4,6 +4,7 @@
 //! 2. Dominance.
 //! 3. If those hold, what must be true along each path: stack order, scopes, lifetimes and initialized memory.
 
+mod builtins;
 mod calls;
 mod dominance;
 mod edges;
@@ -76,6 +77,8 @@ pub fn verify(input: VerifyInput<'_, '_>) -> Vec<Finding> {
             verifier.check_lifetimes(dominators, &dead_ends);
         }
     }
+    // Last, since its warnings must not keep any other check from running.
+    verifier.check_builtins();
     verifier.findings
 }
 

@@ -99,6 +99,7 @@ attributes! {
         AlwaysInline "always_inline", Onone "Onone", ExactSelfClass "exact_self_class", Clang "clang",
         Let "let", Inherited "inherited", Override "override",
         Dynamic "dynamic", Reflection "reflection", Initialization "initialization",
+        NonNested "non_nested", Isolation "isolation", Nonsending "nonisolated_nonsending",
     }
 }
 
@@ -108,13 +109,15 @@ attributes! {
         Differentiable "@differentiable", NoEscape "@noescape", Escaping "@escaping", Autoclosure "@autoclosure",
         YieldOnce "@yield_once", YieldOnce2 "@yield_once_2", YieldMany "@yield_many", IsolatedAny "@isolated(any)",
         ThinFunction "@convention(thin)", Method "@convention(method)", SwiftFunction "@convention(swift)",
-        OtherConvention "@convention", Sendable "@Sendable", Async "@async", Pseudogeneric "@pseudogeneric",
+        OtherConvention "@convention", CallerIsolated "@caller_isolated", Sendable "@Sendable", Async "@async",
+        Pseudogeneric "@pseudogeneric",
         CalleeGuaranteed "@callee_guaranteed", CalleeOwned "@callee_owned", CalleeUnowned "@callee_unowned",
         Yields "@yields", Error "@error", ErrorIndirect "@error_indirect", ErrorUnowned "@error_unowned",
         NoDerivative "@noDerivative", Sending "@sil_sending", Isolated "@sil_isolated",
         ImplicitLeading "@sil_implicit_leading_param", Lifetime "@lifetime", Addressable "@_addressable",
         In "@in", InGuaranteed "@in_guaranteed", InConstant "@in_constant", InCxx "@in_cxx", Inout "@inout",
         InoutAliasable "@inout_aliasable", Out "@out", Owned "@owned", Guaranteed "@guaranteed", Unowned "@unowned",
+        GuaranteedAddress "@guaranteed_address",
         UnownedInnerPointer "@unowned_inner_pointer", Autoreleased "@autoreleased", PackOwned "@pack_owned",
         PackGuaranteed "@pack_guaranteed", PackInout "@pack_inout", PackOut "@pack_out",
         Thin "@thin", Thick "@thick", ObjcMetatype "@objc_metatype", Weak "@sil_weak", UnownedStorage "@sil_unowned",

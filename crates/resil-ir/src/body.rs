@@ -125,6 +125,8 @@ pub struct Body {
     layout: Vec<BlockId>,
     layout_edits: Vec<LayoutEdit>,
     pub archetype_count: u32,
+    /// Whether its archetypes are written as numbers. A compiler reads either those or UUIDs, so new ones must match.
+    pub has_numbered_archetypes: bool,
     pub lineage: Lineage,
 }
 

@@ -17,8 +17,32 @@ pub enum BuiltinEffects {
     Other,
 }
 
+/// What an operand or a result of a builtin must be. The compiler asks less than a name suggests: it compiles an
+/// `add_Int32` of two `Int64`s, since only an intrinsic of LLVM takes its types from the name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BuiltinShape {
+    /// The first type in its name.
+    Named,
+    /// An integer or a float as the first type in its name is, and as wide as the first operand.
+    Number,
+    Bit,
+    Pointer,
+    Executor,
+    /// An actor, or a `Builtin.NativeObject`.
+    Actor,
+    /// Any value that is not an address.
+    Object,
+    Any,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BuiltinSignature {
+    pub operands: &'static [BuiltinShape],
+    pub result: BuiltinShape,
+}
+
 macro_rules! builtins {
-    ($($effects:ident { $($variant:ident $name:literal,)+ })+) => {
+    ($($effects:ident $(($($operand:expr),*) -> $result:ident)? { $($variant:ident $name:literal,)+ })+) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum BuiltinOp {
             $($($variant,)+)+
@@ -27,6 +51,8 @@ macro_rules! builtins {
         }
 
         impl BuiltinOp {
+            pub const KNOWN: &[BuiltinOp] = &[$($(BuiltinOp::$variant,)+)+];
+
             fn named(name: &str) -> BuiltinOp {
                 match name { $($($name => BuiltinOp::$variant,)+)+ _ => BuiltinOp::Unknown }
             }
@@ -37,63 +63,131 @@ macro_rules! builtins {
                     BuiltinOp::Unknown => BuiltinEffects::Other,
                 }
             }
+
+            /// `None` if it differs from one use or release to the next.
+            pub fn signature(self) -> Option<BuiltinSignature> {
+                use BuiltinShape::*;
+                match self {
+                    $($(BuiltinOp::$variant)|+ => {
+                        None $(.or(Some(BuiltinSignature { operands: &[$($operand),*], result: $result })))?
+                    })+
+                    BuiltinOp::Unknown => None,
+                }
+            }
         }
     };
 }
 
 builtins! {
-    Pure {
-        // Integers
+    // Arithmetic
+    Pure (Number, Number) -> Any {
         Add "add", Sub "sub", Mul "mul", And "and", Or "or", Xor "xor", Shl "shl", LShr "lshr", AShr "ashr",
         SDiv "sdiv", UDiv "udiv", SRem "srem", URem "urem", SDivExact "sdiv_exact", UDivExact "udiv_exact",
+        Expect "int_expect", StringObjectOr "stringObjectOr",
+        FAdd "fadd", FSub "fsub", FMul "fmul", FDiv "fdiv", FRem "frem",
+    }
+    Pure (Number) -> Any { FNeg "fneg", AssumeNonNegative "assumeNonNegative", }
+    Pure (Named, Named, Object) -> Any {
         SAddWithOverflow "sadd_with_overflow", UAddWithOverflow "uadd_with_overflow",
         SSubWithOverflow "ssub_with_overflow", USubWithOverflow "usub_with_overflow",
         SMulWithOverflow "smul_with_overflow", UMulWithOverflow "umul_with_overflow",
+    }
+    Pure (Named) -> Any {
+        CountOnes "int_ctpop", ByteSwap "int_bswap", BitReverse "int_bitreverse",
+        FAbs "int_fabs", Sqrt "int_sqrt", Floor "int_floor", Ceil "int_ceil", RoundTowardZero "int_trunc",
+        Rint "int_rint", Round "int_round", IsNegative "isNegative", BitWidth "bitWidth",
+    }
+    Pure (Named, Bit) -> Any { LeadingZeros "int_ctlz", TrailingZeros "int_cttz", }
+    Pure (Named, Named) -> Any { CopySign "int_copysign", }
+    Pure (Named, Named, Named) -> Any { FunnelShl "int_fshl", FunnelShr "int_fshr", Fma "int_fma", }
+    Pure (Named, Object) -> Any { WordAtIndex "wordAtIndex", }
+
+    // Comparisons
+    Pure (Number, Number) -> Any {
         CmpEq "cmp_eq", CmpNe "cmp_ne", CmpSlt "cmp_slt", CmpSle "cmp_sle", CmpSgt "cmp_sgt", CmpSge "cmp_sge",
         CmpUlt "cmp_ult", CmpUle "cmp_ule", CmpUgt "cmp_ugt", CmpUge "cmp_uge",
-        CountOnes "int_ctpop", LeadingZeros "int_ctlz", TrailingZeros "int_cttz", ByteSwap "int_bswap",
-        BitReverse "int_bitreverse", FunnelShl "int_fshl", FunnelShr "int_fshr", Expect "int_expect",
-        AssumeNonNegative "assumeNonNegative", StringObjectOr "stringObjectOr",
-        IsNegative "isNegative", BitWidth "bitWidth", WordAtIndex "wordAtIndex",
-
-        // Floating point
-        FAdd "fadd", FSub "fsub", FMul "fmul", FDiv "fdiv", FRem "frem", FNeg "fneg",
         FCmpOeq "fcmp_oeq", FCmpOne "fcmp_one", FCmpOlt "fcmp_olt", FCmpOle "fcmp_ole", FCmpOgt "fcmp_ogt",
         FCmpOge "fcmp_oge", FCmpOrd "fcmp_ord", FCmpUeq "fcmp_ueq", FCmpUne "fcmp_une", FCmpUlt "fcmp_ult",
         FCmpUle "fcmp_ule", FCmpUgt "fcmp_ugt", FCmpUge "fcmp_uge", FCmpUno "fcmp_uno",
-        FAbs "int_fabs", Sqrt "int_sqrt", Floor "int_floor", Ceil "int_ceil", RoundTowardZero "int_trunc",
-        Rint "int_rint", Round "int_round", Fma "int_fma", CopySign "int_copysign",
+    }
 
-        // Conversions
+    // Conversions
+    Pure (Number) -> Any {
         Trunc "trunc", ZExt "zext", SExt "sext",
         TruncOrBitCast "truncOrBitCast", ZExtOrBitCast "zextOrBitCast", SExtOrBitCast "sextOrBitCast",
+        FpToUi "fptoui", FpToSi "fptosi", UiToFp "uitofp", SiToFp "sitofp", FpTrunc "fptrunc", FpExt "fpext",
+    }
+    Pure (Object) -> Any { BitCast "bitcast", }
+    Pure (Named) -> Any {
+        IntToFpWithOverflow "itofp_with_overflow",
         SToSCheckedTrunc "s_to_s_checked_trunc", SToUCheckedTrunc "s_to_u_checked_trunc",
         UToSCheckedTrunc "u_to_s_checked_trunc", UToUCheckedTrunc "u_to_u_checked_trunc",
-        FpToUi "fptoui", FpToSi "fptosi", UiToFp "uitofp", SiToFp "sitofp", FpTrunc "fptrunc", FpExt "fpext",
-        IntToFpWithOverflow "itofp_with_overflow", PtrToInt "ptrtoint", IntToPtr "inttoptr", BitCast "bitcast",
+    }
+    Pure (Pointer) -> Any { PtrToInt "ptrtoint", }
+    Pure (Number) -> Any { IntToPtr "inttoptr", }
 
-        // Vectors
-        ExtractElement "extractelement", InsertElement "insertelement", ShuffleVector "shufflevector", Select "select",
+    // Vectors
+    Pure (Object, Object) -> Any { ExtractElement "extractelement", }
+    Pure (Object, Object, Object) -> Any { InsertElement "insertelement", ShuffleVector "shufflevector", Select "select", }
 
-        // Questions about types and the build
+    // Questions about types and the build. The metatype operand of the first ones is optional.
+    Pure {
         SizeOf "sizeof", StrideOf "strideof", AlignOf "alignof", IsPod "ispod", IsBitwiseTakable "isbitwisetakable",
-        IsConcrete "isConcrete", IsSameMetatype "is_same_metatype", CanBeClass "canBeClass",
-        AssertConfiguration "assert_configuration",
+        IsConcrete "isConcrete", CanBeClass "canBeClass",
     }
-    Trapping {
-        Trap "int_trap", CondFailMessage "condfail_message", Unreachable "unreachable",
-        ConditionallyUnreachable "conditionallyUnreachable",
-    }
+    Pure (Object, Object) -> Any { IsSameMetatype "is_same_metatype", }
+    Pure () -> Any { AssertConfiguration "assert_configuration", }
+
+    // Failures
+    Trapping () -> Any { Trap "int_trap", Unreachable "unreachable", ConditionallyUnreachable "conditionallyUnreachable", }
+    Trapping (Bit, Pointer) -> Any { CondFailMessage "condfail_message", }
+
+    // The runtime
+    Other (Object, Object) -> Any { Once "once", }
+    Other (Object, Object, Object) -> Any { OnceWithContext "onceWithContext", }
+    Other (Any) -> Any { WillThrow "willThrow", IsOptional "isOptional", }
     Other {
-        Once "once", OnceWithContext "onceWithContext", WillThrow "willThrow", IsOptional "isOptional",
         StartAsyncLet "startAsyncLet", StartAsyncLetWithLocalBuffer "startAsyncLetWithLocalBuffer",
         EndAsyncLet "endAsyncLet", EndAsyncLetLifetime "endAsyncLetLifetime", FinishAsyncLet "finishAsyncLet",
+        GetCurrentAsyncTask "getCurrentAsyncTask",
+    }
+
+    // Actors and executors
+    Other () -> Object { GetCurrentExecutor "getCurrentExecutor", }
+    Other (Actor) -> Any { InitializeDefaultActor "initializeDefaultActor", DestroyDefaultActor "destroyDefaultActor", }
+    Other () -> Executor { BuildMainActorExecutorRef "buildMainActorExecutorRef", }
+    Other (Object) -> Executor {
+        BuildDefaultActorExecutorRef "buildDefaultActorExecutorRef",
+        BuildOrdinarySerialExecutorRef "buildOrdinarySerialExecutorRef",
+        BuildOrdinaryTaskExecutorRef "buildOrdinaryTaskExecutorRef",
+        BuildComplexEqualitySerialExecutorRef "buildComplexEqualitySerialExecutorRef",
     }
 }
 
 impl BuiltinOp {
     pub fn is_pure(self) -> bool {
         self.effects() == BuiltinEffects::Pure
+    }
+
+    /// Whether the compiler's verifier holds it to its signature. Any other fails only in a pass or in code generation.
+    pub fn is_verified(self) -> bool {
+        use BuiltinOp::*;
+        matches!(
+            self,
+            GetCurrentExecutor
+                | InitializeDefaultActor
+                | DestroyDefaultActor
+                | BuildMainActorExecutorRef
+                | BuildDefaultActorExecutorRef
+                | BuildOrdinarySerialExecutorRef
+                | BuildOrdinaryTaskExecutorRef
+                | BuildComplexEqualitySerialExecutorRef
+        )
+    }
+
+    /// Whether it can stand only in an `async` function.
+    pub fn needs_task(self) -> bool {
+        matches!(self, BuiltinOp::GetCurrentAsyncTask | BuiltinOp::GetCurrentExecutor)
     }
 
     pub fn starts_async_let(self) -> bool {

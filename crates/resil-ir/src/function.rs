@@ -21,8 +21,10 @@ pub struct Header {
     pub attrs: List<Attr>,
     pub ty: Ty,
     pub effects: List<EffectsLine>,
-    /// From the `// Isolation:` comment, which is the only place where the compiler states it.
+    /// From the `// Isolation:` comment, or from the `[isolation "..."]` of hand-written SIL.
     pub isolation: Option<Isolation>,
+    /// How often a profile saw it called.
+    pub entry_count: Option<u64>,
     pub has_body: bool,
     /// Whether a call is known to have no effect if it returns. Effects lines cannot say so, since they count what is
     /// read for the message of a fatal error. It is not printed.
@@ -33,7 +35,17 @@ impl Header {
     /// A public function that has no body, and of which nothing else is known.
     pub fn declaration(name: Symbol, ty: Ty) -> Header {
         let (attrs, effects) = (List::EMPTY, List::EMPTY);
-        Header { name, linkage: None, attrs, ty, effects, isolation: None, has_body: false, is_pure: false }
+        Header {
+            name,
+            linkage: None,
+            attrs,
+            ty,
+            effects,
+            isolation: None,
+            entry_count: None,
+            has_body: false,
+            is_pure: false,
+        }
     }
 
     pub fn is_ossa(&self) -> bool {
@@ -88,9 +100,48 @@ pub enum Isolation {
     /// Isolated to the actor in the parameter of this name.
     ActorInstance(Option<Symbol>),
     GlobalActor(Symbol),
+    /// Isolated to a global actor that the text does not name.
+    SomeGlobalActor,
     CallerInheriting,
+    /// That of an `@isolated(any)` function, which is known only at run time.
+    Erased,
     /// A kind that resil does not know.
-    Other(Symbol),
+    Unknown,
+}
+
+impl Isolation {
+    /// Reads what follows `// Isolation:`, or the argument of an attribute.
+    pub fn new(text: &str) -> Isolation {
+        if let Some(actor) = text.strip_prefix("global_actor. type:").or(text.strip_prefix("global_actor(")) {
+            return match actor.trim().trim_end_matches(')') {
+                "" | "<null>" => Isolation::SomeGlobalActor,
+                // A module selector only says where the name is declared.
+                actor => Isolation::GlobalActor(Symbol::new(actor.split_once("::").map_or(actor, |(_, name)| name))),
+            };
+        }
+        if let Some(name) = text.strip_prefix("actor_instance. name:") {
+            return Isolation::ActorInstance(Some(Symbol::new(name.trim().trim_matches('\''))));
+        }
+        match text {
+            "unspecified" => Isolation::Unspecified,
+            "nonisolated" | "@concurrent" => Isolation::Nonisolated,
+            "nonisolated_unsafe" | "nonisolated(unsafe)" => Isolation::NonisolatedUnsafe,
+            "caller_isolation_inheriting" | "nonisolated(nonsending)" => Isolation::CallerInheriting,
+            "actor_instance" => Isolation::ActorInstance(None),
+            "global_actor" | "global_actor_unsafe" => Isolation::SomeGlobalActor,
+            "erased" | "@isolated(any)" => Isolation::Erased,
+            _ => Isolation::Unknown,
+        }
+    }
+
+    /// What an `[isolation "..."]`, `[caller_isolation=...]` or `[callee_isolation=...]` states.
+    pub fn of_attribute(attr: Attr) -> Option<Isolation> {
+        if !matches!(attr.kind(), AttrKind::Isolation | AttrKind::CallerIsolation | AttrKind::CalleeIsolation) {
+            return None;
+        }
+        let (_, argument) = attr.text().split_once([' ', '=']).unwrap_or_default();
+        Some(Isolation::new(argument.trim_matches([' ', '=', '"'])))
+    }
 }
 
 /// `[%0: noescape **, read v**]` or `[global: read,write]`.

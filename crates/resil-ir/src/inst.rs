@@ -61,7 +61,8 @@ pub enum Imm {
     KeyPath(Interned<KeyPath>),
     /// The archetype that `open_pack_element` binds.
     Archetype(Archetype),
-    /// Text between the operands of an instruction that resil does not know, or a branch's profile count.
+    /// Text between the operands of an instruction that resil does not know, a branch's profile count, or a part of a
+    /// variable's transform.
     Verbatim(Symbol),
 }
 
@@ -131,14 +132,26 @@ impl Member {
     }
 
     fn split(text: &str) -> MemberParts {
-        // An operator's name is quoted, and may hold the `.` and `!` that separate the other parts.
-        let after_quotes = text.rfind('"').map_or(0, |quote| quote + 1);
-        let (path, accessor) = text.split_at(text[after_quotes..].find('!').map_or(text.len(), |at| after_quotes + at));
-        let dot = path[..path.find('"').unwrap_or(path.len())].rfind('.');
+        let (mut at, mut dot) = (0, None);
+        while at < text.len() && text.as_bytes()[at] != b'!' {
+            let starts_name = at == dot.map_or(0, |dot| dot + 1);
+            match text.as_bytes()[at] {
+                b'.' => dot = Some(at),
+                // An operator or a raw identifier may hold the `.` and `!` that separate the other parts.
+                quote @ (b'"' | b'`') if starts_name => {
+                    at += text[at + 1..].find(char::from(quote)).map_or(0, |length| length + 1);
+                }
+                _ => {}
+            }
+            at += 1;
+        }
+        let (path, accessor) = text.split_at(at);
+        let name = &path[dot.map_or(0, |dot| dot + 1)..];
+        let unquoted = ['"', '`'].into_iter().find_map(|quote| name.strip_prefix(quote)?.strip_suffix(quote));
         MemberParts {
             text: text.into(),
             owner: dot.map(|dot| Symbol::new(&path[..dot].replace('`', ""))),
-            name: Symbol::new(path[dot.map_or(0, |dot| dot + 1)..].trim_matches(['"', '`'])),
+            name: Symbol::new(unquoted.unwrap_or(name)),
             accessor: accessor.strip_prefix('!').map(Symbol::new),
         }
     }
@@ -173,6 +186,22 @@ pub struct Variable {
     pub ty: Option<Ty>,
     /// The debug expression: operators as words, each followed by its arguments.
     pub expression: List<Imm>,
+    /// The block that computes the variable from the operands. Only a debugger runs it, so it is kept as text, apart
+    /// from its types.
+    pub transform: List<Imm>,
+}
+
+impl Variable {
+    /// The variable with `map` applied to the parts of its expression and its transform.
+    #[must_use]
+    pub fn map_imms(self, map: &mut dyn FnMut(Imm) -> Imm) -> Variable {
+        let expression = self.expression.into_iter().map(&mut *map).collect();
+        Variable { expression, transform: self.transform.into_iter().map(map).collect(), ..self }
+    }
+
+    fn imms(self) -> impl Iterator<Item = Imm> {
+        self.expression.into_iter().chain(self.transform)
+    }
 }
 
 /// A key path pattern. Its types mention only its own generic parameters.
@@ -213,9 +242,9 @@ impl Imm {
             Imm::Type(ty) => Imm::Type(map(ty)),
             Imm::Formal(ty) => Imm::Formal(map(ty)),
             Imm::Substitutions(types) => Imm::Substitutions(types.into_iter().map(map).collect()),
-            Imm::Variable(variable) if variable.ty.is_some() || !variable.expression.is_empty() => {
-                let expression = variable.expression.into_iter().map(|imm| imm.map_types(map)).collect();
-                Imm::Variable(Interned::new(Variable { ty: variable.ty.map(map), expression, ..*variable }))
+            Imm::Variable(variable) if variable.ty.is_some() || variable.imms().next().is_some() => {
+                let variable = variable.map_imms(&mut |imm| imm.map_types(map));
+                Imm::Variable(Interned::new(Variable { ty: variable.ty.map(map), ..variable }))
             }
             other => other,
         }
@@ -228,7 +257,7 @@ impl Imm {
             Imm::Substitutions(types) => types.into_iter().for_each(visit),
             Imm::Variable(variable) => {
                 variable.ty.into_iter().for_each(&mut *visit);
-                variable.expression.into_iter().for_each(|imm| imm.for_each_type(visit));
+                variable.imms().for_each(|imm| imm.for_each_type(visit));
             }
             _ => {}
         }
@@ -367,8 +396,9 @@ impl Inst {
 
     /// Whether its result must be freed in stack order.
     pub fn allocates_stack(&self) -> bool {
-        self.is(Traits::STACK)
-            || matches!(self.op, Opcode::AllocRef | Opcode::AllocRefDynamic) && self.has(AttrKind::Stack)
+        let is_on_stack = self.is(Traits::STACK)
+            || matches!(self.op, Opcode::AllocRef | Opcode::AllocRefDynamic) && self.has(AttrKind::Stack);
+        is_on_stack && !self.has(AttrKind::NonNested)
     }
 
     /// The archetype that this instruction binds.

@@ -22,7 +22,7 @@ pub mod view;
 pub use attr::{Attr, AttrKind, TypeAttr, TypeAttrKind};
 pub use body::{Block, BlockId, Body, InstId, Value, ValueDef};
 pub use build::Builder;
-pub use builtin::{Builtin, BuiltinEffects, BuiltinOp, BuiltinType};
+pub use builtin::{Builtin, BuiltinEffects, BuiltinOp, BuiltinShape, BuiltinSignature, BuiltinType};
 pub use editor::{Edge, Editor, Place};
 pub use function::{EffectKind, EffectsLine, Function, Header, Isolation, Linkage, StatedEffect};
 pub use inst::{

@@ -15,12 +15,13 @@ pub struct OpcodeInfo {
     /// | `%`, `~` | a value that may have its type after it; one that never has |
     /// | `%*`, `~*` | any number of those, with commas |
     /// | `$`, `FORMAL`, `$FORMAL` | a SIL type; a Swift type; a Swift type that is written and held as a SIL type is |
-    /// | `#`, `METHOD` | a member; one that may have its Swift type after it |
+    /// | `#`, `METHOD`, `FIELD` | a member; one that may have its Swift type after it; a stored property |
     /// | `@`, `^` | a function or global; a block with its arguments |
     /// | `ATTRS`, `TAKE` | any attributes in brackets; only `[take]` |
-    /// | `INT`, `STRING`, `WORD`, `OWNERSHIP`, `UUID` | one such token |
+    /// | `INT`, `STRING`, `WORD`, `OWNERSHIP` | one such token |
+    /// | `ARCHETYPE` | `uuid "..."`, or `id 1` |
     /// | `SUBS`, `GENERICS`, `VARIABLE`, `KEYPATH` | substitutions, a signature, debug information, a pattern |
-    /// | `YIELDS`, `FIELDS` | the operands of `yield` and of `object` |
+    /// | `VALUES`, `ELEMENTS` | one value, or any number in parentheses; the operands of `object` |
     /// | `<...>?`, `<...>*`, `a\|b` | optional, repeated, either |
     pub syntax: &'static str,
     pub typing: Typing,
@@ -86,8 +87,17 @@ pub enum Typing {
     Derivative,
     /// `Optional<any Actor>`
     OptionalActor,
-    /// The element type of a fixed array's address.
+    /// The element of a fixed array, as an address if the operand is one.
     VectorElement,
+    /// The fixed array that holds the operands.
+    VectorOfOperands,
+    /// `(Builtin.Int1, Builtin.Int1)`
+    TwoFlags,
+    /// The `Builtin.Borrow` of the operand, or of what it points to.
+    BorrowOf,
+    /// What a `Builtin.Borrow` refers to.
+    Referent,
+    ReferentAddress,
     /// It has results, of which resil knows nothing.
     Opaque,
 }
@@ -114,6 +124,8 @@ pub enum Use {
     Instant,
     /// Like `Instant`, but it may be an address too.
     Any,
+    /// The operand is only named, and need not be alive.
+    Mention,
     Consume,
     /// Passes its ownership on to the result: consumes an owned value, and extends a guaranteed one's uses.
     Forward,

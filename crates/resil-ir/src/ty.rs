@@ -269,12 +269,13 @@ impl Ty {
         }
     }
 
-    /// The dotted name of a nominal type, without generic arguments: `Dictionary.Index`.
+    /// The dotted name of a nominal type, without generic arguments or backticks: `Dictionary.Index`.
     pub fn path(self) -> Option<Symbol> {
         match *self.kind() {
-            TyKind::Named { parent: None, name, .. } => Some(name),
+            TyKind::Named { parent: None, name, .. } if !name.starts_with('`') => Some(name),
+            TyKind::Named { parent: None, name, .. } => Some(Symbol::new(name.trim_matches('`'))),
             TyKind::Named { parent: Some(parent), name, .. } => {
-                Some(Symbol::new(&format!("{}.{name}", parent.path()?)))
+                Some(Symbol::new(&format!("{}.{}", parent.path()?, name.trim_matches('`'))))
             }
             _ => None,
         }

@@ -11,6 +11,9 @@ use resil_types::{Home, Method, TypeDecl, Types};
 use crate::context::{Context, arguments};
 use crate::symbols::{self, dotted, entity, entity_of};
 
+/// How the kinds of accessor begin, after the `!` of a member.
+const ACCESSORS: &[&str] = &["getter", "setter", "modify", "read", "borrow", "mutate", "yielding_"];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Actor {
     Global(Symbol),
@@ -80,6 +83,7 @@ impl<'a, 'd> Context<'a, 'd> {
         }
         match header.isolation {
             Some(Isolation::GlobalActor(name)) => Domain::Actor(Actor::Global(name)),
+            Some(Isolation::SomeGlobalActor) => Domain::Actor(Actor::SomeGlobal),
             _ if header.name == "async_Main" => Domain::Actor(Actor::Global(Symbol::new("MainActor"))),
             _ => Domain::Nonisolated,
         }
@@ -217,7 +221,8 @@ impl<'a, 'd> Context<'a, 'd> {
 
     fn member_actor(&self, owner: &TypeDecl, member: Modifiers, home: Home) -> Option<Actor> {
         let types = self.input.types;
-        let inherited = || types.global_actor(owner.modifiers, owner.home).filter(|_| !member.has("nonisolated"));
+        let opts_out = member.has("nonisolated") || member.has("@concurrent");
+        let inherited = || types.global_actor(owner.modifiers, owner.home).filter(|_| !opts_out);
         types.global_actor(member, home).or_else(inherited).map(Actor::Global)
     }
 
@@ -303,7 +308,7 @@ impl<'a, 'd> Context<'a, 'd> {
     /// Whether the call reads or writes a property or a subscript.
     pub(crate) fn calls_accessor(&self, call: &Inst) -> bool {
         match self.looked_up(call).and_then(Member::accessor) {
-            Some(kind) => ["getter", "setter", "modify", "read"].iter().any(|it| kind.starts_with(it)),
+            Some(kind) => ACCESSORS.iter().any(|it| kind.starts_with(it)),
             None => self.callee_name(call).is_some_and(|name| entity_of(EntityKind::Accessor, name).is_some()),
         }
     }
@@ -327,9 +332,11 @@ impl<'a, 'd> Context<'a, 'd> {
     /// The callee's side of a crossing that hand-written SIL states.
     pub(crate) fn stated_domain(&self, id: InstId) -> Option<Domain> {
         let inferred = || self.callee_domain(id).actor();
-        Some(match self.body[id].attr(AttrKind::CalleeIsolation)?.argument() {
-            "actor_instance" => Domain::Actor(inferred().unwrap_or(Actor::SomeInstance)),
-            "global_actor" | "global_actor_unsafe" => Domain::Actor(inferred().unwrap_or(Actor::SomeGlobal)),
+        Some(match Isolation::of_attribute(self.body[id].attr(AttrKind::CalleeIsolation)?)? {
+            Isolation::ActorInstance(_) | Isolation::Erased => Domain::Actor(inferred().unwrap_or(Actor::SomeInstance)),
+            Isolation::SomeGlobalActor => Domain::Actor(inferred().unwrap_or(Actor::SomeGlobal)),
+            Isolation::GlobalActor(name) => Domain::Actor(Actor::Global(name)),
+            Isolation::Unknown => return None,
             _ => Domain::Nonisolated,
         })
     }
@@ -338,10 +345,13 @@ impl<'a, 'd> Context<'a, 'd> {
 pub(crate) fn header_domain(header: Header) -> Domain {
     match header.isolation {
         Some(Isolation::GlobalActor(name)) => Domain::Actor(Actor::Global(name)),
+        Some(Isolation::SomeGlobalActor) => Domain::Actor(Actor::SomeGlobal),
         None | Some(Isolation::Unspecified | Isolation::Nonisolated | Isolation::NonisolatedUnsafe) => {
             Domain::Nonisolated
         }
-        Some(_) => Domain::Inherited,
+        Some(Isolation::ActorInstance(_) | Isolation::CallerInheriting | Isolation::Erased | Isolation::Unknown) => {
+            Domain::Inherited
+        }
     }
 }
 

@@ -12,7 +12,7 @@ mod translate;
 pub use captures::Summary;
 use resil_analysis::{Cfg, Finding, Message, Symbols, message};
 use resil_ir::tables::Stage;
-use resil_ir::{AttrKind, Body, Function, FunctionType, Inst, InstId, Opcode, Symbol, TypeAttrKind};
+use resil_ir::{AttrKind, Body, Function, FunctionType, Inst, InstId, Isolation, Opcode, Symbol, TypeAttrKind};
 use resil_types::{Types, ValueTypes};
 
 use crate::actors::Domain;
@@ -112,6 +112,10 @@ pub fn may_send(function: &Function, types: &Types<'_>, module: &dyn Symbols) ->
     let (header, Some(body)) = (&function.header, &function.body) else { return false };
     // The compiler has checked what is canonical, and its thunks only forward what their callers pass.
     if [AttrKind::Canonical, AttrKind::Thunk, AttrKind::ReabstractionThunk].iter().any(|&it| header.attrs.has(it)) {
+        return false;
+    }
+    // Whom its parameters belong to, and which of its calls cross, would be guesses.
+    if header.isolation == Some(Isolation::Unknown) {
         return false;
     }
     let is_raw = module.stage().is_none_or(|stage| stage == Stage::Raw);

@@ -172,7 +172,7 @@ impl<'a, 'd> Names<'a, 'd> {
     pub(crate) fn actor(&self, actor: Actor) -> Message {
         match actor {
             Actor::Global(name) if name == "MainActor" => "the main actor".into(),
-            Actor::Global(name) => format!("global actor `{name}`").into(),
+            Actor::Global(name) => format!("global actor `{}`", name.replace('`', "")).into(),
             Actor::Instance(value) => self.name(value).map_or("an actor".into(), |name| message!["actor ", name]),
             Actor::New(_) => "the new actor".into(),
             Actor::SomeGlobal => "a global actor".into(),

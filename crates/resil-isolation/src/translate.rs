@@ -194,7 +194,7 @@ impl Translator<'_, '_> {
             (Opcode::TupleAddrConstructor, _) => {
                 inst.operand(0).into_iter().for_each(|tuple| self.store(inst.values().skip(1), tuple));
             }
-            (Opcode::Return | Opcode::Throw | Opcode::ThrowAddr, _) => self.exit(inst),
+            (Opcode::Return | Opcode::ReturnBorrow | Opcode::Throw | Opcode::ThrowAddr, _) => self.exit(inst),
             (_, Region::Store) => {
                 inst.operand(1).into_iter().for_each(|dest| self.store(inst.operand(0), dest));
                 self.alias(inst);

@@ -40,6 +40,7 @@ impl<'a> Cloner<'a> {
         source[source.entry()].args.iter().zip(arguments).for_each(|(own, &given)| values[own.index()] = Some(given));
         let first_archetype = editor.archetype_count;
         editor.body_mut().archetype_count += source.archetype_count;
+        editor.body_mut().has_numbered_archetypes |= source.has_numbered_archetypes;
         Cloner { source, values, blocks: vec![None; source.block_count()], first_archetype }
     }
 

@@ -6,8 +6,8 @@
 //!   ...                                             [global: ]
 //! ```
 //!
-//! A function that may be replaced at run time, that belongs to another module, or that has an effects attribute such
-//! as `[readnone]`, gets no lines.
+//! A function that may be replaced at run time, that belongs to another module, that is `[Onone]`, or that has an
+//! effects attribute such as `[readnone]`, gets no lines.
 
 use resil_analysis::LocalEffects;
 use resil_ir::{Function, Header};

@@ -23,6 +23,7 @@ struct Printer<'a> {
     /// Only for a body that has code from other functions.
     positions: Option<&'a Positions>,
     new_scopes: NewScopes,
+    has_numbered_archetypes: bool,
     value_numbers: Vec<u32>,
     block_numbers: Vec<u32>,
 }
@@ -30,7 +31,7 @@ struct Printer<'a> {
 /// Appends a function with the positions in its own text. With `type_of`, every operand whose type is known is
 /// printed with it.
 pub fn print_function(out: &mut String, function: &Function, source_map: &SourceMap, type_of: Option<TypeOf<'_>>) {
-    with_printer(out, &function.header, source_map, type_of, None, |printer| printer.function(function));
+    with_printer(out, function, source_map, type_of, None, |printer| printer.function(function));
 }
 
 /// Appends a function that may hold code from others: the scopes that this needs, the comments that `item_text` has
@@ -49,7 +50,7 @@ pub fn print_optimized(
         }
         _ => None,
     };
-    with_printer(out, &function.header, source_map, type_of, positions.as_ref(), |printer| {
+    with_printer(out, function, source_map, type_of, positions.as_ref(), |printer| {
         printer.scope_definitions();
         print_leading_comments(printer.types.out, item_text);
         printer.function(function);
@@ -58,15 +59,17 @@ pub fn print_optimized(
 
 fn with_printer(
     out: &mut String,
-    header: &Header,
+    function: &Function,
     source_map: &SourceMap,
     type_of: Option<TypeOf<'_>>,
     positions: Option<&Positions>,
     print: impl FnOnce(&mut Printer<'_>),
 ) -> NewScopes {
-    let archetype = |id: Archetype, out: &mut String| match source_map.uuid(id) {
-        Some(uuid) => out.push_str(uuid),
-        None => out.push_str(&derived_uuid(&header.name, id)),
+    let has_numbered_archetypes = function.body.as_ref().is_some_and(|body| body.has_numbered_archetypes);
+    let archetype = |id: Archetype, out: &mut String| match source_map.archetype(id) {
+        Some(written) => out.push_str(written),
+        None if has_numbered_archetypes => out.push_str(&derived_number(&function.header.name, id).to_string()),
+        None => out.push_str(&derived_uuid(&function.header.name, id)),
     };
     let mut printer = Printer {
         types: TypeWriter { out, archetype: &archetype },
@@ -74,6 +77,7 @@ fn with_printer(
         type_of,
         positions,
         new_scopes: NewScopes::default(),
+        has_numbered_archetypes,
         value_numbers: Vec::new(),
         block_numbers: Vec::new(),
     };
@@ -85,7 +89,13 @@ fn with_printer(
 fn derived_uuid(function: &str, id: Archetype) -> String {
     let hash = resil_ir::stable_hash(function);
     let (high, middle, low) = (hash >> 32, (hash >> 16) & 0xffff, hash & 0xffff);
-    format!("{high:08X}-{middle:04X}-{low:04X}-8000-{:012X}", id.0)
+    format!("\"{high:08X}-{middle:04X}-{low:04X}-8000-{:012X}\"", id.0)
+}
+
+/// Like [`derived_uuid`]. The compiler counts its own archetypes from zero, so these start far above.
+fn derived_number(function: &str, id: Archetype) -> u64 {
+    const FIRST: u64 = 1 << 29;
+    FIRST + resil_ir::stable_hash(function) % FIRST + u64::from(id.0)
 }
 
 /// A comment for `lit` or `FileCheck`, such as `// CHECK-NEXT:`. In the output it would match itself.
@@ -230,6 +240,11 @@ impl Printer<'_> {
         self.header(header);
         if function.body.is_none() && header.effects.is_empty() {
             return self.text("\n");
+        }
+        if let Some(count) = header.entry_count.filter(|_| function.body.is_some()) {
+            self.text(" !function_entry_count(");
+            self.number(count);
+            self.text(")");
         }
         self.text(" {\n");
         self.effects(header);

@@ -16,7 +16,7 @@ pub struct SourceMap {
     pub(crate) debug_info: Vec<DebugInfo>,
     /// Where a variable is declared, if its instruction states that apart from its own position.
     pub(crate) variables: Vec<(InstId, DebugInfo)>,
-    pub(crate) uuids: Vec<Box<str>>,
+    pub(crate) archetypes: Vec<Box<str>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,7 +53,8 @@ impl SourceMap {
         Some(self.variables[index].1)
     }
 
-    pub fn uuid(&self, archetype: Archetype) -> Option<&str> {
-        self.uuids.get(archetype.0 as usize).map(|uuid| &**uuid)
+    /// How the text identifies an archetype: by a UUID in quotes, or by a number.
+    pub fn archetype(&self, archetype: Archetype) -> Option<&str> {
+        self.archetypes.get(archetype.0 as usize).map(|written| &**written)
     }
 }

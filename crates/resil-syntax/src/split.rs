@@ -7,6 +7,8 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr2, memmem};
 
+use crate::tokens::raw_identifier_length;
+
 /// In the order of sorted output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -148,7 +150,7 @@ fn declaration_head(code: &str) -> Head {
     while at < code.len() {
         let is_attribute = code[at..].starts_with('@');
         at += usize::from(is_attribute);
-        let name = word(&code[at..]);
+        let name = if is_attribute { path(&code[at..]) } else { word(&code[at..]) };
         at += name.len();
         if !is_attribute && KEYWORDS.contains(&name) && !code[at..].starts_with(':') {
             return Head::Keyword(at);
@@ -165,22 +167,37 @@ fn declaration_head(code: &str) -> Head {
 }
 
 /// The names along the path of the type that a declaration's or a witness table's name is about:
-/// `A` and `B` for both `A.B` and `hidden <T> A<T>.B: P module M`.
+/// `A` and `B` for both `A.B` and `hidden <T> A<T>.B: P module M`. Only the first may be a module.
 pub fn subject_path(name: &str) -> impl Iterator<Item = &str> {
-    let subject = name.rsplit_once(':').map_or(name, |(subject, _)| subject).trim_end();
     let mut path = Vec::new();
-    let (mut at, mut depth) = (0, 0);
-    while at < subject.len() {
-        let names = word(&subject[at..]);
-        match subject.as_bytes()[at..] {
+    let (mut at, mut depth, mut follows_space) = (0, 0, false);
+    while at < name.len() {
+        let length = raw_identifier_length(&name[at..]).unwrap_or_else(|| word(&name[at..]).len());
+        let token = &name[at..at + length];
+        match name.as_bytes()[at..] {
             [b'-', b'>', ..] => at += 1,
             [b'<', ..] => depth += 1,
             [b'>', ..] => depth -= 1,
-            [b' ', ..] if depth == 0 => path.clear(),
-            _ if depth == 0 => path.extend(names.split('.').filter(|name| !name.is_empty())),
-            _ => {}
+            _ if depth != 0 => {}
+            [b':', b':', ..] => {
+                path.truncate(path.len().saturating_sub(1).max(1));
+                at += 1;
+            }
+            [b':', ..] => break,
+            [b' ', ..] => follows_space = true,
+            _ if token.is_empty() => {}
+            _ => {
+                if std::mem::take(&mut follows_space) {
+                    path.clear();
+                }
+                if token.starts_with('`') {
+                    path.push(token.trim_matches('`'));
+                } else {
+                    path.extend(token.split('.').filter(|name| !name.is_empty()));
+                }
+            }
         }
-        at = subject.ceil_char_boundary(at + names.len().max(1));
+        at = name.ceil_char_boundary(at + length.max(1));
     }
     path.into_iter()
 }
@@ -189,9 +206,12 @@ pub fn subject_path(name: &str) -> impl Iterator<Item = &str> {
 fn declared_name(text: &str, first: Line) -> (Kind, Option<Range<usize>>) {
     let Head::Keyword(end) = declaration_head(&text[first.code..]) else { return (Kind::Declaration, None) };
     let kind = if text[..first.code + end].ends_with("import") { Kind::Import } else { Kind::Declaration };
-    let mut start = skip_trivia(text, first.code + end);
-    start += usize::from(text[start..].starts_with('`'));
-    (kind, Some(start..start + word(&text[start..]).len()))
+    let start = skip_trivia(text, first.code + end);
+    let name = path(&text[start..]);
+    // Backticks around a plain word are no part of the name.
+    let bare = name.trim_matches('`');
+    let quote = usize::from(name.starts_with('`') && word(bare) == bare);
+    (kind, Some(start + quote..start + name.len() - quote))
 }
 
 /// `text` ends where the item does.
@@ -210,7 +230,10 @@ fn find_name(text: &str, kind: Kind, first: Line) -> Option<Range<usize>> {
                 at += word(rest).len();
             }
             (Kind::VTable | Kind::WitnessTable | Kind::DefaultWitnessTable, _) => {
-                return Some(at..at + rest.split(['{', '\n']).next()?.trim_end().len());
+                let line = rest[..scan_line(rest, 0).code_end].trim_end();
+                let brace = line.rfind('`').unwrap_or(0);
+                let length = line[brace..].find(['{', '\n']).map_or(line.len(), |length| brace + length);
+                return Some(at..at + line[..length].trim_end().len());
             }
             _ => return None,
         }
@@ -231,11 +254,24 @@ macro_rules! byte_set {
 }
 
 static IN_WORD: [bool; 256] = byte_set!(b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' | b'.' | 0x80..);
-static STOPS_SCAN: [bool; 256] = byte_set!(b'\n' | b'{' | b'}' | b'"' | b'/');
+static STOPS_SCAN: [bool; 256] = byte_set!(b'\n' | b'{' | b'}' | b'"' | b'/' | b'`');
 
 fn word(text: &str) -> &str {
     let word = &text[..text.bytes().position(|byte| !IN_WORD[usize::from(byte)]).unwrap_or(text.len())];
     if word.is_ascii() { word } else { word.split_once('\u{a0}').map_or(word, |(before, _)| before) }
+}
+
+/// The name that `text` starts with, through dots, module selectors and raw identifiers.
+fn path(text: &str) -> &str {
+    let mut length = 0;
+    loop {
+        let rest = &text[length..];
+        let next = if rest.starts_with("::") { 2 } else { raw_identifier_length(rest).unwrap_or(word(rest).len()) };
+        if next == 0 {
+            return &text[..length];
+        }
+        length += next;
+    }
 }
 
 /// A line that has code on it. A comment or string of several lines makes them one.
@@ -297,6 +333,7 @@ fn scan_line(text: &str, mut at: usize) -> Scan {
             [b'\n', ..] | [b'/', b'/', ..] => return Scan { end: line_end(text, at), code_end: at, braces },
             [b'/', b'*', ..] => at = skip_block_comment(text, at),
             [b'"', ..] => at = skip_string(text, at),
+            [b'`', ..] => at += raw_identifier_length(&text[at..]).unwrap_or(1),
             _ => {
                 braces += isize::from(bytes[at] == b'{') - isize::from(bytes[at] == b'}');
                 at += 1;

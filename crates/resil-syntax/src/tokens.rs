@@ -29,9 +29,13 @@ impl Token<'_> {
         self.start..self.start + self.text.len()
     }
 
-    /// The text without its sigil.
+    /// The text without its sigil or backticks.
     pub fn name(&self) -> &str {
-        if matches!(self.lexeme, Lexeme::Value | Lexeme::At | Lexeme::Hash) { &self.text[1..] } else { self.text }
+        match self.lexeme {
+            Lexeme::Value | Lexeme::At | Lexeme::Hash => self.text[1..].trim_matches('`'),
+            Lexeme::Word => self.text.trim_matches('`'),
+            _ => self.text,
+        }
     }
 }
 
@@ -39,8 +43,15 @@ pub fn is_name_char(c: char) -> bool {
     c.is_ascii_alphanumeric() || matches!(c, '_' | '$') || !c.is_ascii() && !c.is_whitespace() && c != '\u{feff}'
 }
 
+/// The length of the name in backticks that `text` starts with, if that is closed on its line.
+pub(crate) fn raw_identifier_length(text: &str) -> Option<usize> {
+    let inside = text.strip_prefix('`')?;
+    let end = memchr::memchr2(b'`', b'\n', inside.as_bytes())?;
+    (inside.as_bytes()[end] == b'`').then_some(end + 2)
+}
+
 fn name_length(text: &str) -> usize {
-    text.find(|c| !is_name_char(c)).unwrap_or(text.len())
+    raw_identifier_length(text).unwrap_or_else(|| text.find(|c| !is_name_char(c)).unwrap_or(text.len()))
 }
 
 fn line_length(text: &str) -> usize {
@@ -86,6 +97,7 @@ pub fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
             '%' => (Lexeme::Value, 1 + name_length(&rest[1..])),
             '@' => (Lexeme::At, 1 + name_length(&rest[1..])),
             '#' => (Lexeme::Hash, 1 + name_length(&rest[1..])),
+            '`' if let Some(length) = raw_identifier_length(rest) => (Lexeme::Word, length),
             '0'..='9' => (Lexeme::Number, name_length(rest)),
             _ if first != '$' && is_name_char(first) => (Lexeme::Word, name_length(rest)),
             _ => (Lexeme::Punctuation, first.len_utf8()),

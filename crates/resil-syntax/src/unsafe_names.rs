@@ -1,5 +1,7 @@
 //! Finds the variables that Swift source declares `nonisolated(unsafe)`, which leaves no trace in SIL for a local.
 
+use crate::tokens::raw_identifier_length;
+
 /// A word of such a declaration. Those of its type and initial value are included, since no variable is declared there.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct UnsafeName {
@@ -69,6 +71,7 @@ fn tokens(source: &str) -> Vec<Token<'_>> {
             [b'/', b'/', ..] => (memchr::memchr(b'\n', rest).unwrap_or(rest.len()), false),
             [b'/', b'*', ..] => (block_comment_length(rest), false),
             [b'"', ..] => (string_length(rest), true),
+            [b'`', ..] if let Some(length) = raw_identifier_length(&source[offset..]) => (length, true),
             _ => {
                 (source[offset..].find(|it| !is_in_word(it)).unwrap_or(rest.len()).max(1), !first.is_ascii_whitespace())
             }

@@ -5,8 +5,8 @@ use std::cell::RefCell;
 use resil_ir::opcode::{Produces, Typing, Use};
 use resil_ir::ty::BoxField;
 use resil_ir::{
-    AttrKind, Body, Convention, Function, FunctionType, Inst, InstId, List, Opcode, Ownership, Param, Ty, TyKind,
-    TypeAttr, TypeAttrKind, Value, ValueDef,
+    AttrKind, Body, Convention, Function, FunctionType, Inst, InstId, List, Opcode, Ownership, Param, Symbol, Ty,
+    TyKind, TypeAttr, TypeAttrKind, Value, ValueDef,
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -202,10 +202,18 @@ impl<'t, 'a> LazyValueTypes<'t, 'a> {
             Typing::Derivative if inst.has(AttrKind::Original) => derivative::original(operand(0)?.as_function()?),
             Typing::Derivative => return None,
             Typing::OptionalActor => TyKind::Existential(types.standard("Actor", &[])).intern().optional(),
-            Typing::VectorElement => match operand(0)?.object().kind() {
-                TyKind::Builtin { args, .. } => types.lower_opaquely(*args.get(1)?)?.address(),
-                _ => return None,
-            },
+            Typing::VectorElement => {
+                types.lower_opaquely(builtin_argument(operand(0)?, "FixedArray", 1)?)?.in_category_of(operand(0)?)
+            }
+            Typing::VectorOfOperands => {
+                generic_builtin("FixedArray", &[TyKind::Integer(operands.len() as i64).intern(), operand(0)?])
+            }
+            Typing::TwoFlags => Ty::tuple(&[Ty::builtin("Int1"); 2]),
+            // The argument is a Swift type, which a lowered function type or metatype does not tell.
+            Typing::BorrowOf if !is_also_formal(operand(0)?.object()) => return None,
+            Typing::BorrowOf => generic_builtin("Borrow", &[operand(0)?.object()]),
+            Typing::Referent => types.lower_opaquely(builtin_argument(operand(0)?, "Borrow", 0)?)?,
+            Typing::ReferentAddress => types.lower_opaquely(builtin_argument(operand(0)?, "Borrow", 0)?)?.address(),
         };
         Some(smallvec![Some(one)])
     }
@@ -312,6 +320,28 @@ impl<'t, 'a> LazyValueTypes<'t, 'a> {
     }
 }
 
+fn generic_builtin(name: &str, args: &[Ty]) -> Ty {
+    TyKind::Builtin { name: Symbol::new(name), args: List::new(args) }.intern()
+}
+
+/// A generic argument of the builtin type of this name, or of an address of one.
+fn builtin_argument(ty: Ty, wanted: &str, index: usize) -> Option<Ty> {
+    match *ty.object().kind() {
+        TyKind::Builtin { name, args } if name == wanted => args.get(index).copied(),
+        _ => None,
+    }
+}
+
+/// Whether a SIL type is spelled as the Swift type that it is lowered from.
+fn is_also_formal(ty: Ty) -> bool {
+    match *ty.kind() {
+        _ if let Some(payload) = ty.optional_payload() => is_also_formal(payload),
+        TyKind::Tuple(elements) => elements.iter().all(|element| is_also_formal(element.ty)),
+        TyKind::Function(_) | TyKind::Metatype { .. } | TyKind::ExistentialMetatype { .. } => false,
+        _ => true,
+    }
+}
+
 fn unwrapped(ty: Ty) -> Option<Ty> {
     match *ty.object().kind() {
         TyKind::Attributed(_, inner) => Some(inner),
@@ -321,6 +351,10 @@ fn unwrapped(ty: Ty) -> Option<Ty> {
 
 /// The type of the closure that a `partial_apply` makes of an instantiated callee.
 fn closure_type(inst: &Inst, callee: &FunctionType) -> Option<Ty> {
+    // An attribute that resil does not know may be a part of the type.
+    if inst.has(AttrKind::Other) {
+        return None;
+    }
     let is_isolated = inst.has(AttrKind::IsolatedAny);
     let kept = callee.params.len().checked_sub(inst.operands.len().checked_sub(1)?)?;
     let inherited = |kind| callee.attrs.find(kind);
@@ -331,6 +365,7 @@ fn closure_type(inst: &Inst, callee: &FunctionType) -> Option<Ty> {
         inherited(TypeAttrKind::YieldOnce).or(inherited(TypeAttrKind::YieldOnce2)),
         added(inst.has(AttrKind::OnStack), TypeAttrKind::NoEscape).or(inherited(TypeAttrKind::NoEscape)),
         added(is_isolated, TypeAttrKind::IsolatedAny),
+        added(inst.has(AttrKind::Nonsending), TypeAttrKind::CallerIsolated),
         inherited(TypeAttrKind::Sendable),
         inherited(TypeAttrKind::Async),
         Some(context.into()),

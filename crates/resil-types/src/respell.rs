@@ -99,9 +99,9 @@ impl Speller<'_> {
             Imm::Generics(generics) => Imm::Generics(self.under(generics, |it| it.generics(generics))),
             Imm::KeyPath(path) => Imm::KeyPath(Interned::new(self.under(path.generics, |it| it.key_path(&path)))),
             Imm::Variable(variable) => {
-                let expression = variable.expression.into_iter().map(|imm| self.imm(imm)).collect();
+                let variable = variable.map_imms(&mut |imm| self.imm(imm));
                 let ty = variable.ty.map(|ty| self.ty(ty));
-                Imm::Variable(Interned::new(Variable { ty, expression, ..*variable }))
+                Imm::Variable(Interned::new(Variable { ty, ..variable }))
             }
             _ => imm.map_types(&mut |ty| self.ty(ty)),
         }

@@ -1,6 +1,6 @@
 //! What one header's effects lines leave out of another's.
 
-use resil_ir::{EffectKind, Header, Linkage, StatedEffect};
+use resil_ir::{AttrKind, EffectKind, Header, Linkage, StatedEffect};
 
 /// An effect that the compiler states and resil does not.
 pub(super) struct Omission {
@@ -12,7 +12,7 @@ pub(super) struct Omission {
 pub(super) fn is_computed(header: &Header) -> bool {
     let is_external =
         matches!(header.linkage, Some(Linkage::PublicExternal | Linkage::PackageExternal | Linkage::HiddenExternal));
-    header.has_body && !is_external && !header.has_effects_attribute()
+    header.has_body && !is_external && !header.attrs.has(AttrKind::Onone) && !header.has_effects_attribute()
 }
 
 /// Without a global line, a header claims nothing.

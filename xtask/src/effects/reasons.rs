@@ -11,6 +11,7 @@ use super::claims::{Omission, is_computed};
 const ALL: &[EffectKind] = &[Read, Write, Copy, Destroy, Allocate, DeinitBarrier];
 const ACCESS: &[EffectKind] = &[Read, Write, Copy];
 
+const OWN_STACK: &str = "a pack lives on the function's own stack, which no caller sees";
 /// On a type that is not known to be trivial, resil claims all that the compiler does.
 const TRIVIAL: &str = "a trivial value holds no reference to count, and has no `deinit`";
 
@@ -28,7 +29,9 @@ fn of_instruction(body: &Body, inst: &Inst) -> Option<(&'static [EffectKind], &'
         Apply | TryApply | BeginApply if body.definition(inst.operand(0)?).is_none_or(|it| it.op != FunctionRef) => {
             (ALL, "resil finds all the callees of an indirect call")
         }
-        DeallocPack | DeallocPackMetadata => (ACCESS, "freeing the function's own stack touches nothing else"),
+        AllocPack | AllocPackMetadata => (&[Allocate], OWN_STACK),
+        DeallocPack | DeallocPackMetadata => (ACCESS, OWN_STACK),
+        UnmanagedRetainValue => (&[Read, Write], "an unmanaged retain does no more than `retain_value`"),
         DebugStep => (ACCESS, "a `debug_step` does nothing at run time"),
         CopyAddr | ExplicitCopyAddr if !inst.as_copy_addr()?.initializes() => (ALL, TRIVIAL),
         StoreBorrow

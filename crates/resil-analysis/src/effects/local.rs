@@ -95,14 +95,16 @@ impl LocalEffects {
         self.calls.iter().filter_map(|call| call.set.as_deref())
     }
 
-    /// The body, unless what runs may be another: a replacement, or a later version of another module.
+    /// The body, unless what runs may be another: a replacement, or a later version of another module. That of an
+    /// `[Onone]` function is hidden too, since programs use such functions to keep a call or a value from being optimized.
     pub fn trusted_body(function: &Function) -> Option<&Body> {
         let header = &function.header;
         let is_external = matches!(
             header.linkage,
             Some(Linkage::PublicExternal | Linkage::PackageExternal | Linkage::HiddenExternal)
         );
-        let is_trusted = !(is_external || function.has_errors || header.attrs.has(AttrKind::DynamicallyReplaceable));
+        let is_opaque = header.attrs.has(AttrKind::DynamicallyReplaceable) || header.attrs.has(AttrKind::Onone);
+        let is_trusted = !(is_external || is_opaque || function.has_errors);
         function.body.as_ref().filter(|body| is_trusted && body.blocks().len() > 0)
     }
 }

@@ -51,6 +51,10 @@ impl Verifier<'_, '_> {
                 self.check_reference(id)
             }
             Opcode::Return | Opcode::Throw | Opcode::ThrowAddr | Opcode::Yield | Opcode::Unwind => self.check_exit(id),
+            Opcode::ReturnBorrow => {
+                self.expect_type(id, 0, self.own_type.map(|own| own.return_type()), || "the function returns".into());
+                None
+            }
             _ if self.body[id].is(Traits::APPLY) => self.check_apply(id),
             _ => None,
         };

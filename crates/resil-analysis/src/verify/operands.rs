@@ -208,7 +208,9 @@ impl Verifier<'_, '_> {
         self.structure(ty)?;
         // The owner may be spelled as an alias.
         self.structure(Ty::named(member.owner()?.split('.').next()?, &[]))?;
-        if member.owner()?.rsplit('.').next() != name.rsplit('.').next() {
+        // A field's name may hold a dot, which leaves a path that names no type.
+        self.types.declaration_at(member.owner()?)?;
+        if member.owner()?.rsplit('.').next() != name.trim_matches('`').rsplit('.').next() {
             let message = message![value, " has type ", ty, format!(", which has no member `#{}`", member.text())];
             self.report_use("type-mismatch", id, value, message);
         }

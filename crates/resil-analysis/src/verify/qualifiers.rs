@@ -104,6 +104,9 @@ impl Verifier<'_, '_> {
 
     /// Like [`use_kind`], with what only the function's own type can tell.
     pub(super) fn use_kind(&self, user: InstId, index: usize) -> UseKind {
+        if self.body[user].op == Opcode::Return && self.own_type.is_some_and(|own| own.returns_borrow()) {
+            return UseKind::Instant;
+        }
         let yielded = self.own_type.filter(|_| self.body[user].op == Opcode::Yield);
         match yielded.and_then(|own| own.yields().nth(index)) {
             Some(param) if param.convention().is_consumed() => UseKind::Consume,

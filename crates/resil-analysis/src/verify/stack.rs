@@ -1,6 +1,6 @@
 //! Stack allocations are freed in last-in, first-out order, and the stack is the same however a block is reached.
 
-use resil_ir::{InstId, Opcode, Traits, TypeAttrKind, Value};
+use resil_ir::{AttrKind, InstId, Opcode, Traits, TypeAttrKind, Value};
 
 use super::Verifier;
 use crate::{Dominators, Finding, message};
@@ -16,7 +16,7 @@ impl Verifier<'_, '_> {
     fn allocation(&self, id: InstId) -> Option<Value> {
         let inst = &self.body[id];
         let allocates = match inst.op {
-            Opcode::PartialApply => !self.is_ossa && inst.is_stack_closure(),
+            Opcode::PartialApply => !self.is_ossa && inst.is_stack_closure() && !inst.has(AttrKind::NonNested),
             Opcode::BeginApply => inst.callee_type()?.attrs.has(TypeAttrKind::YieldOnce2),
             _ => inst.allocates_stack(),
         };

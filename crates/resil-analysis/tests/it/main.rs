@@ -5,6 +5,7 @@ mod editing;
 mod goldens;
 mod instructions;
 mod paths;
+mod table;
 mod utilities;
 
 use std::fmt::Write;

@@ -11,8 +11,9 @@ const PREFIXES: [&str; 3] = ["%", "bb", "uuid"];
 pub(super) fn number_archetypes(text: &str) -> String {
     let mut numbers = FxHashMap::default();
     rewrite(text, |token| {
-        let leads = ["@opened(", "@pack_element(", " uuid "];
-        let is_uuid = token.lexeme == Lexeme::String && leads.iter().any(|lead| text[..token.start].ends_with(lead));
+        let leads = ["@opened(", "@pack_element(", " uuid ", ", id "];
+        let is_uuid = matches!(token.lexeme, Lexeme::String | Lexeme::Number)
+            && leads.iter().any(|lead| text[..token.start].ends_with(lead));
         let next = numbers.len();
         is_uuid.then(|| format!("uuid{}", numbers.entry(token.text).or_insert(next)))
     })

@@ -207,3 +207,44 @@ fn a_derivative_that_does_not_fit_is_converted_or_left() {
     "#]]
     .assert_eq(&outcomes.concat());
 }
+
+/// The lines that `cargo xtask effects` holds against the compiler's.
+#[test]
+fn the_lines_of_each_instruction() {
+    let output =
+        optimized(include_str!("../../../../test-data/table/instructions.sil"), &pipeline(&[Pass::ComputeSideEffects]));
+    let mut listing = String::new();
+    for function in output.split("\nsil ").filter(|function| function.contains("\n[global")) {
+        let name = function.split(['@', ':']).nth(1).unwrap();
+        let lines: String = function.lines().skip(1).take_while(|line| line.starts_with('[')).collect();
+        let is_worst = lines.ends_with("[global: read,write,copy,destroy,allocate,deinit_barrier]");
+        listing += &format!("@{name}{}\n", if is_worst { "may do anything" } else { &lines });
+    }
+    expect_file!["../../../../test-data/table/effects.txt"].assert_eq(&listing);
+}
+
+#[test]
+fn what_the_compiler_does_not_look_into_gets_no_lines() {
+    let caller_and_callee = |attribute: &str, code: &str| {
+        let text = format!(
+            "sil {attribute} @callee : {UNARY} {{\nbb0(%0 : $Builtin.Int64):\n{code}  return %0\n}}\n\
+             sil @caller : {UNARY} {{\nbb0(%0 : $Builtin.Int64):\n  %1 = function_ref @callee : {UNARY}\n  \
+             %2 = apply %1(%0) : {UNARY}\n  return %2\n}}\n"
+        );
+        let output = optimized(&text, &pipeline(&[Pass::ComputeSideEffects]));
+        output.lines().filter(|line| line.starts_with("[global")).collect::<String>() + "\n"
+    };
+    let lines = [
+        caller_and_callee("", ""),
+        caller_and_callee("[Onone]", ""),
+        caller_and_callee("[readnone]", ""),
+        caller_and_callee("[readnone]", "  %1 = builtin \"unheardOf\"() : $()\n"),
+    ];
+    expect![[r#"
+        [global: ][global: ]
+        [global: read,write,copy,destroy,allocate,deinit_barrier]
+        [global: ]
+        [global: deinit_barrier]
+    "#]]
+    .assert_eq(&lines.concat());
+}

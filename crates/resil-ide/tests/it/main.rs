@@ -8,6 +8,7 @@ mod generated;
 mod generator;
 mod goldens;
 mod host;
+mod newer;
 mod random_edits;
 mod released_api;
 mod tools;

@@ -60,7 +60,7 @@ instructions! {
     AllocPack "alloc_pack" "$" => StatedAddress, Trivial, [], [STACK], Fresh,
         [], Computed, NoProjection,
         "Reserves a pack on the stack.";
-    AllocPackMetadata "alloc_pack_metadata" "$" => StatedAddress, Trivial, [], [STACK PINNED], Ignore,
+    AllocPackMetadata "alloc_pack_metadata" "ATTRS$" => StatedAddress, Trivial, [], [STACK PINNED], Ignore,
         [], Computed, NoProjection,
         "Marks that the next instruction may put pack metadata on the stack.";
     AllocRef "alloc_ref" "ATTRS<[tail_elems $ * %] >*$" => Stated, Owned, [Instant], [ALLOCATES], Fresh,
@@ -113,7 +113,7 @@ instructions! {
         "Marks the point from which an object's `let` fields are initialized.";
 
     // Debugging and testing
-    DebugValue "debug_value" "ATTRS%VARIABLE" => NoResult, Trivial, [Any], [PINNED], Ignore,
+    DebugValue "debug_value" "ATTRSVALUESVARIABLE" => NoResult, Trivial, [Any], [PINNED], Ignore,
         [Either(Any)], Computed, NoProjection,
         "Tells the debugger that a variable now has this value.";
     DebugStep "debug_step" "" => NoResult, Trivial, [], [PINNED], Ignore,
@@ -128,6 +128,12 @@ instructions! {
     IgnoredUse "ignored_use" "%" => NoResult, Trivial, [Any], [PINNED], Ignore,
         [Either(Any)], Computed, NoProjection,
         "Stands for a Swift expression whose value is discarded, so that diagnostics see the use.";
+    Diagnose "diagnose" "ATTRS%" => NoResult, Trivial, [Mention], [PINNED], Ignore,
+        [Either(Any)], Computed, NoProjection,
+        "Marks a value for which a later pass reports an error.";
+    EndFormalScope "end_formal_scope" "%" => NoResult, Trivial, [Mention], [PINNED], Ignore,
+        [Either(Any)], Computed, NoProjection,
+        "Marks where a variable goes out of scope in the source.";
 
     // Memory
     Load "load" "ATTRS%" => Pointee, Varies, [Address], [READS], Alias,
@@ -163,7 +169,7 @@ instructions! {
     AssignByWrapper "assign_by_wrapper" "% to ATTRS%, init %, set %" => NoResult, Trivial, [Consume, Any], [READS WRITES RELEASES RAW_ONLY], Store,
         [Either(Any)], Computed, NoProjection,
         "Initializes or sets a property that has a wrapper.";
-    AssignOrInit "assign_or_init" "ATTRS#, WORD %, value %, init %, set %" => NoResult, Trivial, [Any, Consume, Any], [READS WRITES RELEASES RAW_ONLY], Merge,
+    AssignOrInit "assign_or_init" "ATTRSFIELD, WORD %, value %, init %, set %" => NoResult, Trivial, [Any, Consume, Any], [READS WRITES RELEASES RAW_ONLY], Merge,
         [Either(Any)], Computed, NoProjection,
         "Calls a property's init accessor or its setter.";
     MarkUninitialized "mark_uninitialized" "ATTRS%" => Like(0), Forwarded, [Forward], [PINNED RAW_ONLY], Alias,
@@ -234,7 +240,7 @@ instructions! {
     ReleaseValueAddr "release_value_addr" "ATTRS%" => NoResult, Trivial, [Address], [READS RELEASES NOT_IN_OSSA], Ignore,
         [Address(Any)], Computed, NoProjection,
         "Releases every reference in the value at an address.";
-    UnmanagedRetainValue "unmanaged_retain_value" "ATTRS%" => NoResult, Trivial, [Instant], [WRITES RETAINS], Require,
+    UnmanagedRetainValue "unmanaged_retain_value" "ATTRS%" => NoResult, Trivial, [Instant], [RETAINS], Require,
         [Object(Any)], Computed, NoProjection,
         "A retain that ownership does not track.";
     UnmanagedReleaseValue "unmanaged_release_value" "ATTRS%" => NoResult, Trivial, [Instant], [RELEASES], Require,
@@ -333,6 +339,29 @@ instructions! {
     UncheckedOwnershipConversion "unchecked_ownership_conversion" "%, OWNERSHIP to OWNERSHIP" => Like(0), Varies, [ByConvention], [RETAINS RELEASES PINNED], Assign,
         [Either(Any)], Computed, NoProjection,
         "Changes a value's ownership with no check.";
+    UncheckedOwnership "unchecked_ownership" "%" => Like(0), Varies, [ByConvention], [PINNED], Alias,
+        [Either(Any)], Marker, NoProjection,
+        "Exempts a value from ownership checks until a mandatory pass has settled its lifetime.";
+
+    // Borrows as values
+    MakeBorrow "make_borrow" "%" => BorrowOf, Trivial, [Escape], [], Assign,
+        [Object(Any)], Computed, NoProjection,
+        "A `Builtin.Borrow` that refers to a guaranteed value.";
+    MakeAddrBorrow "make_addr_borrow" "%" => BorrowOf, Trivial, [Escape], [READS], Assign,
+        [Address(Any)], Computed, NoProjection,
+        "A `Builtin.Borrow` that refers to the value at an address.";
+    InitBorrowAddr "init_borrow_addr" "% with %" => NoResult, Trivial, [Address, Escape], [READS WRITES], Merge,
+        [Address(Any), Either(Any)], Computed, NoProjection,
+        "Initializes a `Builtin.Borrow` in memory, so that it refers to the second operand.";
+    DereferenceBorrow "dereference_borrow" "%" => Referent, Guaranteed, [Instant], [], Assign,
+        [Object(Any)], Computed, NoProjection,
+        "The value that a `Builtin.Borrow` refers to.";
+    DereferenceAddrBorrow "dereference_addr_borrow" "%" => ReferentAddress, Trivial, [Instant], [READS], Assign,
+        [Object(Any)], Computed, NoProjection,
+        "The address that a `Builtin.Borrow` refers to.";
+    DereferenceBorrowAddr "dereference_borrow_addr" "%" => ReferentAddress, Trivial, [Escape], [READS], Assign,
+        [Address(Any)], Computed, NoProjection,
+        "The address that a `Builtin.Borrow` in memory refers to.";
 
     // Noncopyable values
     MarkUnresolvedNonCopyableValue "mark_unresolved_non_copyable_value" "ATTRS%" => Like(0), Forwarded, [Forward], [PINNED], Alias,
@@ -405,6 +434,9 @@ instructions! {
     ObjcSuperMethod "objc_super_method" "%, METHOD, $" => Stated, Trivial, [Instant], [], Assign,
         [Object(Any)], Lookup(ObjectiveC), NoProjection,
         "Looks a superclass's method up by Objective-C dispatch.";
+    ComMethod "com_method" "%, METHOD, $" => Stated, Trivial, [Any], [READS], Assign,
+        [Either(Any)], Computed, NoProjection,
+        "Looks a method up in the table of a COM interface.";
     WitnessMethod "witness_method" "ATTRS$FORMAL, METHOD<, %>? : $" => Stated, Trivial, [Any], [MERGEABLE], Fresh,
         [Either(Any)], Lookup(WitnessTable), NoProjection,
         "Looks a protocol requirement up in a type's witness table.";
@@ -465,25 +497,28 @@ instructions! {
     Struct "struct" "$ (%*)" => Stated, Forwarded, [Forward], [MERGEABLE], Assign,
         [Object(Any)], Computed, NoProjection,
         "Builds a struct from its stored properties.";
-    StructExtract "struct_extract" "%, #" => Field, Guaranteed, [Project], [MERGEABLE], Alias,
+    StructExtract "struct_extract" "%, FIELD" => Field, Guaranteed, [Project], [MERGEABLE], Alias,
         [Object(Struct)], Computed, NoProjection,
         "One stored property of a struct.";
-    StructElementAddr "struct_element_addr" "%, #" => Field, Trivial, [Address], [MERGEABLE], Alias,
+    StructElementAddr "struct_element_addr" "%, FIELD" => Field, Trivial, [Address], [MERGEABLE], Alias,
         [Address(Struct)], Computed, Subobject,
         "The address of one stored property of a struct.";
     DestructureStruct "destructure_struct" "%" => Parts, Forwarded, [Forward], [], Alias,
         [Object(Struct)], Computed, NoProjection,
         "Splits a struct into all its stored properties.";
-    Object "object" "$ (FIELDS)" => Stated, Forwarded, [Forward], [], Assign,
+    Object "object" "$ (ELEMENTS)" => Stated, Forwarded, [Forward], [], Assign,
         [Object(Any)], Computed, NoProjection,
         "A class instance in a global's static initializer.";
-    Vector "vector" "(%*)" => Opaque, Forwarded, [Forward], [], Assign,
+    Vector "vector" "(%*)" => VectorOfOperands, Forwarded, [Forward], [], Assign,
         [Object(Any)], Computed, NoProjection,
         "A fixed array in a global's static initializer.";
     VectorBaseAddr "vector_base_addr" "%" => VectorElement, Trivial, [Address], [], Alias,
         [Address(Any)], Computed, Offset,
         "The address of a fixed array's first element.";
-    RefElementAddr "ref_element_addr" "ATTRS%, #" => FieldAddress, Trivial, [Interior], [MERGEABLE], Assign,
+    VectorExtract "vector_extract" "%, %" => VectorElement, Guaranteed, [Project, Instant], [], Alias,
+        [Object(Any)], Computed, NoProjection,
+        "The element of a fixed array at an index.";
+    RefElementAddr "ref_element_addr" "ATTRS%, FIELD" => FieldAddress, Trivial, [Interior], [MERGEABLE], Assign,
         [Object(Class)], Computed, Heap,
         "The address of a stored property of a class instance.";
     RefTailAddr "ref_tail_addr" "ATTRS%, $" => StatedAddress, Trivial, [Interior], [MERGEABLE], Assign,
@@ -509,6 +544,12 @@ instructions! {
     UncheckedTakeEnumDataAddr "unchecked_take_enum_data_addr" "%, #" => Payload, Trivial, [Address], [READS WRITES], Alias,
         [Address(Enum)], Computed, Subobject,
         "The address of an enum's payload; the enum itself may become invalid.";
+    UncheckedInPlaceEnumDataAddr "unchecked_inplace_enum_data_addr" "%, #" => Payload, Trivial, [Address], [], Alias,
+        [Address(Enum)], Computed, Subobject,
+        "The address of the payload of an enum whose layout lets it stay valid.";
+    UncheckedBorrowEnumDataAddr "unchecked_borrow_enum_data_addr" "%, # in %" => Payload, Trivial, [Address], [READS WRITES], Alias,
+        [Address(Enum), Address(Any)], Computed, Contents,
+        "The address of an enum's payload, or of its bits in scratch memory; the enum stays valid.";
     SelectEnum "select_enum" "%<, case #: ~>*<, default ~>? : $" => Stated, Trivial, [Instant], [MERGEABLE], Assign,
         [Either(Enum), Either(Any)], Computed, NoProjection,
         "Chooses a value by an enum's case.";
@@ -541,6 +582,9 @@ instructions! {
     OpenExistentialRef "open_existential_ref" "% to $" => Stated, Forwarded, [Forward], [OPENS], Assign,
         [Object(Existential)], Computed, NoProjection,
         "The reference in a class existential, whose type gets a name.";
+    OpenComExistential "open_com_existential" "% to $" => Stated, Forwarded, [Forward], [OPENS], Assign,
+        [Object(Any)], Computed, NoProjection,
+        "The interface pointer in a COM existential, whose type gets a name.";
     InitExistentialMetatype "init_existential_metatype" "%, $" => Stated, Trivial, [Instant], [MERGEABLE], Assign,
         [Object(Metatype)], Computed, NoProjection,
         "Wraps a metatype in an existential metatype.";
@@ -578,7 +622,7 @@ instructions! {
     ScalarPackIndex "scalar_pack_index" "INT of $" => Builtin("PackIndex"), Trivial, [], [MERGEABLE], Fresh,
         [], Computed, NoProjection,
         "The index of a pack component that is not an expansion.";
-    OpenPackElement "open_pack_element" "~ of GENERICS at SUBS, shape $, uuid UUID" => Builtin("SILToken"), Trivial, [Instant], [OPENS], Fresh,
+    OpenPackElement "open_pack_element" "~ of GENERICS at SUBS, shape $, ARCHETYPE" => Builtin("SILToken"), Trivial, [Instant], [OPENS], Fresh,
         [Object(Any)], Computed, NoProjection,
         "Gives names to the element types of packs at an index.";
     PackElementGet "pack_element_get" "~ of % as $" => Stated, Trivial, [Instant, Address], [READS], Assign,
@@ -625,7 +669,7 @@ instructions! {
     RefToRawPointer "ref_to_raw_pointer" "% to $" => Stated, Trivial, [Bits], [MERGEABLE], Assign,
         [Object(Reference)], Conversion(&[Opcode::RawPointerToRef]), NoProjection,
         "Converts a reference to a raw pointer.";
-    RawPointerToRef "raw_pointer_to_ref" "% to $" => Stated, Unowned, [Instant], [MERGEABLE], Assign,
+    RawPointerToRef "raw_pointer_to_ref" "ATTRS% to $" => Stated, Unowned, [Instant], [MERGEABLE], Assign,
         [Object(RawPointer)], Conversion(&[]), NoProjection,
         "Converts a raw pointer to a reference.";
     RefToUnowned "ref_to_unowned" "% to $" => Stated, Unowned, [Escape], [MERGEABLE], Alias,
@@ -649,7 +693,7 @@ instructions! {
     ThinToThickFunction "thin_to_thick_function" "% to $" => Stated, Trivial, [Instant], [MERGEABLE], Assign,
         [Object(Function)], FunctionConversion, NoProjection,
         "Makes a closure with no context from a function.";
-    ClassifyBridgeObject "classify_bridge_object" "%" => Opaque, Trivial, [Instant], [MERGEABLE], Require,
+    ClassifyBridgeObject "classify_bridge_object" "%" => TwoFlags, Trivial, [Instant], [MERGEABLE], Require,
         [Object(Any)], Computed, NoProjection,
         "Whether a bridge object is an Objective-C object, and whether it is a tagged pointer.";
     ValueToBridgeObject "value_to_bridge_object" "%" => Builtin("BridgeObject"), Trivial, [Bits], [MERGEABLE], Fresh,
@@ -670,10 +714,10 @@ instructions! {
     ObjcToThickMetatype "objc_to_thick_metatype" "% to $" => Stated, Trivial, [Instant], [MERGEABLE], Assign,
         [Object(Any)], Conversion(&[]), NoProjection,
         "Converts an Objective-C class to a Swift metatype.";
-    ObjcMetatypeToObject "objc_metatype_to_object" "% to $" => Stated, Trivial, [Instant], [MERGEABLE], Assign,
+    ObjcMetatypeToObject "objc_metatype_to_object" "% to $" => Stated, Owned, [Instant], [MERGEABLE], Assign,
         [Object(Any)], Conversion(&[]), NoProjection,
         "Views an Objective-C class as an object.";
-    ObjcExistentialMetatypeToObject "objc_existential_metatype_to_object" "% to $" => Stated, Trivial, [Instant], [MERGEABLE], Assign,
+    ObjcExistentialMetatypeToObject "objc_existential_metatype_to_object" "% to $" => Stated, Owned, [Instant], [MERGEABLE], Assign,
         [Object(Any)], Conversion(&[]), NoProjection,
         "Views an Objective-C existential metatype as an object.";
     ImplicitActorToOpaqueIsolationCast "implicitactor_to_opaqueisolation_cast" "%" => OptionalActor, Guaranteed, [Project], [], Alias,
@@ -730,15 +774,18 @@ instructions! {
         [], Computed, NoProjection,
         "Control never gets here.";
     Return "return" "%" => NoResult, Trivial, [Consume], [TERMINATOR EXITS], Require,
-        [Object(Any)], Computed, NoProjection,
+        [Either(Any)], Computed, NoProjection,
         "Returns the direct results to the caller.";
+    ReturnBorrow "return_borrow" "% from_scopes (%*)" => NoResult, Trivial, [Instant, EndBorrow], [TERMINATOR EXITS OSSA_ONLY], Require,
+        [Object(Any), Either(Any)], Computed, NoProjection,
+        "Returns a guaranteed value, and ends the borrow scopes that it came through.";
     Throw "throw" "%" => NoResult, Trivial, [Consume], [TERMINATOR EXITS], Require,
         [Either(Any)], Computed, NoProjection,
         "Throws an error to the caller.";
     ThrowAddr "throw_addr" "" => NoResult, Trivial, [], [TERMINATOR EXITS], Ignore,
         [], Computed, NoProjection,
         "Throws the error that was stored in the indirect error result.";
-    Yield "yield" "YIELDS, resume ^, unwind ^" => NoResult, Trivial, [ByConvention], [TERMINATOR READS WRITES], Require,
+    Yield "yield" "VALUES, resume ^, unwind ^" => NoResult, Trivial, [ByConvention], [TERMINATOR READS WRITES], Require,
         [Either(Any)], Computed, NoProjection,
         "Suspends a coroutine and hands values to its caller.";
     Unwind "unwind" "" => NoResult, Trivial, [], [TERMINATOR EXITS], Ignore,
@@ -765,7 +812,7 @@ instructions! {
     CheckedCastBr "checked_cast_br" "ATTRSFORMAL in % to FORMAL, ^, ^" => NoResult, Trivial, [Forward], [TERMINATOR READS RETAINS RELEASES], Phi,
         [Object(Any)], Computed, NoProjection,
         "Jumps by whether a cast succeeds, and passes the value on.";
-    CheckedCastAddrBr "checked_cast_addr_br" "ATTRSWORD FORMAL in % to FORMAL in %, ^, ^" => NoResult, Trivial, [Address], [TERMINATOR READS WRITES RETAINS RELEASES], Store,
+    CheckedCastAddrBr "checked_cast_addr_br" "ATTRSWORD FORMAL in % to FORMAL< in %>?, ^, ^" => NoResult, Trivial, [Address], [TERMINATOR READS WRITES RETAINS RELEASES], Store,
         [Address(Any)], Computed, NoProjection,
         "Jumps by whether a cast from one address into another succeeds.";
     TryApply "try_apply" "ATTRS~SUBS(~*) : $, normal ^, error ^" => NoResult, Trivial, [ByConvention], [TERMINATOR APPLY CALLS], Call,

@@ -6,7 +6,7 @@ use crate::attr::{TypeAttr, TypeAttrKind};
 use crate::intern::List;
 use crate::ty::{Archetype, Contents, FunctionType, Generics, Param, ParamKind, Relation, Sugar, Throws, Ty, TyKind};
 
-/// Appends types to a string. `archetype` writes what stands between an opened archetype's quotes.
+/// Appends types to a string. `archetype` writes what identifies an opened archetype, with any quotes.
 pub struct TypeWriter<'a> {
     pub out: &'a mut String,
     pub archetype: &'a dyn Fn(Archetype, &mut String),
@@ -17,7 +17,7 @@ impl Ty {
     pub fn spelling(self) -> &'static str {
         self.0.get().spelling.get_or_init(|| {
             let mut out = String::with_capacity(64);
-            TypeWriter { out: &mut out, archetype: &|id, out| out.push_str(&id.0.to_string()) }.structure(self);
+            TypeWriter { out: &mut out, archetype: &|id, out| out.push_str(&format!("\"{}\"", id.0)) }.structure(self);
             out.into()
         })
     }
@@ -171,16 +171,16 @@ impl TypeWriter<'_> {
             TyKind::Expansion(pattern) => self.prefixed("repeat ", pattern),
             TyKind::Each(pack) => self.prefixed("each ", pack),
             TyKind::Opened { id, existential, name } => {
-                self.text("@opened(\"");
+                self.text("@opened(");
                 (self.archetype)(id, self.out);
-                self.prefixed("\", ", existential);
+                self.prefixed(", ", existential);
                 self.text(") ");
                 self.text(&name);
             }
             TyKind::PackElement { id, pack } => {
-                self.text("@pack_element(\"");
+                self.text("@pack_element(");
                 (self.archetype)(id, self.out);
-                self.prefixed("\") ", pack);
+                self.prefixed(") ", pack);
             }
             TyKind::Attributed(attr, inner) => {
                 self.attrs([attr]);

@@ -76,7 +76,9 @@ impl Convention {
             Kind::Owned | Kind::Autoreleased | Kind::Error => Convention::Owned,
             Kind::Guaranteed => Convention::Guaranteed,
             Kind::In | Kind::InConstant | Kind::PackOwned => Convention::In,
-            Kind::InGuaranteed | Kind::InCxx | Kind::PackGuaranteed => Convention::InGuaranteed,
+            Kind::InGuaranteed | Kind::InCxx | Kind::PackGuaranteed | Kind::GuaranteedAddress => {
+                Convention::InGuaranteed
+            }
             Kind::Inout | Kind::PackInout => Convention::Inout,
             Kind::InoutAliasable => Convention::InoutAliasable,
             Kind::Out | Kind::PackOut | Kind::ErrorIndirect => Convention::Out,
@@ -163,8 +165,15 @@ impl FunctionType {
         self.results.into_iter().filter(|result| !result.is_error() && !result.is_yield())
     }
 
+    /// The results that `return` takes. Those of a `borrow` or `mutate` accessor may be addresses.
     pub fn direct_results(&self) -> impl Iterator<Item = Param> + use<> {
-        self.normal_results().filter(|result| !result.convention().is_indirect())
+        self.normal_results().filter(|result| result.convention() != Convention::Out)
+    }
+
+    /// Whether a result is valid only while the arguments are, as that of a `borrow` or `mutate` accessor is.
+    pub fn returns_borrow(&self) -> bool {
+        let is_borrowed = |it| matches!(it, Convention::Guaranteed | Convention::InGuaranteed | Convention::Inout);
+        self.normal_results().map(Param::convention).any(is_borrowed)
     }
 
     pub fn yields(&self) -> impl Iterator<Item = Param> + use<> {
@@ -183,7 +192,7 @@ impl FunctionType {
 
     /// The type of the value that `return` takes.
     pub fn return_type(&self) -> Ty {
-        Ty::tuple(&self.direct_results().map(|result| result.ty).collect::<smallvec::SmallVec<[Ty; 4]>>())
+        Ty::tuple(&self.direct_results().map(Param::value_type).collect::<smallvec::SmallVec<[Ty; 4]>>())
     }
 
     #[must_use]

@@ -98,6 +98,25 @@ fn canonical_sil_has_been_checked_already() {
 }
 
 #[test]
+fn a_concurrent_function_is_nonisolated() {
+    for name in COMPILED {
+        let text = read(name, "sil");
+        let newer = text.replace("Isolation: unspecified", "Isolation: @concurrent");
+        assert_eq!(File::new(&newer).report(), File::new(&text).report(), "{name}");
+    }
+}
+
+#[test]
+fn nothing_is_guessed_from_an_unknown_isolation() {
+    let text = read("stated", "sil");
+    let count = |text: &str| File::new(text).report().matches("use-after-send").count();
+    assert_eq!(count(&text), 1);
+    assert_eq!(count(&text.replace("callee_isolation=global_actor", "callee_isolation=global_actor(Worker)")), 1);
+    assert_eq!(count(&text.replace("callee_isolation=global_actor", "callee_isolation=thread")), 0);
+    assert_eq!(count(&text.replace("sil @linked", "// Isolation: thread\nsil @linked")), 0);
+}
+
+#[test]
 fn foundation_types_are_known_without_their_declarations() {
     let without_import = read("stated", "sil");
     let text = without_import.replace("import Swift", "import Swift\nimport Foundation");

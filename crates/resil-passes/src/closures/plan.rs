@@ -96,5 +96,5 @@ fn can_unpack(body: &Body, signature: &FunctionType, types: &Types<'_>) -> bool 
         imm.for_each_type(&mut |ty: Ty| needs_self |= ty.contains(Contents::DYNAMIC_SELF));
     }
     let mut unowned = signature.direct_results().filter(|result| result.convention() == Convention::Unowned);
-    !needs_self && unowned.all(|result| types.is_trivial(result.ty) == Some(true))
+    !needs_self && !signature.returns_borrow() && unowned.all(|result| types.is_trivial(result.ty) == Some(true))
 }

@@ -113,6 +113,10 @@ impl Cse<'_, '_> {
 
     fn repeated_call(&self, call: InstId) -> Repeat {
         let Some(ty) = self.rewriter.editor[call].callee_type() else { return Repeat::Differs };
+        // The first result ends with the borrow scope of its own arguments.
+        if ty.returns_borrow() {
+            return Repeat::Differs;
+        }
         let header = self.callee(call).filter(|header| !header.attrs.has(AttrKind::DynamicallyReplaceable));
         let has = |kind| header.is_some_and(|header| header.attrs.has(kind));
         if has(AttrKind::LazyGetter) {

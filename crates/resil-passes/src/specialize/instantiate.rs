@@ -25,6 +25,9 @@ pub(super) fn check_eligible(generic: &Function, declarations: &dyn Declarations
     if ty.generics.params().any(|param| param.kind != ParamKind::Type) {
         return Err("declined: the callee has pack or value parameters");
     }
+    if ty.returns_borrow() {
+        return Err("declined: the callee returns a borrow of its arguments");
+    }
     if header.attrs.has(AttrKind::DynamicallyReplaceable)
         || header.semantics().any(|it| it == "optimize.sil.specialize.generic.never")
     {

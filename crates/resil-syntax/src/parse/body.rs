@@ -463,7 +463,9 @@ impl<'a> BodyParser<'_, 'a> {
             }
             self.body.append_block(block);
         }
-        self.body.archetype_count = self.parser.source_map.uuids.len() as u32;
+        let archetypes = &self.parser.source_map.archetypes;
+        self.body.archetype_count = archetypes.len() as u32;
+        self.body.has_numbered_archetypes = archetypes.first().is_some_and(|written| !written.starts_with('"'));
     }
 
     /// The ranges of the errors so far, in order, without those that lie within an earlier one.

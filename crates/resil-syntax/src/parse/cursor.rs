@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use text_size::{TextRange, TextSize};
 
 use super::{Parsed, Parser};
+use crate::tokens::raw_identifier_length;
 use crate::{SourceMap, SyntaxError};
 
 /// The first byte of a no-break space, and of some letters.
@@ -182,6 +183,12 @@ impl<'a> Parser<'a> {
         if self.eat_token(token) { Ok(()) } else { Err(self.expected_token(token)) }
     }
 
+    /// Reads the `::` after a module's name.
+    #[inline]
+    pub(super) fn eat_selector(&mut self) -> bool {
+        !self.on_new_line && self.eat_token("::")
+    }
+
     /// Reads `, word` if both are there.
     pub(super) fn eat_clause(&mut self, word: &str) -> bool {
         let mark = self.mark();
@@ -220,7 +227,7 @@ impl<'a> Parser<'a> {
     /// The end of the word at `at`, which may be in backticks.
     pub(super) fn name_end(&self, at: usize) -> usize {
         match self.byte_at(at) {
-            b'`' => self.text[at + 1..self.line_end(at)].find('`').map_or(at, |length| at + length + 2),
+            b'`' => at + raw_identifier_length(&self.text[at..]).unwrap_or(0),
             _ => self.word_end(at),
         }
     }
@@ -292,6 +299,7 @@ impl<'a> Parser<'a> {
         while at < self.text.len() {
             match self.byte_at(at) {
                 b'"' => at = self.string_end(at).map_or(at, |end| end - 1),
+                b'`' => at = self.name_end(at).max(at + 1) - 1,
                 b'/' if self.byte_at(at + 1) == b'/' => at = self.line_end(at),
                 b'-' if self.byte_at(at + 1) == b'>' => at += 1,
                 byte if byte == open => opened.push(at),
@@ -316,9 +324,17 @@ impl<'a> Parser<'a> {
 
     /// `@name` or `@name(arguments)`, as written.
     pub(super) fn attribute_end(&self) -> usize {
-        let mut end = self.word_end(self.position + 1);
-        while self.byte_at(end) == b'.' && is_word_byte(self.byte_at(end + 1)) {
-            end = self.word_end(end + 1);
+        let mut end = self.name_end(self.position + 1);
+        loop {
+            let next = match self.text.as_bytes()[end..] {
+                [b'.', ..] => end + 1,
+                [b':', b':', ..] => end + 2,
+                _ => break,
+            };
+            if self.name_end(next) == next {
+                break;
+            }
+            end = self.name_end(next);
         }
         if self.byte_at(end) == b'(' { self.closing_bracket(end).unwrap_or(end) } else { end }
     }

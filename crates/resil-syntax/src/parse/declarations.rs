@@ -6,6 +6,7 @@ use resil_ir::{FunctionType, List, Param, Symbol, Ty, TyKind};
 use smallvec::SmallVec;
 
 use super::cursor::{is_word_byte, range};
+use super::names::without_selectors;
 use super::{Parsed, Parser};
 
 const MODIFIERS: &[&str] = &[
@@ -51,7 +52,7 @@ impl Parser<'_> {
             if let Err(error) = self.declaration(&mut decls, 0) {
                 // One error for a run of text that is no declaration, such as a body without its header.
                 self.reset(mark);
-                if self.errors.is_empty() {
+                if self.errors.iter().all(|error| error.code == "unknown-isolation") {
                     self.errors.push(*self.headless_body().unwrap_or(error));
                 }
                 self.skip_line();
@@ -89,6 +90,7 @@ impl Parser<'_> {
         let end = match self.peek() {
             b'(' | b'[' | b'{' => self.closing_bracket(self.position),
             b'"' => self.string_end(self.position),
+            b'`' => Some(self.name_end(self.position).max(self.position + 1)),
             _ => None,
         };
         self.move_to(end.unwrap_or(self.word_end(self.position).max(self.position + 1)).min(self.text.len()));
@@ -119,7 +121,10 @@ impl Parser<'_> {
             if self.byte_at(end) == b'<' {
                 end = self.closing_bracket(end).unwrap_or(end);
             }
-            modifiers.push(Symbol::new(self.take_until(end)));
+            let start = self.position;
+            let modifier = self.take_until(end);
+            self.check_isolation_modifier(modifier, range(start, end));
+            modifiers.push(Symbol::new(&without_selectors(modifier)));
         }
     }
 
@@ -292,8 +297,14 @@ impl Parser<'_> {
 
     /// Whether the comma here is followed by a label, as opposed to standing in a default value's `<A, B>`.
     fn at_next_parameter(&self) -> bool {
-        let after = &self.text[self.position + 1..];
-        after.find(|c: char| ":>,()".contains(c)).is_none_or(|at| after.as_bytes()[at] != b'>')
+        let mut after = &self.text[self.position + 1..];
+        while let Some(at) = after.find([':', '>', ',', '(', ')']) {
+            match after[at..].strip_prefix("::") {
+                Some(rest) => after = rest,
+                None => return after.as_bytes()[at] != b'>',
+            }
+        }
+        true
     }
 
     fn cases(&mut self, modifiers: List<Symbol>, decls: &mut Vec<Decl>) -> Parsed<()> {

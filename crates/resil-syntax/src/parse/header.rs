@@ -1,6 +1,6 @@
 //! What stands before a function's first block.
 
-use resil_ir::{Attr, EffectsLine, Function, Header, Isolation, Linkage, List, StatedEffect, Symbol};
+use resil_ir::{Attr, EffectsLine, Function, Header, Linkage, List, StatedEffect, Symbol};
 use smallvec::SmallVec;
 
 use super::{Parsed, Parser};
@@ -22,18 +22,20 @@ impl Parser<'_> {
 
     /// The header, and where the body's opening brace is.
     pub(super) fn header(&mut self) -> Parsed<(Header, Option<usize>)> {
-        let isolation = isolation(&self.text[..self.position]);
+        let commented = self.isolation_comment();
         self.expect_token("sil")?;
         let (linkage, attrs) = (self.linkage(), self.attrs()?);
         let name = self.item_name()?;
         self.expect(b':')?;
         let ty = self.sil_type()?;
-        if ty.as_function().is_none() {
+        let Some(function_type) = ty.as_function() else {
             return Err(Box::new(crate::SyntaxError {
                 range: self.source_map.name,
                 ..*self.error_here(format!("the type of `@{name}` is `${ty}`, which is not a function type"))
             }));
-        }
+        };
+        let isolation = self.function_isolation(commented, attrs, function_type);
+        let entry_count = self.entry_count()?;
         let brace = Some(self.position).filter(|_| self.eat(b'{'));
         let mut effects = SmallVec::<[EffectsLine; 4]>::new();
         while brace.is_some() && self.peek() == b'[' {
@@ -47,7 +49,19 @@ impl Parser<'_> {
         }
         let has_body = brace.is_some() && self.peek() != b'}' && !self.at_end();
         let effects = List::new(&effects);
-        Ok((Header { name, linkage, attrs, ty, effects, isolation, has_body, is_pure: false }, brace))
+        Ok((Header { name, linkage, attrs, ty, effects, isolation, entry_count, has_body, is_pure: false }, brace))
+    }
+
+    /// `!function_entry_count(3)`
+    fn entry_count(&mut self) -> Parsed<Option<u64>> {
+        if !self.eat_token("!function_entry_count") {
+            return Ok(None);
+        }
+        self.expect(b'(')?;
+        let count = self.peek_word().parse().map_err(|_| self.expected("a number"))?;
+        self.word("a number")?;
+        self.expect(b')')?;
+        Ok(Some(count))
     }
 
     pub(super) fn item_name(&mut self) -> Parsed<Symbol> {
@@ -70,7 +84,10 @@ impl Parser<'_> {
     }
 
     pub(super) fn attr(&mut self) -> Parsed<Attr> {
-        Ok(Attr::new(self.bracketed()?.trim_end()))
+        let start = self.position;
+        let attr = Attr::new(self.bracketed()?.trim_end());
+        self.check_isolation_attribute(attr, self.range_from(start));
+        Ok(attr)
     }
 
     fn effects_line(&mut self) -> Parsed<EffectsLine> {
@@ -89,18 +106,4 @@ impl Parser<'_> {
             self.error_here("expected effects such as `[%0: read v**]` or `[global: read]`".into())
         })
     }
-}
-
-fn isolation(comments: &str) -> Option<Isolation> {
-    let stated = comments.lines().rev().find_map(|line| line.trim_start().strip_prefix("// Isolation:"))?.trim();
-    let detail = stated.split_once(": ").map(|(_, detail)| Symbol::new(detail.trim_matches('\'')));
-    Some(match (stated.split('.').next(), detail) {
-        (Some("unspecified"), _) => Isolation::Unspecified,
-        (Some("nonisolated"), _) => Isolation::Nonisolated,
-        (Some("nonisolated_unsafe"), _) => Isolation::NonisolatedUnsafe,
-        (Some("caller_isolation_inheriting"), _) => Isolation::CallerInheriting,
-        (Some("actor_instance"), name) => Isolation::ActorInstance(name),
-        (Some("global_actor"), Some(actor)) => Isolation::GlobalActor(actor),
-        _ => Isolation::Other(Symbol::new(stated)),
-    })
 }

@@ -1,32 +1,13 @@
 //! The parts of instructions that are neither values nor types.
 
 use resil_ir::tables::Loc;
-use resil_ir::{Imm, Interned, List, Member, Ownership, Symbol, Ty, Variable};
+use resil_ir::{Imm, Interned, List, Ownership, Symbol, Ty, Variable};
 
 use super::cursor::is_word_byte;
 use super::{Parsed, Parser};
 use crate::DebugInfo;
 
 impl Parser<'_> {
-    /// `#Type.name!accessor.foreign`
-    pub(super) fn member(&mut self) -> Parsed<Member> {
-        let mut end = self.position + 1;
-        loop {
-            let next = match self.byte_at(end) {
-                _ if self.peek() != b'#' => None,
-                b'"' => self.string_end(end),
-                // A derivative's generic signature, or the context of a local type.
-                b'<' => self.closing_bracket(end).map(|close| self.name_end(close)),
-                _ => Some(self.name_end(end)).filter(|&next| next > end),
-            };
-            end = next.ok_or_else(|| self.expected("a member such as `#Type.name`"))?;
-            if !matches!(self.byte_at(end), b'.' | b'!') {
-                return Ok(Member::new(&self.take_until(end)[1..]));
-            }
-            end += 1;
-        }
-    }
-
     /// The `: SwiftType` that may follow a method.
     pub(super) fn member_type(&mut self) -> Parsed<Option<Ty>> {
         let mark = self.mark();
@@ -98,11 +79,12 @@ impl Parser<'_> {
             match self.take_until(self.word_end(self.position)) {
                 "let" => variable.mutable = Some(false),
                 "var" => variable.mutable = Some(true),
-                "name" => variable.name = Some(Symbol::new(self.string()?)),
+                "name" => variable.name = Some(self.variable_name()?),
                 "argno" => variable.argument_number = Some(self.unsigned()?),
                 "implicit" => variable.implicit = true,
                 "type" => variable.ty = Some(self.sil_type()?),
                 "expr" => variable.expression = self.debug_expression()?,
+                "transform" => variable.transform = self.transform()?,
                 _ => {
                     self.reset(mark);
                     break;
@@ -120,12 +102,44 @@ impl Parser<'_> {
         let mut parts = Vec::new();
         while parts.is_empty() || self.eat(b':') {
             parts.push(match self.peek() {
-                b'#' => Imm::Member(self.member()?),
+                b'#' => Imm::Member(self.field()?),
                 b'$' => Imm::Type(self.sil_type()?),
                 byte if is_word_byte(byte) && !byte.is_ascii_digit() => Imm::Word(self.symbol("an operator")?),
                 _ => self.number()?,
             });
         }
+        Ok(List::new(&parts))
+    }
+
+    /// `{ bb0(...): ... }`, laid out as the compiler does, without comments and positions.
+    fn transform(&mut self) -> Parsed<List<Imm>> {
+        let unclosed = self.error_here("this `{` is never closed".into());
+        self.expect(b'{')?;
+        let (mut parts, mut text) = (Vec::new(), String::from("{"));
+        loop {
+            self.debug_info()?;
+            if self.at_end() {
+                return Err(unclosed);
+            }
+            if self.on_new_line {
+                text += if self.peek() == b'}' || self.at_label() { "\n  " } else { "\n    " };
+            } else if self.position > self.previous_end {
+                text += " ";
+            }
+            let end = match self.peek() {
+                b'}' => break,
+                b'$' => {
+                    parts.push(Imm::Verbatim(Symbol::new(&std::mem::take(&mut text))));
+                    parts.push(Imm::Type(self.sil_type()?));
+                    continue;
+                }
+                b'"' => self.string_end(self.position),
+                _ => Some(self.name_end(self.position)),
+            };
+            text += self.take_until(end.unwrap_or(0).max(self.position + 1));
+        }
+        self.expect(b'}')?;
+        parts.push(Imm::Verbatim(Symbol::new(&(text + "}"))));
         Ok(List::new(&parts))
     }
 }

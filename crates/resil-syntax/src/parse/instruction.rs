@@ -56,10 +56,13 @@ impl BodyParser<'_, '_> {
         if self.parser.peek() != b',' {
             return Ok(DebugInfo::default());
         }
-        if self.parser.eat_clause("forwarding") {
+        // Some compilers print this twice on `bridge_object_to_ref`, but read it only once.
+        let mut forwarding = None;
+        while self.parser.eat_clause("forwarding") {
             self.parser.expect(b':')?;
-            self.imms.push(Imm::Forwarding(self.parser.ownership()?));
+            forwarding = Some(self.parser.ownership()?);
         }
+        self.imms.extend(forwarding.map(Imm::Forwarding));
         self.parser.debug_info()
     }
 
@@ -70,12 +73,12 @@ impl BodyParser<'_, '_> {
                 &Element::Operand(style) => self.operand(|parser| parser.stated_type(style))?,
                 &Element::Operands(style) => self.operand_list(style)?,
                 &Element::Slot(slot) => self.slot(slot)?,
-                Element::Yields if self.parser.eat(b'(') => {
+                Element::Values if self.parser.eat(b'(') => {
                     self.operand_list(OperandStyle::Typed)?;
                     self.parser.expect(b')')?;
                 }
-                Element::Yields => self.operand(|parser| parser.stated_type(OperandStyle::Typed))?,
-                Element::Fields => {
+                Element::Values => self.operand(|parser| parser.stated_type(OperandStyle::Typed))?,
+                Element::Elements => {
                     self.operand_list(OperandStyle::Typed)?;
                     self.imms.push(Imm::Int(self.operands.len() as i64));
                     self.parser.eat(b',');
@@ -120,6 +123,7 @@ impl BodyParser<'_, '_> {
                 Imm::Formal(parser.ty()?)
             }
             Slot::Member => Imm::Member(parser.member()?),
+            Slot::Field => Imm::Member(parser.field()?),
             Slot::Method => {
                 self.imms.push(Imm::Member(parser.member()?));
                 self.imms.extend(parser.member_type()?.map(Imm::MemberType));
@@ -138,7 +142,12 @@ impl BodyParser<'_, '_> {
             Slot::String => Imm::String(Symbol::new(parser.string()?)),
             Slot::Word => Imm::Word(parser.symbol("a keyword")?),
             Slot::Ownership => Imm::Ownership(parser.ownership()?),
-            Slot::Uuid => Imm::Archetype(parser.archetype()?),
+            Slot::Archetype => {
+                if !parser.eat_token("id") {
+                    parser.expect_token("uuid")?;
+                }
+                Imm::Archetype(parser.archetype()?)
+            }
             Slot::Substitutions if parser.peek() == b'<' => Imm::Substitutions(parser.type_arguments()?),
             Slot::Generics => Imm::Generics(parser.generics()?),
             Slot::Variable if parser.peek() == b',' => {

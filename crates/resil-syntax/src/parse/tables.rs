@@ -66,7 +66,24 @@ impl Parser<'_> {
         self.skip_keyword();
         let attrs = self.attrs()?;
         self.eat(b'$');
-        Ok(VTable { attrs, class: self.ty()?, entries: self.braced(Self::method_entry)? })
+        let class = self.type_before("{")?;
+        Ok(VTable { attrs, class, entries: self.braced(Self::vtable_entry)?.into_iter().flatten().collect() })
+    }
+
+    /// `None` for a conformance, which a vtable lists only to speed up casts.
+    fn vtable_entry(&mut self) -> Parsed<Option<MethodEntry>> {
+        if self.eat_token("conformance") {
+            self.conformance(0)?;
+        } else if self.eat_token("no_conformance") {
+            self.ty()?;
+            // The rest of a raw identifier.
+            if !self.on_new_line && self.peek() != b'}' {
+                self.skip_line();
+            }
+        } else {
+            return self.method_entry().map(Some);
+        }
+        Ok(None)
     }
 
     /// `#C.f: SwiftType : @function [inherited]`
@@ -113,7 +130,7 @@ impl Parser<'_> {
         if self.eat_token("inherit") {
             return Ok(Conformance::Inherited { ty, base: base(self)? });
         }
-        let protocol = self.ty()?;
+        let protocol = self.type_before("module ")?;
         self.expect_token("module")?;
         Ok(Conformance::Normal { generics, ty, protocol, module: self.symbol("a module")? })
     }
@@ -122,9 +139,9 @@ impl Parser<'_> {
         let keyword = self.peek_word();
         let requirement = |this: &mut Self| -> Parsed<(Ty, Ty, Conformance)> {
             this.expect(b'(')?;
-            let subject = this.ty()?;
+            let subject = this.type_before(":")?;
             this.expect(b':')?;
-            let protocol = this.ty()?;
+            let protocol = this.type_before("):")?;
             this.expect(b')')?;
             this.expect(b':')?;
             Ok((subject, protocol, this.conformance(0)?))
@@ -135,12 +152,12 @@ impl Parser<'_> {
             "no_default" => WitnessEntry::NoDefault,
             "method" => WitnessEntry::Method(self.method_entry()?),
             "associated_type" => {
-                let name = self.symbol("an associated type")?;
+                let name = self.type_before(":")?.path().ok_or_else(|| self.expected("an associated type"))?;
                 self.expect(b':')?;
                 WitnessEntry::AssociatedType { name, ty: self.ty()? }
             }
             "base_protocol" => {
-                let protocol = self.ty()?;
+                let protocol = self.type_before(":")?;
                 self.expect(b':')?;
                 WitnessEntry::BaseProtocol { protocol, conformance: self.conformance(0)? }
             }
@@ -161,14 +178,14 @@ impl Parser<'_> {
 
     pub(super) fn default_witness_table(&mut self) -> Parsed<DefaultWitnessTable> {
         self.skip_keyword();
-        let (linkage, protocol) = (self.linkage(), self.ty()?);
+        let (linkage, protocol) = (self.linkage(), self.type_before("{")?);
         Ok(DefaultWitnessTable { linkage, protocol, entries: self.braced(Self::witness_entry)? })
     }
 
     pub(super) fn default_override_table(&mut self) -> Parsed<DefaultOverrideTable> {
         self.skip_keyword();
         self.linkage();
-        let class = self.ty()?;
+        let class = self.type_before("{")?;
         let entries = self.braced(|this| {
             let replacement = this.member()?;
             this.expect(b':')?;
@@ -210,7 +227,9 @@ impl Parser<'_> {
 
     pub(super) fn move_only_deinit(&mut self) -> Parsed<MoveOnlyDeinit> {
         self.skip_keyword();
-        let (attrs, ty) = (self.attrs()?, self.ty()?);
+        let attrs = self.attrs()?;
+        self.eat(b'$');
+        let ty = self.type_before("{")?;
         self.expect(b'{')?;
         let function = self.global_name()?;
         self.expect(b'}')?;

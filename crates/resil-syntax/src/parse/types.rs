@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 use super::cursor::is_word_byte;
 use super::memo::Memo;
+use super::names::without_selectors;
 use super::{Parsed, Parser};
 use crate::SyntaxError;
 
@@ -108,7 +109,7 @@ impl Parser<'_> {
 
     fn type_attr(&mut self) -> TypeAttr {
         let (start, name_end, end) = (self.position, self.word_end(self.position + 1), self.attribute_end());
-        let whole = TypeAttr::new(&self.text[start..end]);
+        let whole = TypeAttr::new(&without_selectors(&self.text[start..end]));
         // In `@owned(A, B)` the parentheses are the type, not arguments.
         use TypeAttrKind::{Differentiable, Lifetime, OpaqueResult, Other, OtherConvention};
         let name_kind = || TypeAttr::new(&self.text[start..name_end]).kind();
@@ -224,7 +225,7 @@ impl Parser<'_> {
                 break;
             }
             self.move_to(end);
-            if self.eat(b':') {
+            if !self.at("::") && self.eat(b':') {
                 return Some(Symbol::new(&self.text[mark.0..end]));
             }
         }
@@ -256,6 +257,9 @@ impl Parser<'_> {
         if !function.pattern.is_empty() {
             self.expect_token("for")?;
             function.pattern_args = self.type_arguments()?;
+            if function.pattern_args.is_empty() {
+                return Err(self.expected("a type between the brackets after `for`"));
+            }
         }
         Ok(function.intern())
     }
@@ -339,13 +343,18 @@ impl Parser<'_> {
         })
     }
 
-    /// A UUID in quotes, numbered by its first appearance in the item.
+    /// A UUID in quotes or a number. Either is numbered anew by its first appearance in the item.
     pub(super) fn archetype(&mut self) -> Parsed<Archetype> {
-        let uuid = self.string()?;
-        let uuids = &mut self.source_map.uuids;
-        Ok(*self.archetypes.entry(uuid).or_insert_with(|| {
-            uuids.push(uuid.into());
-            Archetype(uuids.len() as u32 - 1)
+        let start = self.position;
+        if self.peek().is_ascii_digit() {
+            self.number()?;
+        } else {
+            self.string()?;
+        }
+        let (written, all) = (&self.text[start..self.previous_end], &mut self.source_map.archetypes);
+        Ok(*self.archetypes.entry(written).or_insert_with(|| {
+            all.push(written.into());
+            Archetype(all.len() as u32 - 1)
         }))
     }
 
@@ -390,9 +399,23 @@ impl Parser<'_> {
                 self.move_to(self.position + "Builtin.".len());
                 TyKind::Builtin { name: self.symbol("a builtin type")?, args: self.adjacent_arguments()? }
             }
-            _ => TyKind::Named { parent: None, name: self.symbol("a type")?, args: self.adjacent_arguments()? },
+            _ => self.named_type()?,
         };
         Ok(kind.intern())
+    }
+
+    /// `Name<A>`, or `Module::Name<A>`, which is held as `Module.Name<A>` is.
+    fn named_type(&mut self) -> Parsed<TyKind> {
+        let first = self.symbol("a type")?;
+        if !self.eat_selector() {
+            return Ok(TyKind::Named { parent: None, name: first, args: self.adjacent_arguments()? });
+        }
+        let (name, args) = (self.symbol("a type")?, self.adjacent_arguments()?);
+        if first == "Builtin" {
+            Ok(TyKind::Builtin { name, args })
+        } else {
+            Ok(TyKind::Named { parent: Some(Ty::named(&first, &[])), name, args })
+        }
     }
 
     fn adjacent_arguments(&mut self) -> Parsed<List<Ty>> {
@@ -420,7 +443,12 @@ impl Parser<'_> {
                 sugar(Sugar::Unwrapped)
             } else {
                 self.expect(b'.')?;
-                match self.word("a member type")? {
+                let mut name = self.word("a member type")?;
+                // In `Outer.Module::Inner`, the module is only the one whose extension declares the member.
+                if self.eat_selector() {
+                    name = self.word("a member type")?;
+                }
+                match name {
                     "Type" => TyKind::Metatype { repr: None, instance: ty },
                     "Protocol" => sugar(Sugar::ProtocolMetatype),
                     name => {

@@ -20,14 +20,14 @@ impl Slot {
             (Slot::Attrs, Imm::Attr(_))
             | (Slot::Type, Imm::Type(_))
             | (Slot::Formal, Imm::Formal(_))
-            | (Slot::Member | Slot::Method, Imm::Member(_))
+            | (Slot::Member | Slot::Method | Slot::Field, Imm::Member(_))
             | (Slot::Symbol, Imm::Symbol(_))
             | (Slot::Target, Imm::Target(_))
             | (Slot::Int, Imm::Int(_) | Imm::Digits(_))
             | (Slot::String, Imm::String(_))
             | (Slot::Word, Imm::Word(_))
             | (Slot::Ownership, Imm::Ownership(_))
-            | (Slot::Uuid, Imm::Archetype(_))
+            | (Slot::Archetype, Imm::Archetype(_))
             | (Slot::Substitutions, Imm::Substitutions(_))
             | (Slot::Generics, Imm::Generics(_))
             | (Slot::Variable, Imm::Variable(_))
@@ -113,11 +113,11 @@ impl Printer<'_> {
                 &Element::Operand(style) => self.operands(remaining.take_operands(1), style),
                 &Element::Operands(style) => self.operands(remaining.take_operands(usize::MAX), style),
                 &Element::Slot(slot) => self.slot(slot, remaining),
-                Element::Yields => match remaining.take_operands(usize::MAX) {
+                Element::Values => match remaining.take_operands(usize::MAX) {
                     only @ [_] => self.operands(only, OperandStyle::Typed),
                     all => self.parenthesized(all),
                 },
-                Element::Fields => {
+                Element::Elements => {
                     if let Some(Imm::Int(stored)) = remaining.take_imm(|imm| Slot::Int.holds(imm)) {
                         self.operands(remaining.take_operands(stored as usize), OperandStyle::Typed);
                         if !remaining.operands.is_empty() {
@@ -210,9 +210,8 @@ impl Printer<'_> {
             Imm::Variable(variable) => self.variable(&variable, None),
             Imm::KeyPath(key_path) => self.key_path(&key_path),
             Imm::Archetype(id) => {
-                self.text("\"");
+                self.text(if self.has_numbered_archetypes { "id " } else { "uuid " });
                 (self.types.archetype)(id, self.types.out);
-                self.text("\"");
             }
         }
     }
@@ -239,6 +238,10 @@ impl Printer<'_> {
         for (position, part) in variable.expression.into_iter().enumerate() {
             self.text(if position == 0 { ", expr " } else { ":" });
             self.imm(part);
+        }
+        if !variable.transform.is_empty() {
+            self.text(", transform ");
+            variable.transform.into_iter().for_each(|part| self.imm(part));
         }
     }
 

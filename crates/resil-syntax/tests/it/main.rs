@@ -1,6 +1,7 @@
 //! The parser and the printer, over `test-data/`.
 
 mod declarations;
+mod newer;
 mod pasted;
 mod recovery;
 mod round_trip;

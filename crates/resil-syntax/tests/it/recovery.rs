@@ -27,8 +27,9 @@ fn each_mistake_is_reported_once() {
 #[test]
 fn mangled_text_has_errors_in_range_or_prints_stably() {
     let mut random = fastrand::Rng::with_seed(7);
-    let texts = ["syntax/hand-written.sil", "programs/shapes.ossa.sil"]
-        .map(|name| fs::read_to_string(test_data(name)).unwrap());
+    let texts =
+        ["syntax/hand-written.sil", "programs/shapes.ossa.sil", "syntax/raw-identifiers.sil", "table/newer.sil"]
+            .map(|name| fs::read_to_string(test_data(name)).unwrap());
     let items: Vec<&str> = texts.iter().flat_map(|text| split(text).take(60).map(|piece| &text[piece.range])).collect();
     let noise: Vec<char> = "%$@#(){}[]<>\"`\\/*:,.=!-\n τ0a".chars().collect();
     for _ in 0..20_000 {

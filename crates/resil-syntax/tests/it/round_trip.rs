@@ -30,7 +30,7 @@ pub(crate) fn code_lines(text: &str) -> impl Iterator<Item = &str> {
 #[test]
 fn compiler_output_prints_back_line_for_line() {
     let paths = fs::read_dir(test_data("programs")).unwrap().map(|entry| entry.unwrap().path());
-    let paths = paths.chain([test_data("syntax/objective-c.sil")]);
+    let paths = paths.chain(["syntax/objective-c.sil", "syntax/raw-identifiers.sil"].map(test_data));
     for path in paths.filter(|path| path.extension().is_some_and(|extension| extension == "sil")) {
         let text = fs::read_to_string(&path).unwrap();
         let ours = reprinted(&text);
