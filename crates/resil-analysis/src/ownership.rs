@@ -2,7 +2,9 @@
 
 use resil_ir::opcode::{Produces, Use};
 use resil_ir::view::Call;
-use resil_ir::{Body, BuiltinOp, Inst, InstId, Opcode, Ownership, Param, Traits, TypeAttrKind, Uses, Value, ValueDef};
+use resil_ir::{
+    Body, BuiltinOp, Convention, Inst, InstId, Opcode, Ownership, Param, Traits, TypeAttrKind, Uses, Value, ValueDef,
+};
 use resil_types::ValueFacts;
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
@@ -86,14 +88,14 @@ fn use_in_call(body: &Body, call: InstId, index: usize) -> Option<UseKind> {
     if inst.op == Opcode::PartialApply {
         return Some(if inst.is_stack_closure() { UseKind::Borrow } else { UseKind::Consume });
     }
-    let is_consumed = if index == Call::CALLEE {
-        inst.callee_type()?.attrs.has(TypeAttrKind::CalleeOwned)
-    } else {
-        parameter(body, call, index)?.convention().is_consumed()
+    let convention = match index {
+        Call::CALLEE if inst.callee_type()?.attrs.has(TypeAttrKind::CalleeOwned) => Convention::Owned,
+        Call::CALLEE => Convention::Guaranteed,
+        _ => parameter(body, call, index)?.convention(),
     };
-    if is_consumed {
+    if convention.is_consumed() {
         Some(UseKind::Consume)
-    } else if inst.op == Opcode::BeginApply {
+    } else if inst.op == Opcode::BeginApply && convention != Convention::Unowned {
         Some(UseKind::Borrow)
     } else if inst.callee_type()?.returns_borrow() {
         Some(UseKind::Escape)

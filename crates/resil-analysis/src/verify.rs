@@ -13,11 +13,18 @@ mod memory;
 mod operands;
 mod paths;
 mod qualifiers;
+mod reborrows;
+mod slots;
 mod stack;
 
+use std::cell::RefCell;
+
 use resil_ir::tables::Stage;
-use resil_ir::{Body, Function, FunctionType, Header, InstId, Opcode, Ownership, Symbol, Traits, Ty, Uses, Value};
+use resil_ir::{
+    Body, Function, FunctionType, Header, InstId, List, Opcode, Ownership, Symbol, Traits, Ty, Uses, Value,
+};
 use resil_types::{Types, ValueTypes};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Cfg, Dominators, Finding, Message, Site, message};
 
@@ -40,20 +47,43 @@ pub struct VerifyInput<'a, 'd> {
 struct Verifier<'a, 'd> {
     body: &'a Body,
     cfg: &'a Cfg,
+    dominators: &'a Dominators,
     values: &'a ValueTypes,
     types: &'a Types<'d>,
     module: &'a dyn Symbols,
     uses: &'a Uses,
     own_type: Option<FunctionType>,
     is_ossa: bool,
+    /// Whether it is in OSSA, and has not asked to be spared the rules for values and memory.
+    checks_ownership: bool,
+    reborrows: FxHashSet<Value>,
+    parts: RefCell<FxHashMap<Ty, Option<List<Ty>>>>,
     findings: Vec<Finding>,
 }
 
 pub fn verify(input: VerifyInput<'_, '_>) -> Vec<Finding> {
     let VerifyInput { function, cfg, dominators, values, types, module } = input;
     let Function { header, body: Some(body), has_errors } = function else { return Vec::new() };
-    let (uses, own_type, is_ossa) = (&Uses::new(body), types.own_type(header), header.is_ossa());
-    let mut verifier = Verifier { body, cfg, values, types, module, uses, own_type, is_ossa, findings: Vec::new() };
+    let has_semantics = |wanted: &str| header.semantics().any(|name| name == wanted);
+    if has_semantics("sil.verify_none") {
+        return Vec::new();
+    }
+    let is_ossa = header.is_ossa();
+    let mut verifier = Verifier {
+        body,
+        cfg,
+        dominators,
+        values,
+        types,
+        module,
+        uses: &Uses::new(body),
+        own_type: types.own_type(header),
+        is_ossa,
+        checks_ownership: is_ossa && !has_semantics("verify.ownership.sil.never"),
+        reborrows: if is_ossa { reborrows::reborrows(body) } else { FxHashSet::default() },
+        parts: RefCell::default(),
+        findings: Vec::new(),
+    };
     if !has_errors {
         verifier.check_entry();
     }
@@ -70,11 +100,11 @@ pub fn verify(input: VerifyInput<'_, '_>) -> Vec<Finding> {
     }
     let is_terminated = |block| body.last_inst(block).is_some_and(|last| body[last].is(Traits::TERMINATOR));
     if !has_errors && body.blocks().all(is_terminated) {
-        verifier.check_dominance(dominators);
+        verifier.check_dominance();
         if verifier.findings.is_empty() {
             let dead_ends = cfg.dead_ends();
-            verifier.check_stack(dominators, &dead_ends);
-            verifier.check_lifetimes(dominators, &dead_ends);
+            verifier.check_stack(&dead_ends);
+            verifier.check_lifetimes(&dead_ends);
         }
     }
     // Last, since its warnings must not keep any other check from running.

@@ -287,7 +287,10 @@ impl<'t, 'a> LazyValueTypes<'t, 'a> {
                 self.if_not_trivial(ty, stated)
             }
             Some(stated) => self.unless_trivial(ty, stated),
-            None => Some(if self.is_trivial(ty) == Some(false) { Ownership::Unowned } else { Ownership::None }),
+            None if self.is_trivial(ty) != Some(false) => Some(Ownership::None),
+            // Swift 6.2 takes a plain result to be owned, against its own convention, so neither is relied on.
+            None if inst.op == Opcode::Apply => None,
+            None => Some(Ownership::Unowned),
         }
     }
 
@@ -310,10 +313,14 @@ impl<'t, 'a> LazyValueTypes<'t, 'a> {
         }
         match inst.op.info().typing {
             Typing::Parts | Typing::Payload => self.if_not_trivial(ty, merged?),
-            // Even from trivial parts, a noncopyable value must be consumed.
+            // Even from trivial parts, a noncopyable struct must be consumed. Compilers differ on an enum.
             _ if merged? == Ownership::None && matches!(inst.op, Opcode::Struct | Opcode::Enum) => {
                 let is_noncopyable = ty.is_some_and(|ty| self.types.is_copyable(ty) == Some(false));
-                Some(if is_noncopyable { Ownership::Owned } else { Ownership::None })
+                match inst.op {
+                    _ if !is_noncopyable => Some(Ownership::None),
+                    Opcode::Struct => Some(Ownership::Owned),
+                    _ => None,
+                }
             }
             _ => merged,
         }

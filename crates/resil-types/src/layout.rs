@@ -164,6 +164,7 @@ impl Types<'_> {
             _ if decl.modifiers.has("@_rawLayout") => return Some(OPAQUE),
             _ if self.stores_namesake(decl) => return None,
             DeclKind::Struct => self.layout_of_all(self.fields(ty)?),
+            DeclKind::Enum if decl.modifiers.has("indirect") => REFERENCE,
             DeclKind::Enum if decl.is_complete => {
                 let with_payload = decl.cases.iter().filter(|case| case.payload.is_some());
                 let of_case = |case: &crate::Case| match case.is_indirect {

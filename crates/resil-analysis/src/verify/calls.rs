@@ -50,7 +50,7 @@ impl Verifier<'_, '_> {
             Opcode::FunctionRef | Opcode::DynamicFunctionRef | Opcode::PrevDynamicFunctionRef => {
                 self.check_reference(id)
             }
-            Opcode::Return | Opcode::Throw | Opcode::ThrowAddr | Opcode::Yield | Opcode::Unwind => self.check_exit(id),
+            Opcode::Return | Opcode::Throw | Opcode::Yield | Opcode::Unwind => self.check_exit(id),
             Opcode::ReturnBorrow => {
                 self.expect_type(id, 0, self.own_type.map(|own| own.return_type()), || "the function returns".into());
                 None
@@ -131,7 +131,7 @@ impl Verifier<'_, '_> {
         let (inst, own) = (&self.body[id], self.own_type?);
         let (wanted, role): (Vec<Ty>, _) = match inst.op {
             Opcode::Return => (vec![own.return_type()], "the function returns"),
-            Opcode::Throw | Opcode::ThrowAddr if own.error().is_none() => {
+            Opcode::Throw if own.error().is_none() => {
                 self.report("call-kind", id, message![inst.op, " stands in a function whose type has no error result"]);
                 return None;
             }

@@ -3,11 +3,11 @@
 use resil_ir::InstId;
 
 use super::Verifier;
-use crate::{Dominators, Finding, InstOrder, message};
+use crate::{Finding, InstOrder, message};
 
 impl Verifier<'_, '_> {
-    pub(super) fn check_dominance(&mut self, dominators: &Dominators) {
-        let body = self.body;
+    pub(super) fn check_dominance(&mut self) {
+        let (body, dominators) = (self.body, self.dominators);
         let order = InstOrder::new(body);
         let mut openers = vec![None; body.archetype_count as usize];
         for id in body.insts() {

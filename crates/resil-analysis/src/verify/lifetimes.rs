@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 
 use super::Verifier;
 use super::paths::{self, Event, Events, Fault, Step};
-use crate::ownership::{UseKind, begins_borrow, through_borrowed};
-use crate::{Dominators, Finding, Message, Site, message};
+use crate::ownership::{UseKind, through_borrowed};
+use crate::{Finding, Message, Site, message};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Subject {
@@ -49,7 +49,7 @@ impl Tracked {
 }
 
 impl Verifier<'_, '_> {
-    pub(super) fn check_lifetimes(&mut self, dominators: &Dominators, dead_ends: &[bool]) {
+    pub(super) fn check_lifetimes(&mut self, dead_ends: &[bool]) {
         let (body, count) = (self.body, self.body.value_count());
         let mut tracked = Tracked {
             subjects: vec![None; count],
@@ -58,7 +58,7 @@ impl Verifier<'_, '_> {
             events: Events { all: Vec::new(), blocks: vec![0..0; body.block_count()] },
         };
         let memory = self.tracked_memory(&mut tracked);
-        for &block in dominators.preorder() {
+        for &block in self.dominators.preorder() {
             let start = tracked.events.all.len();
             self.enter(block, &mut tracked);
             self.memory_on_entry(block, &memory, &mut tracked);
@@ -70,16 +70,24 @@ impl Verifier<'_, '_> {
             tracked.events.blocks[block.index()] = start..tracked.events.all.len();
         }
         for fault in paths::faults(self.cfg, dead_ends, &tracked.events, count) {
-            // The compiler allows a use in a dead end after an end in another block.
-            if let Fault::Closed { event: Event { step: Step::Need, site: Site::Inst(user), .. }, ended } = fault
-                && dead_ends[body.block_of(user).index()]
-                && !matches!(ended, Some(Site::Inst(end)) if body.block_of(end) == body.block_of(user))
-            {
-                continue;
+            let is_tolerated = match tracked.subjects[fault.subject().index()] {
+                Some(Subject::Memory) => self.is_tolerated_in_memory(&fault, &memory, dead_ends),
+                _ => self.is_tolerated_in_dead_end(&fault, dead_ends),
+            };
+            if !is_tolerated {
+                let finding = self.describe(fault, &tracked);
+                self.findings.extend(finding);
             }
-            let finding = self.describe(fault, &tracked);
-            self.findings.extend(finding);
         }
+    }
+
+    /// In a dead end, the compiler allows a use after an end in another block. For a scope that ownership does not
+    /// cover it follows only one of the paths there, so a second end may pass too.
+    fn is_tolerated_in_dead_end(&self, fault: &Fault, dead_ends: &[bool]) -> bool {
+        let (&Fault::Closed { event, ended }, Some(block)) = (fault, fault.block(self.body)) else { return false };
+        let is_ended_here = matches!(ended, Some(Site::Inst(end)) if self.body.block_of(end) == block);
+        let has_ownership = self.checks_ownership && self.ownership(event.subject) != Some(Ownership::None);
+        dead_ends[block.index()] && !is_ended_here && (event.step == Step::Need || !has_ownership)
     }
 
     /// The result of a `begin_apply` that `end_apply` takes.
@@ -93,23 +101,35 @@ impl Verifier<'_, '_> {
         let subject = match definition.map(|id| self.body[id].op) {
             Some(Opcode::BeginAccess) => Subject::Access,
             Some(Opcode::BeginApply) if self.token(definition?) == Some(value) => Subject::Coroutine,
-            _ if !self.is_ossa => return None,
-            Some(Opcode::StoreBorrow) => Subject::Borrow,
+            Some(Opcode::StoreBorrow) if self.is_ossa => Subject::Borrow,
+            _ if !self.checks_ownership => return None,
+            // The compiler trusts whoever claims an unowned value.
+            Some(Opcode::UncheckedOwnershipConversion)
+                if self.body[definition?].first_ownership() == Some(Ownership::Unowned) =>
+            {
+                return None;
+            }
             _ => match self.ownership(value)? {
                 Ownership::Owned => Subject::Owned,
-                Ownership::Guaranteed if begins_borrow(self.body, self.uses, value) => Subject::Borrow,
+                Ownership::Guaranteed if self.begins_borrow(value) => Subject::Borrow,
                 _ => return None,
             },
         };
-        let is_known = |(user, index): (InstId, usize)| match subject {
-            Subject::Owned => self.use_kind(user, index) != UseKind::Unknown,
-            _ if self.body[user].op == Opcode::Borrowed && index == 0 => {
-                let mut users = self.body.results(user).flat_map(|alias| self.uses.of(self.body, alias));
-                users.all(|(user, _)| self.body[user].op != Opcode::Unknown)
+        let is_borrowed = |&(user, index): &(InstId, usize)| self.body[user].op == Opcode::Borrowed && index == 0;
+        let aliases = self.uses.of(self.body, value).filter(is_borrowed).flat_map(|(user, _)| self.body.results(user));
+        let (mut has_end, mut has_reachable_end) = (false, false);
+        for (user, index) in aliases.chain([value]).flat_map(|value| self.uses.of(self.body, value)) {
+            let kind = self.use_kind(user, index);
+            if self.body[user].op == Opcode::Unknown || subject == Subject::Owned && kind == UseKind::Unknown {
+                return None;
             }
-            _ => self.body[user].op != Opcode::Unknown,
-        };
-        self.uses.of(self.body, value).all(is_known).then_some(subject)
+            if kind.ends_lifetime() {
+                has_end = true;
+                has_reachable_end |= self.dominators.is_reachable(self.body.block_of(user));
+            }
+        }
+        // The compiler works back from each end, and so sees no leak if no path leads to any.
+        (has_reachable_end || !has_end).then_some(subject)
     }
 
     /// Begins the value's lifetime or scope, if it has one to check.
@@ -117,8 +137,8 @@ impl Verifier<'_, '_> {
         let Some(subject) = self.subject(value) else { return false };
         tracked.subjects[value.index()] = Some(subject);
         tracked.push(value, Step::Begin, value, value);
-        // The compiler lets an address be used after its access ends.
-        if subject != Subject::Access {
+        // An address may be used after its access ends, and without ownership so may a coroutine's token.
+        if subject != Subject::Access && self.is_ossa {
             tracked.scopes[value.index()].push(value);
         }
         subject != Subject::Access
@@ -203,10 +223,7 @@ impl Verifier<'_, '_> {
     }
 
     fn describe(&self, fault: Fault, tracked: &Tracked) -> Option<Finding> {
-        let value = match fault {
-            Fault::Closed { event, .. } | Fault::Open { event, .. } => event.subject,
-            Fault::AtExit { subject, .. } | Fault::AtMerge { subject, .. } => subject,
-        };
+        let value = fault.subject();
         let subject = tracked.subjects[value.index()]?;
         let (name, ended_as, begun_as, unended) = match subject {
             Subject::Owned => (message![value], "consumed", "defined", "leak"),

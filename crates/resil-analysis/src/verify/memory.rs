@@ -1,16 +1,14 @@
 //! Whether stack slots and indirect arguments are initialized when they must be, in ownership SSA.
-//!
-//! Only memory that is written and destroyed as a whole is checked, and only if every use of its address is understood.
 
-use resil_ir::decl::DeclKind;
-use resil_ir::ty::Contents;
-use resil_ir::view;
-use resil_ir::{AttrKind, BlockId, Convention, InstId, Opcode, Traits, Value};
-use rustc_hash::FxHashMap;
+use std::cell::OnceCell;
+
+use resil_ir::{AttrKind, BlockId, Convention, InstId, Opcode, Traits, TypeAttrKind, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Verifier;
 use super::lifetimes::{Subject, Tracked};
 use super::paths::{Fault, Step};
+use super::slots::Access;
 use crate::ownership::parameter;
 use crate::{Finding, message};
 
@@ -21,85 +19,17 @@ pub(super) struct Memory {
     arguments: Vec<(Value, Convention)>,
     /// The addresses that a `try_apply` has initialized when it continues at a block.
     results: FxHashMap<BlockId, Vec<(Value, InstId)>>,
-}
-
-/// What an instruction does with an address.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Access {
-    Does(Step),
-    /// Its result is the same address.
-    Alias,
-    /// Its result is the address of a part.
-    Part,
-    Nothing,
+    /// The blocks that can follow a switch's case which has nothing to destroy.
+    after_trivial_case: OnceCell<FxHashSet<BlockId>>,
 }
 
 impl Verifier<'_, '_> {
-    fn access(&self, id: InstId, index: usize) -> Option<Access> {
-        use Opcode::*;
-        const SOURCE: usize = view::Store::SOURCE;
-        const DESTINATION: usize = view::Store::DESTINATION;
-        let inst = &self.body[id];
-        Some(Access::Does(match (inst.op, index) {
-            (BeginAccess, _) => return Some(Access::Alias),
-            (StructElementAddr | TupleElementAddr | OpenExistentialAddr, _) => return Some(Access::Part),
-            (EndAccess | DebugValue | WitnessMethod, _) => return Some(Access::Nothing),
-            (LoadBorrow, _)
-                if self.uses.of(self.body, self.body.result(id)?).any(|(user, _)| self.body[user].op == Br) =>
-            {
-                return None;
-            }
-            (Load | CopyAddr, SOURCE) if inst.has(AttrKind::Take) => Step::End,
-            (Load | LoadBorrow | CopyAddr, SOURCE) => Step::Need,
-            (Store, DESTINATION) if inst.has(AttrKind::Assign) => Step::Need,
-            (Store | CopyAddr, DESTINATION) if inst.has(AttrKind::Init) => Step::Begin,
-            (CopyAddr, DESTINATION) => Step::Need,
-            (InitExistentialAddr, _) => Step::Begin,
-            (DestroyAddr, _) => Step::End,
-            (DeallocStack, _) => Step::Forbid,
-            (Apply | TryApply, _) => match parameter(self.body, id, index)?.convention() {
-                Convention::In => Step::End,
-                // The callee may be known not to read it.
-                Convention::InGuaranteed => return Some(Access::Nothing),
-                Convention::Inout => Step::Need,
-                Convention::Out => Step::Begin,
-                _ => return None,
-            },
-            _ => return None,
-        }))
-    }
-
-    /// The addresses derived from `root`, with it, if its contents can be followed.
-    fn addresses(&self, root: Value) -> Option<Vec<Value>> {
-        let ty = self.ty(root)?.object();
-        // An enum needs no destroying when its case has no payload, and the compiler knows some of those cases.
-        let is_enum = ty.optional_payload().is_some()
-            || self.types.declaration(ty).is_some_and(|declaration| declaration.kind == DeclKind::Enum);
-        if self.types.is_trivial(ty)? || is_enum || ty.as_tuple().is_some() || ty.contains(Contents::PACK) {
-            return None;
-        }
-        let mut addresses = Vec::new();
-        let mut pending = vec![(root, true)];
-        while let Some((address, is_whole)) = pending.pop() {
-            addresses.push(address);
-            for (user, index) in self.uses.of(self.body, address) {
-                match self.access(user, index)? {
-                    Access::Alias => pending.push((self.body.result(user)?, is_whole)),
-                    Access::Part => pending.push((self.body.result(user)?, false)),
-                    Access::Does(step) if step != Step::Need && !is_whole => return None,
-                    Access::Does(_) | Access::Nothing => {}
-                }
-            }
-        }
-        Some(addresses)
-    }
-
     pub(super) fn tracked_memory(&self, tracked: &mut Tracked) -> Memory {
         let (body, mut memory) = (self.body, Memory::default());
-        let Some(own) = self.own_type.filter(|_| self.is_ossa) else { return memory };
+        let Some(own) = self.own_type.filter(|_| self.checks_ownership) else { return memory };
         let arguments = body[body.entry()].args.iter().copied().zip(own.arguments());
-        let arguments =
-            arguments.filter(|(_, param)| !param.is_error()).map(|(arg, param)| (arg, Some(param.convention())));
+        let arguments = arguments.filter(|(_, param)| !param.is_error() && !param.attrs.has(TypeAttrKind::InCxx));
+        let arguments = arguments.map(|(arg, param)| (arg, Some(param.convention())));
         let slots =
             body.insts().filter(|&id| body[id].op == Opcode::AllocStack && !body[id].has(AttrKind::DynamicLifetime));
         for (root, convention) in arguments.chain(slots.filter_map(|id| Some((body.result(id)?, None)))) {
@@ -155,10 +85,49 @@ impl Verifier<'_, '_> {
         }
         // What the caller gets back ends here, so whatever else is still initialized has leaked.
         for &(root, convention) in &memory.arguments {
-            if convention != Convention::In && (convention != Convention::Out || inst.op == Opcode::Return) {
+            if convention != Convention::In && (convention != Convention::Out || inst.op != Opcode::Throw) {
                 tracked.push(root, Step::End, id, root);
             }
         }
+    }
+
+    /// Whether the compiler lets this fault in memory pass.
+    pub(super) fn is_tolerated_in_memory(&self, fault: &Fault, memory: &Memory, dead_ends: &[bool]) -> bool {
+        let (body, slot) = (self.body, fault.subject());
+        let Some(block) = fault.block(body) else { return false };
+        let is_freed_here =
+            |(user, _): (InstId, usize)| body[user].op == Opcode::DeallocStack && body.block_of(user) == block;
+        let is_local = body.defining_block(slot) == Some(block) && self.uses.of(body, slot).any(is_freed_here);
+        if dead_ends[block.index()] && !is_local {
+            return true;
+        }
+        if body.last_inst(block).is_some_and(|last| body[last].op == Opcode::ThrowAddr && fault.is_at_exit(last)) {
+            return true;
+        }
+        // It takes a value that is left over to be the enum that was switched on, whatever its type.
+        !matches!(fault, Fault::Closed { .. })
+            && memory.after_trivial_case.get_or_init(|| self.blocks_after_trivial_case()).contains(&block)
+    }
+
+    fn blocks_after_trivial_case(&self) -> FxHashSet<BlockId> {
+        let mut worklist = Vec::new();
+        for last in self.body.blocks().filter_map(|block| self.body.last_inst(block)) {
+            let inst = &self.body[last];
+            let Some(switch) = inst.as_switch_enum() else { continue };
+            let is_trivial = |case| match self.ty(switch.subject()).and_then(|ty| self.types.payload(ty, case)) {
+                Some(payload) => self.types.is_trivial(payload) != Some(false),
+                None => true,
+            };
+            worklist.extend(switch.cases().filter(|&(case, _)| is_trivial(case)).map(|(_, block)| block));
+            worklist.extend(switch.default());
+        }
+        let mut found = FxHashSet::default();
+        while let Some(block) = worklist.pop() {
+            if found.insert(block) {
+                worklist.extend(self.cfg.successors(block));
+            }
+        }
+        found
     }
 
     pub(super) fn describe_memory(&self, fault: Fault) -> Option<Finding> {

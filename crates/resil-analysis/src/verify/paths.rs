@@ -7,7 +7,7 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 
-use resil_ir::{BlockId, Value};
+use resil_ir::{BlockId, Body, InstId, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Cfg, Site};
@@ -47,6 +47,36 @@ pub(super) enum Fault {
     AtExit { subject: Value, block: BlockId },
     /// It is open on some edges into the block and not on others, and nothing ends it later.
     AtMerge { subject: Value, block: BlockId, ended: Option<Site> },
+}
+
+impl Fault {
+    pub(super) fn subject(&self) -> Value {
+        match *self {
+            Fault::Closed { event, .. } | Fault::Open { event, .. } => event.subject,
+            Fault::AtExit { subject, .. } | Fault::AtMerge { subject, .. } => subject,
+        }
+    }
+
+    /// The block in which it shows.
+    pub(super) fn block(&self, body: &Body) -> Option<BlockId> {
+        match *self {
+            Fault::AtExit { block, .. } | Fault::AtMerge { block, .. } => Some(block),
+            Fault::Closed { event, .. } | Fault::Open { event, .. } => match event.site {
+                Site::Inst(inst) => Some(body.block_of(inst)),
+                Site::Value(value) => body.defining_block(value),
+                Site::Block(_) | Site::Header | Site::Elsewhere(..) => None,
+            },
+        }
+    }
+
+    /// Whether it is about the state in which `exit`, the end of its block, leaves the function.
+    pub(super) fn is_at_exit(&self, exit: InstId) -> bool {
+        match self {
+            Fault::AtExit { .. } => true,
+            Fault::Closed { event, .. } => event.site == Site::Inst(exit),
+            Fault::Open { .. } | Fault::AtMerge { .. } => false,
+        }
+    }
 }
 
 /// A begin or an end on the walk's tree of paths. A node stands for the set that is open after it; node 0 is empty.

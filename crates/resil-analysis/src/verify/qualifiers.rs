@@ -1,7 +1,7 @@
 //! What one instruction must satisfy apart from types: its form, its qualifier, and its operands' ownership.
 
 use resil_ir::tables::Stage;
-use resil_ir::{AttrKind, InstId, Opcode, Ownership, Traits, Value, ValueDef};
+use resil_ir::{AttrKind, FunctionType, InstId, Opcode, Ownership, Traits, TypeAttrKind, Value, ValueDef};
 
 use super::Verifier;
 use crate::message;
@@ -19,7 +19,7 @@ impl Verifier<'_, '_> {
             _ => {
                 self.check_triviality(id);
                 self.check_scope_end(id);
-                if self.is_ossa {
+                if self.checks_ownership {
                     (0..inst.operands.len()).for_each(|index| self.check_ownership(id, index));
                 }
                 return;
@@ -99,20 +99,37 @@ impl Verifier<'_, '_> {
     fn may_end_borrow(&self, value: Value) -> bool {
         let value = through_borrowed(self.body, value);
         self.body.defining_block(value) != Some(self.body.entry()) && self.body.defining_inst(value).is_none()
-            || self.body.defining_inst(value).is_some() && begins_borrow(self.body, self.uses, value)
+            || self.body.defining_inst(value).is_some() && self.begins_borrow(value)
     }
 
-    /// Like [`use_kind`], with what only the function's own type can tell.
+    pub(super) fn begins_borrow(&self, value: Value) -> bool {
+        match self.body.defining_inst(value) {
+            Some(_) => begins_borrow(self.body, self.uses, value),
+            None => self.reborrows.contains(&value),
+        }
+    }
+
+    /// Like [`use_kind`], with what only the function as a whole can tell.
     pub(super) fn use_kind(&self, user: InstId, index: usize) -> UseKind {
-        if self.body[user].op == Opcode::Return && self.own_type.is_some_and(|own| own.returns_borrow()) {
-            return UseKind::Instant;
-        }
-        let yielded = self.own_type.filter(|_| self.body[user].op == Opcode::Yield);
-        match yielded.and_then(|own| own.yields().nth(index)) {
-            Some(param) if param.convention().is_consumed() => UseKind::Consume,
-            Some(_) => UseKind::Instant,
-            None => use_kind(self.body, self.uses, self.values, user, index),
-        }
+        let known = match self.body[user].op {
+            Opcode::Yield => self
+                .own_type
+                .and_then(|own| own.yields().nth(index))
+                .map(|param| if param.convention().is_consumed() { UseKind::Consume } else { UseKind::Instant }),
+            // Any other result is owned, even one that states no convention.
+            Opcode::Return if self.own_type.is_some_and(lends_result) => Some(UseKind::Instant),
+            Opcode::Br => self
+                .guaranteed_receiver(user, index)
+                .map(|argument| if self.reborrows.contains(&argument) { UseKind::Reborrow } else { UseKind::Project }),
+            _ => None,
+        };
+        known.unwrap_or_else(|| use_kind(self.body, self.uses, self.values, user, index))
+    }
+
+    fn guaranteed_receiver(&self, branch: InstId, index: usize) -> Option<Value> {
+        let argument = receiver(self.body, branch, index)?;
+        let ValueDef::Argument { attrs, .. } = self.body[argument] else { return None };
+        (Ownership::stated(attrs) == Ownership::Guaranteed).then_some(argument)
     }
 
     fn check_ownership(&mut self, id: InstId, index: usize) {
@@ -140,4 +157,9 @@ impl Verifier<'_, '_> {
             );
         }
     }
+}
+
+fn lends_result(function: FunctionType) -> bool {
+    function.returns_borrow()
+        || function.direct_results().any(|result| result.attrs.has(TypeAttrKind::UnownedInnerPointer))
 }

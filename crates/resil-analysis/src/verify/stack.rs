@@ -3,12 +3,12 @@
 use resil_ir::{AttrKind, InstId, Opcode, Traits, TypeAttrKind, Value};
 
 use super::Verifier;
-use crate::{Dominators, Finding, message};
+use crate::{Finding, message};
 
 impl Verifier<'_, '_> {
     /// Reports at most one fault, since the stack is unknown after it.
-    pub(super) fn check_stack(&mut self, dominators: &Dominators, dead_ends: &[bool]) {
-        let fault = self.stack_fault(dominators, dead_ends);
+    pub(super) fn check_stack(&mut self, dead_ends: &[bool]) {
+        let fault = self.stack_fault(dead_ends);
         self.findings.extend(fault);
     }
 
@@ -24,14 +24,20 @@ impl Verifier<'_, '_> {
         self.uses.of(self.body, value).all(|(user, _)| self.body[user].op != Opcode::Unknown).then_some(value)
     }
 
-    fn stack_fault(&self, dominators: &Dominators, dead_ends: &[bool]) -> Option<Finding> {
+    fn stack_fault(&self, dead_ends: &[bool]) -> Option<Finding> {
         let body = self.body;
         let allocated = |finding: Finding, value: Value| finding.note(value, message![value, " is allocated here"]);
         // A stack is named by its top. This holds each allocation's depth and the one below it.
         let mut below: Vec<Option<(u32, Option<Value>)>> = vec![None; body.value_count()];
         let mut on_entry = vec![None; body.block_count()];
         on_entry[body.entry().index()] = Some(None);
-        for &block in dominators.preorder() {
+        // The dead ends that are entered with more than one stack. The compiler checks them against any one of those.
+        let mut is_in_doubt = vec![false; body.block_count()];
+        for &block in self.dominators.preorder() {
+            if is_in_doubt[block.index()] {
+                self.cfg.successors(block).iter().for_each(|next| is_in_doubt[next.index()] = true);
+                continue;
+            }
             let Some(mut top) = on_entry[block.index()] else { continue };
             let depth = |below: &[Option<(u32, _)>], top: Option<Value>| {
                 top.and_then(|top| below[top.index()]).map_or(0, |(depth, _)| depth)
@@ -62,7 +68,9 @@ impl Verifier<'_, '_> {
             }
             for &next in self.cfg.successors(block) {
                 let other = *on_entry[next.index()].get_or_insert(top);
-                if other != top && !dead_ends[next.index()] {
+                if other != top && dead_ends[next.index()] {
+                    is_in_doubt[next.index()] = true;
+                } else if other != top {
                     let value = if depth(&below, top) > depth(&below, other) { top } else { other }?;
                     let message = message![value, " is on the stack on some paths into ", next, " but not on others"];
                     return Some(allocated(Finding::error("stack-order", body.last_inst(block)?, message), value));

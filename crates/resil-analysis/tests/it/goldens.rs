@@ -8,7 +8,7 @@ use crate::{File, test_data};
 
 #[test]
 fn each_invalid_function_has_one_error() {
-    for name in ["types", "ownership", "scopes", "builtins"] {
+    for name in ["types", "ownership", "scopes", "builtins", "limits"] {
         let text = fs::read_to_string(test_data(&format!("verify/{name}.sil"))).unwrap();
         let file = File::new(&text);
         expect_file![test_data(&format!("verify/{name}.errors"))].assert_eq(&file.report());
@@ -22,7 +22,9 @@ fn each_invalid_function_has_one_error() {
 #[test]
 fn valid_sil_is_accepted() {
     let programs = fs::read_dir(test_data("programs")).unwrap().map(|entry| entry.unwrap().path());
-    let hand_written = ["verify/valid.sil", "syntax/objective-c.sil", "syntax/raw-identifiers.sil"].map(test_data);
+    let hand_written =
+        ["verify/valid.sil", "verify/tolerated.sil", "syntax/objective-c.sil", "syntax/raw-identifiers.sil"]
+            .map(test_data);
     for path in programs.filter(|path| path.extension().unwrap() == "sil").chain(hand_written) {
         assert_eq!(File::new(&fs::read_to_string(&path).unwrap()).report(), "", "{path:?}");
     }

@@ -10,7 +10,23 @@ entry(%source : @guaranteed $Builtin.NativeObject, %flag : $Builtin.Int1):\n";
 /// A block's uses of the one value, `true` for a consuming one, and its successors.
 type Block = (Vec<bool>, Vec<usize>);
 
+/// The compiler sees no fault in a value that is consumed, but only where no path leads.
+fn is_consumed_out_of_reach(blocks: &[Block]) -> bool {
+    let mut is_reachable = vec![false; blocks.len()];
+    let mut pending = vec![0];
+    while let Some(block) = pending.pop() {
+        if !std::mem::replace(&mut is_reachable[block], true) {
+            pending.extend(&blocks[block].1);
+        }
+    }
+    let consuming: Vec<usize> = (0..blocks.len()).filter(|&block| blocks[block].0.contains(&true)).collect();
+    !consuming.is_empty() && consuming.iter().all(|&block| !is_reachable[block])
+}
+
 fn is_valid(blocks: &[Block]) -> bool {
+    if is_consumed_out_of_reach(blocks) {
+        return true;
+    }
     let mut seen = vec![[false; 2]; blocks.len()];
     let mut pending = vec![(0, true)];
     while let Some((block, mut is_alive)) = pending.pop() {
@@ -77,4 +93,15 @@ fn one_leak_among_many_values_live_across_many_blocks() {
             | %v0 = copy_value %source
     "#]]
     .assert_eq(&File::new(&text).report());
+}
+
+#[test]
+fn a_borrow_is_passed_through_any_number_of_unmarked_arguments() {
+    let mut text = format!("{HEADER}  %b0 = begin_borrow %source\n");
+    text.extend(
+        (1..=500).map(|n| format!("  br l{n}(%b{})\nl{n}(%b{n} : @guaranteed $Builtin.NativeObject):\n", n - 1)),
+    );
+    text.push_str("  end_borrow %b500\n  %unit = tuple ()\n  return %unit\n}\n");
+    assert_eq!(File::new(&text).report(), "");
+    assert!(File::new(&text.replace("  end_borrow %b500\n", "")).report().starts_with("@f: scope"));
 }

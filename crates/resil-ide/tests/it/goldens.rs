@@ -74,3 +74,26 @@ fn every_pass_keeps_compiler_output_valid() {
         assert!(optimized(&format!("programs/{name}.sil"), &twice).contains("instructions merged"), "{name}");
     }
 }
+
+#[test]
+fn cse_adds_no_destroy_for_each_value_on_each_exit() {
+    const COUNT: usize = 300;
+    let wrap = |n: usize, round: &str| {
+        format!(
+            "  %c{round}{n} = copy_value %v{n}\n  %e{round}{n} = enum $Optional<C>, #Optional.some!enumelt, %c{round}{n}\n  \
+             fix_lifetime %e{round}{n}\n  destroy_value %e{round}{n}\n"
+        )
+    };
+    let mut text = "import Swift\nclass C {}\nsil [ossa] @f : $@convention(thin) () -> () {\nbb0:\n".to_owned();
+    text.extend((0..COUNT).map(|n| format!("  %v{n} = alloc_ref $C\n{}", wrap(n, "first"))));
+    text.extend((0..COUNT).map(|n| format!("  cond_br undef, trap{n}, on{n}\ntrap{n}:\n  unreachable\non{n}:\n")));
+    text.extend((0..COUNT).map(|n| format!("{}  destroy_value %v{n}\n", wrap(n, "second"))));
+    text.push_str("  %unit = tuple ()\n  return %unit\n}\n");
+
+    let mut host = Host::batch();
+    let file = host.set_text("a.sil", text);
+    assert_eq!(host.check(file, &Checks::verifier().with_verify_after(&[Pass::Cse])), []);
+    let output = host.optimize(file, &Pipeline::new(&[Pass::Cse])).to_string();
+    assert!(output.matches("= enum").count() < 2 * COUNT);
+    assert!(output.matches("destroy_value").count() < COUNT * COUNT / 2);
+}

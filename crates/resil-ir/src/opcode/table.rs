@@ -316,10 +316,10 @@ instructions! {
         [Either(Any)], Computed, NoProjection,
         "Whether the reference in memory is the only one to its object.";
     BeginCowMutation "begin_cow_mutation" "ATTRS%" => FlagAndOperand, Owned, [Consume], [READS WRITES RELEASES], Assign,
-        [Object(Reference)], Computed, NoProjection,
+        [Object(Any)], Computed, NoProjection,
         "Checks that a copy-on-write buffer is unique, and makes it mutable.";
     EndCowMutation "end_cow_mutation" "ATTRS%" => Like(0), Owned, [Consume], [PINNED], Alias,
-        [Object(Reference)], Computed, NoProjection,
+        [Object(Any)], Computed, NoProjection,
         "Makes a copy-on-write buffer immutable again.";
     EndCowMutationAddr "end_cow_mutation_addr" "%" => NoResult, Trivial, [Address], [READS WRITES], Require,
         [Address(Any)], Computed, NoProjection,

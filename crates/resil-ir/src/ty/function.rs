@@ -2,7 +2,7 @@
 
 use crate::attr::{TypeAttr, TypeAttrKind as Kind};
 use crate::intern::{Interned, List, Symbol, pooled};
-use crate::ty::{Generics, Ty, TyKind};
+use crate::ty::{Generics, TupleElement, Ty, TyKind};
 
 /// A lowered or a formal function type. A formal one that returns a tuple has one result for each element.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -192,6 +192,12 @@ impl FunctionType {
 
     /// The type of the value that `return` takes.
     pub fn return_type(&self) -> Ty {
+        // A label makes a tuple of one element.
+        if let [Param { label: label @ Some(_), attrs, ty }] = *self.results
+            && attrs.is_empty()
+        {
+            return TyKind::Tuple(List::new(&[TupleElement { label, ty }])).intern();
+        }
         Ty::tuple(&self.direct_results().map(Param::value_type).collect::<smallvec::SmallVec<[Ty; 4]>>())
     }
 
