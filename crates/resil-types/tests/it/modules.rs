@@ -442,3 +442,23 @@ fn a_generic_parameter_does_not_capture_a_name_in_a_declaration() {
     let types = Types::within(&file, &program.functions()[0].0);
     assert_eq!(shown(types.field(Ty::named("Chord", &[]), Member::new("Chord.root"))), "Sound.Tone");
 }
+
+#[test]
+fn a_field_is_inherited_through_a_composition() {
+    let text = "
+        import Swift
+        protocol Named {}
+        class Base<T> { @_hasStorage var item: T { get set } }
+        typealias Both = Named & Base<String>
+        class Direct : Base<Int> & Named {}
+        class Aliased : Both & AnyObject {}
+    ";
+    check(
+        text,
+        &["Direct#Base.item", "Aliased#Base.item"],
+        expect![[r#"
+            Direct#Base.item: Int, trivial, Sendable
+            Aliased#Base.item: String, not trivial, Sendable
+        "#]],
+    );
+}
