@@ -39,8 +39,13 @@ impl Printed {
     ) -> Printed {
         let no_map = SourceMap::default();
         let (item_text, map) = written.unwrap_or(("", &no_map));
-        let types = print_types.then(|| ValueTypes::infer(function, &Types::within(&file.module, function)));
-        let type_of = |value| types.as_ref()?.ty(value);
+        let types = Types::within(&file.module, function);
+        let values = print_types.then(|| ValueTypes::infer(function, &types));
+        let type_of = |value| {
+            let ty = values.as_ref()?.ty(value)?;
+            // The file's own functions keep the spellings that the compiler prints.
+            Some(if written.is_some() { ty } else { types.readable(ty) })
+        };
         let type_of: Option<TypeOf<'_>> = if print_types { Some(&type_of) } else { None };
         let mut text = String::with_capacity(item_text.len());
         let new_scopes = syntax::print_optimized(&mut text, function, item_text, map, &file, type_of);

@@ -52,6 +52,16 @@ fn new_types_are_spelled_as_the_compiler_reads_them() {
 }
 
 #[test]
+fn operand_types_in_a_new_function_are_spelled_so_too() {
+    let mut host = Host::batch();
+    let file = host.set_text("input.sil", std::fs::read_to_string(test_data("specialize/spellings.sil")).unwrap());
+    let mut pipeline = Pipeline::new(&[Pass::GenericSpecializer]);
+    pipeline.print_types = true;
+    let output = host.optimize(file, &pipeline).to_string();
+    assert!(output.contains("dealloc_box %1 : $<τ_0_0> { var τ_0_0 } <Array<(Int, Optional<Int.Type>)>.Element>"));
+}
+
+#[test]
 fn copied_and_inlined_code_keeps_its_scopes() {
     check(&["scopes/copies"], &[Pass::Cse, Pass::GenericSpecializer]);
 }

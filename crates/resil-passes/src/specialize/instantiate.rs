@@ -2,7 +2,9 @@
 
 use resil_ir::opcode::Typing;
 use resil_ir::ty::{Contents, ParamKind};
-use resil_ir::{AttrKind, Body, Editor, Function, Imm, InstId, List, Opcode, Ty, TyKind, Value, ValueDef};
+use resil_ir::{
+    AttrKind, Body, Editor, Function, Imm, InstId, List, Opcode, Ty, TyKind, TypeAttrKind, Value, ValueDef,
+};
 use resil_types::{Declarations, Substitution, Types};
 use rustc_hash::FxHashMap;
 
@@ -79,6 +81,7 @@ pub(super) fn substituted_body(generic: &Function, arguments: List<Ty>, types: &
     for id in insts {
         rewriter.check_tuple_leaves(id)?;
         rewriter.check_dynamic_type(id)?;
+        rewriter.check_move_only_box(id)?;
         rewriter.remove_identity_upcast(id)?;
     }
     rewriter.drop_trivial_ownership();
@@ -105,6 +108,20 @@ impl Rewriter<'_, '_> {
             _ => true,
         };
         if is_exact { Ok(()) } else { Err("declined: the callee asks for the dynamic type of a metatype") }
+    }
+
+    /// Raw SIL keeps a `consuming` parameter in a box of a `@moveOnly` type. The compiler does not lower a function
+    /// type or a metatype under that attribute, and crashes.
+    fn check_move_only_box(&self, id: InstId) -> Result<(), Declined> {
+        let inst = &self.editor[id];
+        if let (Opcode::AllocBox, Some(ty)) = (inst.op, inst.first_type())
+            && let TyKind::Box { fields, .. } = ty.kind()
+            && fields.iter().any(|field| field.ty.under(TypeAttrKind::MoveOnly).is_some())
+            && self.types.readable(ty) != ty
+        {
+            return Err("declined: a move-only box would hold a function or a metatype");
+        }
+        Ok(())
     }
 
     /// A parameter may turn out to be its own superclass bound, and a class cannot be upcast to itself.
