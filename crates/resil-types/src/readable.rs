@@ -35,8 +35,8 @@ impl Types<'_> {
     fn as_parameter(&self, ty: Ty) -> Ty {
         let TyKind::Box { generics, fields, args } = *ty.kind() else { return ty };
         let mark = |arg: Ty| {
-            let is_function = self.canonical_formal(arg).is_some_and(|it| it.as_function().is_some());
-            if is_function && arg.under(TypeAttrKind::Escaping).is_none() {
+            let is_named = matches!(arg.kind(), TyKind::Named { .. });
+            if is_named && self.canonical_formal(arg).is_some_and(|it| it.as_function().is_some()) {
                 TyKind::Attributed(TypeAttrKind::Escaping.into(), arg).intern()
             } else {
                 arg
@@ -46,6 +46,10 @@ impl Types<'_> {
     }
 
     fn readable_arguments(&self, arguments: List<Ty>) -> List<Ty> {
+        // Without the standard library there is no other spelling.
+        if self.modules().is_freestanding() {
+            return arguments;
+        }
         let as_member = |ty: Ty| self.standard("Array", &[ty]).member(Symbol::new("Element"));
         arguments.into_iter().map(|ty| if is_misread(ty) { as_member(ty) } else { ty }).collect()
     }

@@ -62,6 +62,15 @@ fn operand_types_in_a_new_function_are_spelled_so_too() {
 }
 
 #[test]
+fn a_file_without_the_standard_library_gets_no_array() {
+    let text = std::fs::read_to_string(test_data("specialize/spellings.sil")).unwrap();
+    let mut host = Host::batch();
+    let file = host.set_text("input.sil", text.replace("import Swift\n", "struct Int {}\n"));
+    let output = host.optimize(file, &Pipeline::new(&[Pass::GenericSpecializer])).to_string();
+    assert!(output.contains("alloc_box $<τ_0_0> { var τ_0_0 } <() -> Int>\n"));
+}
+
+#[test]
 fn copied_and_inlined_code_keeps_its_scopes() {
     check(&["scopes/copies"], &[Pass::Cse, Pass::GenericSpecializer]);
 }
