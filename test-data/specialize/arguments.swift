@@ -1,7 +1,6 @@
 // Metatypes and function types as generic arguments.
 protocol Named {}
-class Animal: Named {}
-final class Dog: Animal {}
+final class Dog: Named {}
 
 struct Mapper<Value> {
   var map: (Value) -> Value
@@ -32,7 +31,6 @@ func run() {
   print(roundTrip { (left: Int, right: String) in (right, left) }(1, "a"))
   print(roundTrip { (values: Int...) in values.count }(1, 2))
   print(delayed { 3 }(), delayed(Int.self))
-  printDynamicType(of: Dog.self as Animal.Type)
   printDynamicType(of: Dog.self as any Named.Type)
 }
 

@@ -47,6 +47,11 @@ impl Tally {
             }
         }
     }
+
+    fn skip(&mut self, case: &str, error: &anyhow::Error) {
+        self.skipped += 1;
+        println!("skipped    {case}: the toolchain fails without resil: {error:#}");
+    }
 }
 
 pub(crate) fn run(toolchain: Toolchain) -> Result<()> {
@@ -58,13 +63,7 @@ pub(crate) fn run(toolchain: Toolchain) -> Result<()> {
     for folder in PROGRAM_FOLDERS {
         for source in swift_files(folder)? {
             for (form, flags) in FORMS {
-                for level in LEVELS {
-                    let case = format!("{}, {form}, swiftc {level}", name(&source));
-                    if let Err(error) = compare_passes(&toolchain, &source, flags, level, &case, &mut tally) {
-                        tally.skipped += 1;
-                        println!("skipped    {case}: the toolchain fails without resil: {error:#}");
-                    }
-                }
+                compare_form(&toolchain, &source, flags, &format!("{}, {form}", name(&source)), &mut tally);
             }
         }
     }
@@ -85,21 +84,34 @@ fn name(source: &Path) -> String {
     source.strip_prefix(repository().join("test-data")).unwrap_or(source).display().to_string()
 }
 
-/// Fails only if the program does not get as far as resil.
-fn compare_passes(
-    toolchain: &Toolchain,
-    source: &Path,
-    form: &str,
-    level: &str,
-    case: &str,
-    tally: &mut Tally,
-) -> Result<()> {
+fn emit(toolchain: &Toolchain, source: &Path, form: &str) -> Result<String> {
     let library = if fs::read_to_string(source)?.contains("@main") { "-parse-as-library" } else { "" };
-    let sil = readable(&toolchain.emit(source, &format!("{form} {library}"))?);
-    let expected = toolchain.build_and_run(&sil, level)?;
+    Ok(readable(&toolchain.emit(source, &format!("{form} {library}"))?))
+}
 
+fn compare_form(toolchain: &Toolchain, source: &Path, form: &str, case: &str, tally: &mut Tally) {
+    let sil = match emit(toolchain, source, form) {
+        Ok(sil) => sil,
+        Err(error) => return tally.skip(case, &error),
+    };
+    // The optimizer may free an object earlier, but need not. So what `-Onone` prints is right under `-O` too.
+    let mut expected = Vec::new();
+    for level in LEVELS {
+        let case = format!("{case}, swiftc {level}");
+        match toolchain.build_and_run(&sil, level) {
+            Ok(printed) => {
+                expected.push(printed);
+                compare_passes(toolchain, &sil, level, &expected, &case, tally);
+            }
+            Err(error) => tally.skip(&case, &error),
+        }
+    }
+}
+
+/// Each result must print one of `expected`, which is not empty.
+fn compare_passes(toolchain: &Toolchain, sil: &str, level: &str, expected: &[String], case: &str, tally: &mut Tally) {
     let mut host = Host::batch();
-    let file = host.set_text("input.sil", sil);
+    let file = host.set_text("input.sil", sil.to_owned());
     let alone = Pass::ALL.iter().map(|&pass| (format!("-{}", pass.flag()), vec![pass]));
     let mut compared = BTreeSet::new();
     for (flag, passes) in
@@ -113,12 +125,11 @@ fn compare_passes(
         let compare = || {
             ensure!(diagnostics.is_empty(), "resil says: {}", diagnostics[0].message);
             let printed = toolchain.build_and_run(&output, level)?;
-            ensure!(printed == expected, "it prints\n{printed}instead of\n{expected}");
+            ensure!(expected.contains(&printed), "it prints\n{printed}instead of\n{}", expected[0]);
             Ok(())
         };
         tally.record(&format!("{case}, {flag}"), compare());
     }
-    Ok(())
 }
 
 fn compare_isolation(toolchain: &Toolchain, source: &Path) -> Result<()> {
