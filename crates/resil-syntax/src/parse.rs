@@ -19,7 +19,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use resil_ir::decl::Decl;
-use resil_ir::{Archetype, Header, Ty};
+use resil_ir::{Archetype, Header, Symbol, Ty};
 use rustc_hash::{FxHashMap, FxHashSet};
 use text_size::TextRange;
 
@@ -38,6 +38,8 @@ struct Parser<'a> {
     type_depth: usize,
     has_quotes: bool,
     archetypes: FxHashMap<&'a str, Archetype>,
+    /// The generic parameters so far whose names are raw identifiers.
+    raw_parameters: Vec<Symbol>,
     source_map: SourceMap,
     errors: Vec<SyntaxError>,
     /// Where brackets open that are known never to close.

@@ -47,6 +47,7 @@ impl<'a> Parser<'a> {
             type_depth: 0,
             has_quotes: memchr(b'"', text.as_bytes()).is_some(),
             archetypes: Default::default(),
+            raw_parameters: Vec::new(),
             source_map: SourceMap::default(),
             errors: Vec::new(),
             unclosed: Default::default(),

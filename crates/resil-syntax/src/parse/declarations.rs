@@ -134,6 +134,10 @@ impl Parser<'_> {
     }
 
     fn declared_name(&mut self) -> Parsed<Symbol> {
+        // A name that the compiler has made from a raw identifier has no backticks.
+        if self.peek() == b'$' {
+            return Ok(Symbol::new(self.take_until(self.position + self.words(self.position).len())));
+        }
         Ok(Symbol::new(self.word("a name")?.trim_matches('`')))
     }
 

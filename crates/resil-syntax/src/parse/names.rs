@@ -17,6 +17,9 @@ use super::{Parsed, Parser};
 const AFTER_FIELD: &[&str] =
     &[", loc ", ", scope ", ", forwarding:", ", self ", ", local ", ", transform ", ":op_", " //", "\t//", " /*"];
 
+/// Each type is compared with all of them, so their number is bounded.
+const MAX_RAW_PARAMETERS: usize = 64;
+
 /// An attribute with dots in place of its module selectors: `@Lib::Outer.Lib::Inner` becomes `@Lib.Outer.Inner`.
 pub(super) fn without_selectors(attribute: &str) -> Cow<'_, str> {
     let (path, arguments) = attribute.split_at(attribute.find(['(', '<']).unwrap_or(attribute.len()));
@@ -47,6 +50,8 @@ impl<'a> Parser<'a> {
                 // A derivative's generic signature, or the context of a local type.
                 b'<' => self.closing_bracket(end).map(|close| self.context_end(close)),
                 b'`' => Some(self.name_end(end)).filter(|&next| next > end),
+                // A property that the compiler has named after another, such as a wrapper's projection.
+                b'$' => Some(end + self.words(end).len()),
                 _ if is_in_path => Some(self.context_end(end)).filter(|&next| next > end),
                 _ => Some(self.word_end(end)).filter(|&next| next > end),
             };
@@ -110,6 +115,51 @@ impl<'a> Parser<'a> {
         };
         self.move_to(start + length + 2);
         Ok(Symbol::new(&line[..length]))
+    }
+
+    /// The words from `start` on, with single spaces between them, up to a `where`.
+    pub(super) fn words(&self, start: usize) -> &'a str {
+        let mut end = self.word_end(start);
+        while end > start && self.byte_at(end) == b' ' {
+            let next = self.word_end(end + 1);
+            if matches!(&self.text[end + 1..next], "" | "where") {
+                break;
+            }
+            end = next;
+        }
+        &self.text[start..end]
+    }
+
+    fn note_raw_parameter(&mut self, name: &str) {
+        let name = Symbol::new(name);
+        if self.raw_parameters.len() < MAX_RAW_PARAMETERS && !self.raw_parameters.contains(&name) {
+            self.raw_parameters.push(name);
+        }
+    }
+
+    /// The name that a generic signature declares, which may be several words.
+    pub(super) fn generic_parameter(&mut self) -> Parsed<Symbol> {
+        let words = self.words(self.position);
+        if !words.contains(' ') && !words.starts_with(|first: char| first.is_ascii_digit()) {
+            return self.symbol("a generic parameter");
+        }
+        self.note_raw_parameter(words);
+        Ok(Symbol::new(self.take_until(self.position + words.len())))
+    }
+
+    /// The `where` clause of an extension names parameters that another item declares.
+    pub(super) fn note_raw_subject(&mut self) {
+        let words = self.words(self.position);
+        if words.split_once(' ').is_some_and(|(first, _)| !matches!(first, "repeat" | "each" | "any" | "some")) {
+            self.note_raw_parameter(words);
+        }
+    }
+
+    #[inline]
+    pub(super) fn eat_raw_parameter(&mut self) -> Option<Symbol> {
+        let name = self.raw_parameters.iter().copied().filter(|name| self.at(name)).max_by_key(|name| name.len())?;
+        self.move_to(self.position + name.len());
+        Some(name)
     }
 
     /// The type, or the name of one, that stands before `follower` in a table.

@@ -36,6 +36,10 @@ impl Parser<'_> {
     }
 
     pub(super) fn cached_type(&mut self) -> Parsed<Ty> {
+        // What the text of a type means then depends on the item.
+        if !self.raw_parameters.is_empty() {
+            return self.address_or_object();
+        }
         let (start, mark) = (self.position, self.mark());
         let key = self.memo_key();
         if let Some((ty, length)) = TYPES.with_borrow(|types| types.get(key)) {
@@ -49,7 +53,8 @@ impl Parser<'_> {
         let length = self.previous_end - start;
         // A word that ends the key, such as `each`, may mean something else before other text.
         let is_whole = length == key.len() || self.position + self.peek_word().len() < start + key.len();
-        if length <= key.len() && is_whole && !ty.contains(Contents::LOCAL_ARCHETYPE) {
+        if length <= key.len() && is_whole && self.raw_parameters.is_empty() && !ty.contains(Contents::LOCAL_ARCHETYPE)
+        {
             TYPES.with_borrow_mut(|types| types.insert(key, (ty, length as u32)));
         }
         Ok(ty)
@@ -360,6 +365,7 @@ impl Parser<'_> {
 
     fn primary(&mut self) -> Parsed<Ty> {
         let kind = match self.peek() {
+            _ if let Some(name) = self.eat_raw_parameter() => TyKind::Named { parent: None, name, args: List::EMPTY },
             b'(' => return self.params().map(|params| self.tuple(&params)),
             b'~' if self.eat(b'~') => {
                 TyKind::Inverse(self.nested(|this| this.primary().and_then(|ty| this.suffixes(ty)))?)
@@ -498,7 +504,7 @@ impl Parser<'_> {
             } else {
                 ParamKind::Type
             };
-            let name = self.symbol("a generic parameter")?;
+            let name = self.generic_parameter()?;
             params.push(GenericParam { name, kind, bound: if self.eat(b':') { Some(self.ty()?) } else { None } });
             if !self.eat(b',') {
                 break;
@@ -513,6 +519,7 @@ impl Parser<'_> {
         let mut requirements = SmallVec::<[Requirement; 4]>::new();
         let mut more = self.eat_token("where");
         while more {
+            self.note_raw_subject();
             let subject = self.ty()?;
             let relation =
                 if self.eat_token("==") { Relation::Same } else { self.expect(b':').map(|()| Relation::Conforms)? };

@@ -181,3 +181,25 @@ fn what_cannot_be_read_back_is_left_out() {
     "#]]
     .assert_eq(&reprinted(&text));
 }
+
+#[test]
+fn a_generic_parameter_may_be_several_words() {
+    let text = "sil @f : $<T, T 1, the key where T 1 : P> (@in T 1.Element, @in T, @in the key) -> () {
+bb0(%0 : $*T 1.Element, %1 : $*T, %2 : $*the key):
+  %3 = witness_method $T 1, #P.f : $() -> ()
+  unreachable
+}";
+    // The second time, no type may come from what was remembered of the first.
+    for _ in 0..2 {
+        assert!(reprinted(text).contains(text));
+    }
+    assert_eq!(parse_item("extension Box where the key : P {\n  func f(_: the key)\n}").errors, []);
+    assert_eq!(parse_item(&function("%1 = alloc_stack $T 1")).errors.len(), 1);
+}
+
+#[test]
+fn a_name_that_is_made_from_a_raw_identifier_has_no_backticks() {
+    let class = parse_declarations("class C<1st> {\n  var $the count: 1st { get }\n}");
+    assert_eq!((class[0].members[0].name.as_str(), class[0].members[0].ty.unwrap().spelling()), ("$the count", "1st"));
+    assert_eq!(parse_item("sil_vtable C {\n  #C.$the count!getter: (C) -> () -> Int : @f\n}").errors, []);
+}
