@@ -1,0 +1,21 @@
+//! Drives a Swift toolchain: compiles Swift files to raw SIL, reads the types of binary modules, and checks SwiftPM
+//! packages file by file. This crate is internal to resil.
+
+mod cache;
+mod failure;
+mod interfaces;
+mod loose;
+mod package;
+mod runner;
+mod stamp;
+mod toolchain;
+
+pub use cache::Cache;
+pub use interfaces::{Interfaces, Verdict, verdicts};
+pub use loose::{Compiled, compile_module};
+pub use package::{Options, Package, Report, package_around};
+pub use runner::{Cancelled, Runner};
+pub use toolchain::Toolchain;
+
+/// What diagnostics call the SIL that the compiler printed.
+pub const SIL_NAME: &str = "<swiftc>";

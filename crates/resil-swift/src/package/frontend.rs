@@ -1,0 +1,76 @@
+//! Compiles some files of a target to raw SIL, each on its own.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::references::References;
+use crate::cache::Cache;
+use crate::failure::Failure;
+use crate::interfaces::add_implicit_imports;
+use crate::toolchain::Toolchain;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Bodies {
+    Compiled,
+    /// This gives the declarations of a file whose bodies have errors.
+    Skipped,
+}
+
+pub(super) struct Frontend<'a> {
+    pub(super) toolchain: &'a Toolchain,
+    pub(super) cache: &'a Cache,
+    /// From [`Toolchain::frontend_command`].
+    pub(super) command: &'a [String],
+    /// All of the target's.
+    pub(super) sources: &'a [PathBuf],
+}
+
+pub(super) struct Emitted {
+    pub(super) sil: String,
+    pub(super) references: References,
+}
+
+impl Frontend<'_> {
+    /// `files` are in the order of the target's sources, and so are the results.
+    #[tracing::instrument(level = "info", skip_all, fields(files = files.len()))]
+    pub(super) fn emit(&self, files: &[&Path], bodies: Bodies) -> Result<Result<Vec<Emitted>, Failure>> {
+        let folder = self.cache.work_folder()?;
+        let list = folder.path().join("sources");
+        let lines: Vec<&[u8]> = self.sources.iter().map(|it| it.as_os_str().as_encoded_bytes()).collect();
+        fs::write(&list, lines.join(&b'\n')).with_context(|| self.cache.unwritable())?;
+        let output_file = |index: usize, extension: &str| folder.path().join(format!("{index}.{extension}"));
+
+        let action = ["-frontend", "-emit-silgen", "-Xllvm", "-sil-print-debuginfo"];
+        let mut arguments = action.map(OsString::from).to_vec();
+        arguments.extend(self.command.iter().skip(1).map(OsString::from));
+        arguments.extend(["-filelist".into(), list.into()]);
+        if bodies == Bodies::Skipped {
+            arguments.push("-experimental-skip-all-function-bodies".into());
+        }
+        for (index, &file) in files.iter().enumerate() {
+            arguments.extend(["-primary-file".into(), file.into(), "-o".into(), output_file(index, "sil").into()]);
+            arguments.extend(["-emit-reference-dependencies-path".into(), output_file(index, "swiftdeps").into()]);
+        }
+        let output = self.toolchain.swiftc(arguments)?;
+        if !output.status.success() {
+            return Ok(Err(Failure::of(&output)));
+        }
+
+        let mut emitted = Vec::new();
+        for (index, file) in files.iter().enumerate() {
+            let (Ok(sil), Ok(references)) = (fs::read(output_file(index, "sil")), fs::read(output_file(index, "swiftdeps")))
+            else {
+                return Ok(Err(Failure::of(&output)));
+            };
+            let Ok(sil) = String::from_utf8(sil) else { return Ok(Err(Failure::not_utf8())) };
+            let references = References::parse(&references).with_context(|| {
+                format!("the compiler's list of what {} uses is not as resil knows it from Swift 6.2", file.display())
+            })?;
+            emitted.push(Emitted { sil: add_implicit_imports(sil), references });
+        }
+        Ok(Ok(emitted))
+    }
+}

@@ -1,0 +1,170 @@
+//! Checks the SIL of one target's files for data races, unless nothing that a check reads has changed.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use parking_lot::Mutex;
+use resil_ide::{Activity, Checks, Diagnostic, FileId, Host, Loader, ModuleId, ModuleText, Severity};
+
+use super::compile::{Compiled, Restart};
+use super::flags::Checking;
+use super::plan::Plan;
+use super::store::Store;
+use super::unit::{Source, Unit};
+use crate::SIL_NAME;
+use crate::interfaces::Interfaces;
+use crate::stamp::{Fingerprint, fingerprint};
+
+/// One target's files in a host: the SIL of those that were checked, and the outlines of the others.
+pub(super) struct Loaded {
+    host: Host,
+    module: ModuleId,
+    /// Of the modules that the target imports.
+    imports: Fingerprint,
+    /// Each with the fingerprint of its outline.
+    files: BTreeMap<PathBuf, (FileId, Fingerprint)>,
+    /// Why the toolchain could not be asked for a module.
+    import_error: Arc<Mutex<Option<anyhow::Error>>>,
+}
+
+pub(super) struct Check<'a> {
+    pub(super) plan: &'a Plan,
+    pub(super) compiled: &'a Compiled<'a>,
+    pub(super) units: &'a [Arc<Unit>],
+    pub(super) dependencies: Vec<&'a Compiled<'a>>,
+    pub(super) store: &'a Store,
+    pub(super) interfaces: Arc<Interfaces>,
+    /// Whether the host is kept for the next save.
+    pub(super) is_live: bool,
+}
+
+/// Of all that a check can read in a unit of another file.
+fn declarations(units: &[Arc<Unit>]) -> Fingerprint {
+    fingerprint(units.iter().map(|unit| (&unit.outline.text, &unit.externals)).collect::<Vec<_>>())
+}
+
+impl Check<'_> {
+    /// What is found in the files that are `wanted`, in their order.
+    #[tracing::instrument(level = "info", skip_all, fields(target = self.compiled.target.name))]
+    pub(super) fn run(&self, loaded: &mut Option<Loaded>, wanted: impl Fn(&Path) -> bool) -> Result<Vec<Diagnostic>> {
+        let imports = self.imports();
+        let around = fingerprint((imports, declarations(self.units), self.compiled.checking));
+        let key = |source: &Source, unit: &Unit| fingerprint((around, source.fingerprint, unit.sil));
+        let files = self.compiled.sources.iter().zip(self.units).filter(|(source, _)| wanted(&source.path));
+        let mut found: Vec<_> = files.map(|(it, unit)| (it, unit, self.store.findings(&it.path, key(it, unit)))).collect();
+
+        if found.iter().any(|(.., findings)| findings.is_none()) {
+            loaded.take_if(|loaded| loaded.imports != imports);
+            let current = loaded.get_or_insert_with(|| self.new_host(imports));
+            self.load_outlines(current);
+            // All are loaded before any is checked, since each change of a text cancels what was worked out.
+            let mut due = Vec::new();
+            for (source, unit, findings) in found.iter_mut().filter(|(.., findings)| findings.is_none()) {
+                let Some(sil) = unit.sil.and_then(|expected| self.store.sil(&source.path, expected)) else {
+                    self.store.forget_unit(&source.path);
+                    continue;
+                };
+                let file = current.host.set_text_in(current.module, &source.path.to_string_lossy(), sil);
+                due.push((file, &source.path, key(source, unit), findings));
+            }
+            for (file, path, key, findings) in due {
+                let diagnostics = self.check_file(&mut current.host, file);
+                let import_error = current.import_error.lock().take();
+                if let Some(error) = import_error {
+                    *loaded = None;
+                    return Err(error);
+                }
+                self.store.set_findings(path, key, &diagnostics)?;
+                *findings = Some(diagnostics);
+            }
+        }
+
+        let mut diagnostics: Vec<Diagnostic> = Vec::new();
+        for (source, _, findings) in found {
+            diagnostics.extend(findings.ok_or_else(|| Restart::Changed(source.path.clone()))?);
+        }
+        Ok(diagnostics)
+    }
+
+    fn imports(&self) -> Fingerprint {
+        let state = |it: &&Compiled<'_>| (it.units.as_deref().map_or(it.interface, declarations), it.checking);
+        let externals: std::collections::BTreeSet<Fingerprint> =
+            self.units.iter().flat_map(|unit| &unit.externals).map(fingerprint).collect();
+        fingerprint((self.dependencies.iter().map(state).collect::<Vec<_>>(), externals, &self.compiled.command))
+    }
+
+    fn new_host(&self, imports: Fingerprint) -> Loaded {
+        let import_error = Arc::default();
+        let loader = self.loader(Arc::clone(&import_error));
+        let mut host = if self.is_live { Host::with_imports(loader) } else { Host::batch_with_imports(loader) };
+        Loaded { module: host.new_module(), host, imports, files: BTreeMap::new(), import_error }
+    }
+
+    /// The package's own targets show all their declarations. The toolchain gives the public ones of any other module.
+    fn loader(&self, import_error: Arc<Mutex<Option<anyhow::Error>>>) -> Loader {
+        let own = self.dependencies.iter().filter_map(|it| Some((it.target.module.clone(), it.units.clone()?)));
+        let own: BTreeMap<String, Vec<Arc<Unit>>> = own.collect();
+        let (checking, interfaces) = (self.plan.checking.clone(), self.interfaces.clone());
+        Box::new(move |module| {
+            let flags = checking.get(module).map_or("", |checking| checking.as_comment());
+            if let Some(units) = own.get(module) {
+                let outlines = units.iter().map(|unit| unit.outline.text.as_str());
+                return Some(ModuleText::Sil([flags].into_iter().chain(outlines).collect()));
+            }
+            match interfaces.get(module) {
+                Ok(text) => Some(ModuleText::Interface(flags.to_owned() + &text?)),
+                Err(error) => {
+                    *import_error.lock() = Some(error);
+                    None
+                }
+            }
+        })
+    }
+
+    fn load_outlines(&self, Loaded { host, module, files, .. }: &mut Loaded) {
+        let is_gone = |path: &PathBuf, _: &mut _| self.compiled.target.sources.binary_search(path).is_err();
+        for (_, (file, _)) in files.extract_if(.., is_gone) {
+            host.remove(file);
+        }
+        for (source, unit) in self.compiled.sources.iter().zip(self.units) {
+            let outline = fingerprint(&unit.outline.text);
+            if files.get(&source.path).is_none_or(|&(_, loaded)| loaded != outline) {
+                let file = host.set_text_in(*module, &source.path.to_string_lossy(), unit.outline.text.clone());
+                files.insert(source.path.clone(), (file, outline));
+            }
+        }
+        let texts = self.compiled.sources.iter().map(|source| (source.path.clone(), source.text.clone()));
+        let texts: BTreeMap<PathBuf, String> = texts.collect();
+        host.set_source_loader(move |_, file| texts.get(Path::new(file)).cloned());
+    }
+
+    fn check_file(&self, host: &mut Host, file: FileId) -> Vec<Diagnostic> {
+        // The compiler's own SIL needs no verifying.
+        let mut checks = Checks::usual();
+        checks.verify = false;
+        let mut diagnostics = host.check(file, &checks);
+        for diagnostic in &mut diagnostics {
+            if !diagnostic.is_about_swift && diagnostic.severity == Severity::Error {
+                diagnostic.message.insert_str(0, "resil cannot read this SIL, so its function was not checked: ");
+            }
+            if !diagnostic.is_about_swift || self.compiled.checking != Checking::Errors {
+                diagnostic.severity = Severity::Warning;
+            }
+            diagnostic.location.file = SIL_NAME.to_owned();
+            for note in &mut diagnostic.notes {
+                note.location.file = SIL_NAME.to_owned();
+            }
+        }
+        let position = |it: &Diagnostic| it.location.source.as_ref().map(|source| (source.line, source.column));
+        diagnostics.sort_by_key(position);
+        diagnostics
+    }
+}
+
+impl Loaded {
+    pub(super) fn take_activity(&mut self) -> Activity {
+        self.host.take_activity()
+    }
+}

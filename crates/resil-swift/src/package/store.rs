@@ -1,0 +1,90 @@
+//! The cache entries of one target: for each file its unit, its SIL, and what was found in it.
+
+use std::hash::Hash;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use parking_lot::Mutex;
+use resil_ide::Diagnostic;
+use rustc_hash::FxHashMap;
+
+use super::stored_diagnostic::StoredDiagnostic;
+use super::unit::Unit;
+use crate::cache::Cache;
+use crate::stamp::{Fingerprint, fingerprint};
+
+pub(super) struct Store {
+    cache: Cache,
+    units: Mutex<FxHashMap<PathBuf, Arc<Unit>>>,
+    findings: Mutex<FxHashMap<PathBuf, (Fingerprint, Vec<Diagnostic>)>>,
+}
+
+fn entry(file: &Path, kind: &str) -> String {
+    format!("{:016x}.{kind}", fingerprint(file))
+}
+
+impl Store {
+    pub(super) fn new(package: &Cache, key: impl Hash) -> Store {
+        let cache = package.part("targets").part(&format!("{:016x}", fingerprint(key)));
+        Store { cache, units: Mutex::default(), findings: Mutex::default() }
+    }
+
+    pub(super) fn command(&self, key: Fingerprint) -> Option<Vec<String>> {
+        let (stored_key, command): (Fingerprint, Vec<String>) = self.cache.read("command")?;
+        (stored_key == key).then_some(command)
+    }
+
+    pub(super) fn set_command(&self, key: Fingerprint, command: &[String]) -> Result<()> {
+        self.cache.write("command", &(key, command))
+    }
+
+    /// From the file's last compile without errors.
+    pub(super) fn unit(&self, file: &Path) -> Option<Arc<Unit>> {
+        if let Some(unit) = self.units.lock().get(file) {
+            return Some(unit.clone());
+        }
+        let unit: Arc<Unit> = Arc::new(self.cache.read(&entry(file, "unit"))?);
+        self.units.lock().insert(file.to_owned(), unit.clone());
+        Some(unit)
+    }
+
+    pub(super) fn set_unit(&self, file: &Path, unit: Arc<Unit>) -> Result<()> {
+        self.cache.write(&entry(file, "unit"), &*unit)?;
+        self.units.lock().insert(file.to_owned(), unit);
+        Ok(())
+    }
+
+    /// So that the file is compiled again.
+    pub(super) fn forget_unit(&self, file: &Path) {
+        self.units.lock().remove(file);
+        let _ = std::fs::remove_file(self.cache.path().join(entry(file, "unit")));
+    }
+
+    pub(super) fn sil(&self, file: &Path, expected: Fingerprint) -> Option<String> {
+        self.cache.read(&entry(file, "sil")).filter(|sil: &String| fingerprint(sil.as_str()) == expected)
+    }
+
+    pub(super) fn set_sil(&self, file: &Path, sil: &str) -> Result<Fingerprint> {
+        self.cache.write(&entry(file, "sil"), &sil)?;
+        Ok(fingerprint(sil))
+    }
+
+    /// `key` stands for all that the check has read.
+    pub(super) fn findings(&self, file: &Path, key: Fingerprint) -> Option<Vec<Diagnostic>> {
+        let mut findings = self.findings.lock();
+        if !findings.contains_key(file) {
+            let (key, stored): (Fingerprint, Vec<StoredDiagnostic>) = self.cache.read(&entry(file, "findings"))?;
+            findings.insert(file.to_owned(), (key, stored.into_iter().map(Diagnostic::from).collect()));
+        }
+        let (stored_key, found) = &findings[file];
+        (*stored_key == key).then(|| found.clone())
+    }
+
+    pub(super) fn set_findings(&self, file: &Path, key: Fingerprint, found: &[Diagnostic]) -> Result<()> {
+        let stored: Vec<StoredDiagnostic> = found.iter().cloned().map(StoredDiagnostic::from).collect();
+        self.cache.write(&entry(file, "findings"), &(key, stored))?;
+        self.findings.lock().insert(file.to_owned(), (key, found.to_vec()));
+        Ok(())
+    }
+}

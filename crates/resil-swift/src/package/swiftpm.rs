@@ -1,0 +1,183 @@
+//! Has SwiftPM plan a package and emit its modules, in a folder of resil's cache.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow};
+
+use super::plan::Plan;
+use crate::cache::Cache;
+use crate::failure::Failure;
+use crate::stamp::fingerprint;
+use crate::toolchain::Toolchain;
+
+/// Holds the path of the package that a folder of the cache is for.
+const OWNER: &str = "package-path";
+
+/// Which targets need their modules.
+pub(super) enum Goal<'a> {
+    Default,
+    WithTests,
+    Named(&'a [String]),
+}
+
+pub(super) struct Build {
+    pub(super) plan: Plan,
+    /// Why a module is missing, if one is.
+    pub(super) failure: Option<Failure>,
+}
+
+pub(super) struct SwiftPm {
+    toolchain: Toolchain,
+    root: PathBuf,
+    pub(super) cache: Cache,
+    folder: PathBuf,
+}
+
+impl SwiftPm {
+    pub(super) fn new(toolchain: Toolchain, cache: &Cache, root: &Path) -> Result<SwiftPm> {
+        let packages = cache.part("packages");
+        let cache = packages.part(&format!("{:016x}", fingerprint((root, toolchain.name()))));
+        if !cache.path().exists() {
+            remove_orphans(packages.path());
+        }
+        let folder = cache.create()?;
+        fs::write(folder.join(OWNER), root.as_os_str().as_encoded_bytes()).with_context(|| cache.unwritable())?;
+        Ok(SwiftPm { toolchain, root: root.to_owned(), cache, folder })
+    }
+
+    /// Where SwiftPM builds, and keeps the dependencies that it fetches.
+    pub(super) fn scratch(&self) -> PathBuf {
+        self.folder.join("build")
+    }
+
+    #[tracing::instrument(level = "info", skip_all)]
+    pub(super) fn build(&self, goal: &Goal<'_>) -> Result<Build> {
+        let lock = File::create(self.folder.join("lock")).with_context(|| self.cache.unwritable())?;
+        lock.lock().with_context(|| self.cache.unwritable())?;
+        let (scratch, kept) = (self.scratch(), self.folder.join("build-before"));
+        let was_used = scratch.join("debug").exists();
+        let first = self.plan_and_emit(goal)?;
+        let cause = match &first {
+            Ok(Build { failure: None, .. }) => None,
+            Ok(Build { failure: Some(failure), .. }) => failure.position.is_none().then(|| failure.reason.clone()),
+            Err(cause) => Some(cause.clone()),
+        };
+        let Some(cause) = cause.filter(|_| was_used) else { return first.map_err(|cause| self.unloadable(cause)) };
+
+        // The fault may be in what earlier builds left. If a clean build fails too it was not, and that is worth keeping.
+        let _ = fs::remove_dir_all(&kept);
+        fs::rename(&scratch, &kept).with_context(|| self.cache.unwritable())?;
+        match self.plan_and_emit(goal) {
+            Ok(Ok(clean)) if clean.failure.is_none() || first.is_err() => {
+                self.cache.note_repair(format!("SwiftPM could not use {}: {cause}", scratch.display()));
+                let _ = fs::remove_dir_all(&kept);
+                Ok(clean)
+            }
+            clean => {
+                let _ = fs::remove_dir_all(&scratch);
+                fs::rename(&kept, &scratch).with_context(|| self.cache.unwritable())?;
+                match clean? {
+                    Err(cause) if first.is_err() => Err(self.unloadable(cause)),
+                    _ => first.map_err(|cause| self.unloadable(cause)),
+                }
+            }
+        }
+    }
+
+    fn unloadable(&self, cause: String) -> anyhow::Error {
+        anyhow!("SwiftPM cannot load the package in {}: {cause}", self.root.display())
+    }
+
+    /// The inner error is why there is no plan.
+    fn plan_and_emit(&self, goal: &Goal<'_>) -> Result<Result<Build, String>> {
+        let mut failure = self.run(goal)?;
+        let description = self.scratch().join("debug/description.json");
+        // A plan that is left from before must not pass for the present one. SwiftPM writes it again if it can.
+        if failure.is_some() && fs::remove_file(&description).is_ok() {
+            failure = self.run(goal)?;
+        }
+        Ok(match (Plan::read(&self.root, &self.scratch()), failure) {
+            (Ok(plan), failure) => Ok(Build { plan, failure }),
+            (Err(_), Some(failure)) => Err(explanation(&failure)),
+            (Err(error), None) => Err(format!("{error:#}")),
+        })
+    }
+
+    fn run(&self, goal: &Goal<'_>) -> Result<Option<Failure>> {
+        let workspace = self.write_workspace().with_context(|| self.cache.unwritable())?;
+        let mut common: Vec<OsString> = vec!["build".into(), "--experimental-prepare-for-indexing".into()];
+        common.extend(["--scratch-path".into(), self.scratch().into()]);
+        common.extend(["--multiroot-data-file".into(), workspace.into()]);
+        let choices: Vec<Vec<&str>> = match goal {
+            Goal::Default => vec![Vec::new()],
+            Goal::WithTests => vec![vec!["--build-tests"]],
+            Goal::Named(names) => names.iter().map(|name| vec!["--target", name]).collect(),
+        };
+        for choice in choices {
+            let output = self.toolchain.swift(common.iter().cloned().chain(choice.into_iter().map(OsString::from)))?;
+            if !output.status.success() {
+                let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+                return Ok(Some(Failure::in_text(said, format!("`swift build` ended with {}", output.status))));
+            }
+        }
+        Ok(None)
+    }
+
+    /// SwiftPM writes `Package.resolved` beside the manifest, unless the package is part of a workspace. So it gets one,
+    /// with copies of the package's pins and mirrors.
+    fn write_workspace(&self) -> io::Result<PathBuf> {
+        let workspace = self.folder.join("Check.xcworkspace");
+        let shared = workspace.join("xcshareddata/swiftpm");
+        fs::create_dir_all(shared.join("configuration"))?;
+        let root = self.root.display().to_string().replace('&', "&amp;").replace('<', "&lt;").replace('"', "&quot;");
+        let contents = format!("<Workspace version=\"1.0\"><FileRef location=\"absolute:{root}\"/></Workspace>\n");
+        fs::write(workspace.join("contents.xcworkspacedata"), contents)?;
+        for name in ["configuration/mirrors.json", "configuration/registries.json"] {
+            mirror(&self.root.join(".swiftpm").join(name), &shared.join(name))?;
+        }
+        // SwiftPM may update its copy. That stands until the package's own changes.
+        if mirror(&self.root.join("Package.resolved"), &self.folder.join("Package.resolved"))? {
+            mirror(&self.root.join("Package.resolved"), &shared.join("Package.resolved"))?;
+        }
+        Ok(workspace)
+    }
+}
+
+/// Makes `copy` equal to `original`, or absent with it, and says whether that changed it.
+fn mirror(original: &Path, copy: &Path) -> io::Result<bool> {
+    let wanted = fs::read(original).ok();
+    if wanted == fs::read(copy).ok() {
+        return Ok(false);
+    }
+    match wanted {
+        Some(bytes) => fs::write(copy, bytes)?,
+        None => fs::remove_file(copy)?,
+    }
+    Ok(true)
+}
+
+/// SwiftPM's errors without its progress, and without the command line that it quotes for a manifest that fails.
+fn explanation(failure: &Failure) -> String {
+    let is_error = |line: &str| line.starts_with("error: ") || line.contains(": error: ");
+    let mut lines = Vec::new();
+    for line in failure.said.lines().skip_while(|line| !is_error(line)) {
+        let line = line.split(" (compiled with: ").next().unwrap_or(line);
+        let line = line.strip_prefix("error: ").unwrap_or(line);
+        if !line.trim().is_empty() && !line.starts_with("warning: ") && !lines.contains(&line) {
+            lines.push(line);
+        }
+    }
+    if lines.is_empty() { format!("{}\n{}", failure.reason, failure.said.trim_end()) } else { lines.join("\n") }
+}
+
+/// Removes what is kept for packages that are gone.
+fn remove_orphans(packages: &Path) {
+    for entry in packages.read_dir().into_iter().flatten().flatten() {
+        if fs::read_to_string(entry.path().join(OWNER)).is_ok_and(|root| !root.is_empty() && !Path::new(&root).exists()) {
+            let _ = fs::remove_dir_all(entry.path());
+        }
+    }
+}
