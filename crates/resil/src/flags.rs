@@ -140,7 +140,6 @@ pub(crate) struct IgnoredFlags {
         "sdk",
         "strict-concurrency",
         "swift-version",
-        "target",
     ])]
     _with_value: Vec<OsString>,
 

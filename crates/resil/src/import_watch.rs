@@ -28,7 +28,10 @@ impl ImportWatch {
         let entries = self.named_folders.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
         for path in entries.map(|entry| entry.path()) {
             let Some(module) = module_named_by(&path) else { continue };
-            for part in paths::walk(&path).flatten().flat_map(|entry| paths::link_chain(entry.path())) {
+            // The rest of a framework is code and resources.
+            let is_framework = path.extension().is_some_and(|extension| extension == "framework");
+            let top = if is_framework { path.join("Modules") } else { path.clone() };
+            for part in paths::walk(&top).flatten().flat_map(|entry| paths::link_chain(entry.path())) {
                 self.parts.entry(part).or_default().insert(module.to_owned());
             }
         }
@@ -71,6 +74,6 @@ impl ImportWatch {
 }
 
 fn module_named_by(path: &Path) -> Option<&str> {
-    let is_module = matches!(path.extension()?.to_str()?, "sil" | "swiftinterface" | "swiftmodule");
+    let is_module = matches!(path.extension()?.to_str()?, "sil" | "swiftinterface" | "swiftmodule" | "framework");
     if is_module { path.file_stem()?.to_str() } else { None }
 }

@@ -1,17 +1,23 @@
 //! Finding imported modules: in the folders that `-I` names, and among the files that a command has open.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use resil_ide::{Diagnostic, FileId, Host, Loader, ModuleText, Severity};
 
+use crate::triple::Triple;
 use crate::{input, paths, report};
 
 #[derive(Clone, clap::Args)]
 pub(crate) struct ImportFlags {
-    /// Look in DIR for imported modules, as M.sil or a .swiftinterface
-    #[arg(short = 'I', value_name = "DIR")]
+    /// Look in DIR for imported modules, as M.sil, a .swiftinterface or a framework
+    #[arg(short = 'I', short_alias = 'F', value_name = "DIR")]
     pub(crate) import_folders: Vec<PathBuf>,
+
+    /// Choose among a module's interfaces by this triple. In a package, check only the target of this name
+    #[arg(long = "target", value_name = "NAME")]
+    pub(crate) targets: Vec<String>,
 }
 
 /// The files of a host that others can import: `M.sil` is the module `M`.
@@ -38,7 +44,8 @@ impl ImportFlags {
     }
 
     fn find(&self, module: &str) -> Option<PathBuf> {
-        self.import_folders.iter().find_map(|folder| find_in(folder, module))
+        let triple = self.targets.last().map_or_else(Triple::of_this_machine, |triple| Triple::parse(triple));
+        self.import_folders.iter().find_map(|folder| find_in(folder, module, &triple))
     }
 }
 
@@ -89,9 +96,21 @@ fn module_in(path: &Path) -> Option<&str> {
     if paths::is_sil(path) { path.file_stem()?.to_str() } else { None }
 }
 
-fn find_in(folder: &Path, module: &str) -> Option<PathBuf> {
+fn find_in(folder: &Path, module: &str, triple: &Triple) -> Option<PathBuf> {
     let named = |extension| folder.join(format!("{module}.{extension}"));
-    let for_targets = paths::walk(&named("swiftmodule")).flatten().map(walkdir::DirEntry::into_path);
-    let interfaces = for_targets.filter(|path| path.extension().is_some_and(|extension| extension == "swiftinterface"));
-    [named("sil"), named("swiftinterface")].into_iter().chain(interfaces).find(|path| path.is_file())
+    if let Some(file) = [named("sil"), named("swiftinterface")].into_iter().find(|path| path.is_file()) {
+        return Some(file);
+    }
+    let in_framework = named("framework").join(format!("Modules/{module}.swiftmodule"));
+    [named("swiftmodule"), in_framework].iter().find_map(|bundle| best_interface(bundle, triple))
+}
+
+/// A bundle has an interface for each triple. Among those that fit equally well, the first by name.
+fn best_interface(bundle: &Path, triple: &Triple) -> Option<PathBuf> {
+    let entries = paths::walk(bundle).flatten().map(walkdir::DirEntry::into_path);
+    let interfaces = entries.filter(|path| path.extension().is_some_and(|it| it == "swiftinterface") && path.is_file());
+    interfaces.min_by_key(|path| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        Reverse(triple.likeness(&Triple::parse(name.split('.').next().unwrap_or_default())))
+    })
 }

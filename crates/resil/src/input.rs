@@ -47,7 +47,7 @@ impl ReadError {
     /// For commands that carry on with other files.
     pub(crate) fn into_diagnostic(self, path: &Path) -> Diagnostic {
         match self {
-            ReadError::Unreadable(error) => error_at(path, b"", 0, "unreadable-file", format!("{error:#}")),
+            ReadError::Unreadable(error) => error_in(path, "unreadable-file", &error),
             ReadError::NotUtf8(diagnostic) => *diagnostic,
         }
     }
@@ -83,6 +83,11 @@ fn read_within_limit(reader: impl Read, stated_size: u64) -> io::Result<Vec<u8>>
     }
     check(MAX_BYTES + 1 - reader.limit())?;
     result.map(|_| bytes)
+}
+
+/// An error about a file as a whole.
+pub(crate) fn error_in(path: &Path, code: &'static str, error: &anyhow::Error) -> Diagnostic {
+    error_at(path, b"", 0, code, format!("{error:#}"))
 }
 
 fn error_at(path: &Path, bytes: &[u8], offset: usize, code: &'static str, message: String) -> Diagnostic {

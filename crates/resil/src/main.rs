@@ -7,16 +7,20 @@ mod functions;
 mod import_watch;
 mod imports;
 mod input;
+mod interrupts;
 mod lsp;
 mod open;
 mod outcome;
 mod output;
+mod packages;
 mod pass_list;
 mod paths;
 mod progress;
 mod report;
 mod saves;
 mod swift;
+mod toolchain;
+mod triple;
 
 use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
@@ -39,7 +43,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
     name = "resil",
     version,
     after_help = "Examples:
-  resil check Sources/                 Find and explain data races in Swift files
+  resil check .                        Find and explain data races in a Swift package
   resil opt -O app.sil -o out.sil      Run all passes
   resil watch -O app.sil -o out.sil    Do that again on every save
   resil help opt                       Show one command's flags and examples

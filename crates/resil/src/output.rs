@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use crate::paths;
+use crate::{interrupts, paths};
 
 /// Writes `chunks` to `path`, or to standard output for `-`. A regular file is replaced whole or not at all.
 pub(crate) fn write<'a>(path: &Path, chunks: impl IntoIterator<Item = &'a str>) -> Result<()> {
@@ -46,6 +46,8 @@ fn names_open_descriptor(path: &Path) -> bool {
 fn replace(path: &Path, permissions: Option<Permissions>, slices: &mut [IoSlice]) -> io::Result<()> {
     let target = paths::resolve(path);
     let folder = target.parent().unwrap_or(&target);
+    // Declared before the draft, so that it ends after the draft is renamed or removed.
+    let _deferred = interrupts::defer()?;
     let draft = tempfile::Builder::new().prefix(".resil-").make_in(folder, |draft| File::create_new(draft))?;
     if let Some(permissions) = permissions {
         draft.as_file().set_permissions(permissions)?;

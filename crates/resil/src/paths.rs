@@ -21,7 +21,7 @@ pub(crate) fn resolve(path: &Path) -> PathBuf {
 }
 
 /// `path` with as many of its folders resolved as exist.
-fn entry(path: &Path) -> PathBuf {
+pub(crate) fn entry(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let mut folders = path.ancestors().skip(usize::from(path.file_name().is_some()));
     let resolved = folders.find_map(|folder| Some(folder.canonicalize().ok()?.join(path.strip_prefix(folder).ok()?)));
@@ -44,6 +44,16 @@ pub(crate) fn folders_to_watch<'a>(
     let wanted: BTreeSet<&Path> = parents.chain(folders.map(PathBuf::as_path)).collect();
     let is_folder = |path: &&Path| path.is_dir() && !path.is_symlink();
     wanted.into_iter().filter_map(|folder| folder.ancestors().find(is_folder)).map(Path::to_owned).collect()
+}
+
+/// Those of `paths` that are `top` or lie under it.
+pub(crate) fn at_or_under<'a>(paths: &'a BTreeSet<PathBuf>, top: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
+    paths.range(top.to_owned()..).take_while(move |path| path.starts_with(top))
+}
+
+/// An absolute path without the real folder `base`, if it lies under that.
+pub(crate) fn relative_to(base: &Path, path: &str) -> String {
+    Path::new(path).strip_prefix(base).map_or_else(|_| path.to_owned(), |rest| rest.display().to_string())
 }
 
 pub(crate) fn is_sil(path: &Path) -> bool {

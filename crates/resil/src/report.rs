@@ -1,10 +1,15 @@
 //! Showing diagnostics and failures, to people and to programs.
 
+mod github;
 pub(crate) mod human;
 pub(crate) mod json;
+mod place;
+mod sarif;
+mod short;
 
 use std::io::{self, Write};
 
+use anyhow::Result;
 use resil_ide::{Diagnostic, Output, Pass, Severity};
 
 use crate::outcome::Outcome;
@@ -13,6 +18,29 @@ use crate::outcome::Outcome;
 pub(crate) enum Format {
     Human,
     Json,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub(crate) enum DiagnosticFormat {
+    Human,
+    Json,
+    Short,
+    Github,
+    Sarif,
+}
+
+/// For standard output. In JSON, each is an object on a line of its own.
+pub(crate) fn render(diagnostics: &[Diagnostic], format: DiagnosticFormat) -> Result<String> {
+    Ok(match format {
+        DiagnosticFormat::Human => human::render(diagnostics, human::renderer(&io::stdout())),
+        DiagnosticFormat::Json => {
+            let line = |found: &Diagnostic| Ok(serde_json::to_string(&json::Diagnostic::from(found))? + "\n");
+            diagnostics.iter().map(line).collect::<Result<_>>()?
+        }
+        DiagnosticFormat::Short => short::render(diagnostics),
+        DiagnosticFormat::Github => github::render(diagnostics),
+        DiagnosticFormat::Sarif => sarif::render(diagnostics),
+    })
 }
 
 pub(crate) fn count_errors(diagnostics: &[Diagnostic]) -> usize {
@@ -32,6 +60,10 @@ pub(crate) fn outcome(diagnostics: &[Diagnostic]) -> Outcome {
 /// Says why a command could not do its work.
 pub(crate) fn failure(error: &anyhow::Error) {
     write_stderr(&human::render_failure(error, human::renderer(&io::stderr())));
+}
+
+pub(crate) fn warning(message: &str) {
+    write_stderr(&format!("warning: {message}\n"));
 }
 
 pub(crate) fn statistics(output: &Output) {

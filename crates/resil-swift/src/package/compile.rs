@@ -190,9 +190,7 @@ impl<'p> Job<'_, 'p> {
             }
         }
         self.compile_due(compiled, &mut states)?;
-        if !compiled.ran_for.is_empty() {
-            self.ensure_unchanged(&states)?;
-        }
+        self.ensure_unchanged(&states)?;
 
         let Some(scope) = scope else { return Ok(()) };
         let mut units = Vec::new();

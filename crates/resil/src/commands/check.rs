@@ -1,39 +1,41 @@
 //! `resil check`: report what is wrong with files, and with the files in folders.
 
-use std::io;
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use resil_ide::{Diagnostic, FileId, Host};
+use resil_swift::SIL_NAME;
 use rustc_hash::FxHashSet;
 
 use crate::imports::{ImportFlags, OpenModules};
 use crate::input::{self, ReadError};
 use crate::outcome::Outcome;
-use crate::report::{self, Format, counted, human, json};
-use crate::swift::{self, Compiler};
-use crate::{output, paths, progress};
+use crate::packages::Packages;
+use crate::report::{self, DiagnosticFormat, counted};
+use crate::toolchain::{Swift, SwiftFlags};
+use crate::{output, paths, progress, swift};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  resil check app.sil                   Verify SIL
-  resil check Sources/ -- -I Modules    Find data races in Swift files
-  resil check --format json app.sil     Print one JSON object a diagnostic")]
+  resil check .                         Find data races in the package here
+  resil check --format github .         The same, as annotations in GitHub Actions
+  resil check App.swift -- -I Modules   Find data races in Swift files
+  resil check app.sil                   Verify SIL")]
 pub(crate) struct Args {
-    /// SIL and Swift files, folders to search for them, or - for SIL on standard input
+    /// Packages, SIL and Swift files, folders to search for them, or - for SIL on standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
 
     /// How to report diagnostics
     #[arg(long, value_enum, default_value = "human")]
-    format: Format,
+    format: DiagnosticFormat,
 
     #[command(flatten)]
     imports: ImportFlags,
 
     #[command(flatten)]
-    compiler: Compiler,
+    swift: SwiftFlags,
 }
 
 enum Input {
@@ -42,16 +44,37 @@ enum Input {
 }
 
 pub(crate) fn run(args: Args) -> Result<Outcome> {
-    let files = files(args.paths)?;
+    let swift = Swift::new(args.swift);
+    let mut packages = Packages::find(&args.paths, &args.imports.targets, &swift, args.format)?;
+    let mut files = files(args.paths, &packages)?;
+    packages.check(|error| Err(error.error))?;
+    files.retain(|file| !packages.covers(file));
+
+    let mut diagnostics: Vec<Diagnostic> = packages.diagnostics().collect();
+    diagnostics.extend(check_files(&files, args.imports, &swift)?);
+    swift.report_repairs();
+    let mut text = report::render(&diagnostics, args.format)?;
+    if args.format == DiagnosticFormat::Human {
+        let mut checked = counted(files.len() + packages.reports().map(|it| it.file_count).sum::<usize>(), "file");
+        if packages.reports().next().is_some() {
+            checked += &format!(" in {}", counted(packages.reports().map(|it| it.target_count).sum(), "target"));
+        }
+        text += &format!("checked {checked}: {}\n", report::tally(&diagnostics));
+    }
+    output::print(&text)?;
+    Ok(report::outcome(&diagnostics))
+}
+
+fn check_files(files: &[PathBuf], imports: ImportFlags, swift: &Swift) -> Result<Vec<Diagnostic>> {
     // The process is about to end, which frees all of this much faster than dropping it would.
-    let mut host = ManuallyDrop::new(Host::batch_with_imports(args.imports.loader()));
+    let mut host = ManuallyDrop::new(Host::batch_with_imports(swift.loader(imports.loader())));
     host.set_source_loader(swift::read_source);
-    let mut modules = OpenModules::new(args.imports);
+    let mut modules = OpenModules::new(imports);
     // All files are read before any is checked, since one may import another.
     let (mut inputs, mut swift_files) = (Vec::new(), Vec::new());
-    for path in &files {
+    for path in files {
         match input::read(path) {
-            Ok(_) if paths::is_swift(path) => swift_files.push(path),
+            Ok(_) if paths::is_swift(path) => swift_files.push(path.clone()),
             Ok(text) => {
                 let (name, bytes) = (input::name(path), text.len());
                 let file = host.set_text(&name, text);
@@ -63,9 +86,9 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
         }
     }
     if !swift_files.is_empty() {
-        inputs.push(match args.compiler.compile(&swift_files)? {
+        inputs.push(match swift.compile(&swift_files)? {
             Ok(sil) => {
-                let (name, bytes) = (swift::SIL_NAME.to_owned(), sil.len());
+                let (name, bytes) = (SIL_NAME.to_owned(), sil.len());
                 Input::Loaded { file: host.set_text(&name, sil), name, bytes }
             }
             Err(diagnostic) => Input::Failed(diagnostic),
@@ -81,15 +104,17 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
             Input::Failed(diagnostic) => diagnostics.push(*diagnostic),
         }
     }
-    output::print(&render(&diagnostics, files.len(), args.format)?)?;
-    Ok(report::outcome(&diagnostics))
+    Ok(diagnostics)
 }
 
 /// Each file once, under the first name given for it.
-fn files(named: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+fn files(named: Vec<PathBuf>, packages: &Packages) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for path in named {
         if !path.is_dir() {
+            if paths::is_swift(&path) {
+                path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
+            }
             files.push(path);
             continue;
         }
@@ -97,21 +122,10 @@ fn files(named: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
         let entries = entries.with_context(|| format!("cannot list {}", path.display()))?.into_iter();
         let before = files.len();
         files.extend(entries.map(walkdir::DirEntry::into_path).filter(|file| paths::is_input(file) && file.is_file()));
-        ensure!(files.len() > before, "there is no .sil or .swift file in {}", path.display());
+        let has_any = files.len() > before || packages.is_root(&path);
+        ensure!(has_any, "there is no .sil or .swift file in {}", path.display());
     }
     let mut seen = FxHashSet::default();
     files.retain(|path| seen.insert(paths::resolve(path)));
     Ok(files)
-}
-
-fn render(diagnostics: &[Diagnostic], files: usize, format: Format) -> Result<String> {
-    match format {
-        Format::Human => {
-            let shown = human::render(diagnostics, human::renderer(&io::stdout()));
-            Ok(format!("{shown}checked {}: {}\n", counted(files, "file"), report::tally(diagnostics)))
-        }
-        Format::Json => {
-            diagnostics.iter().map(|found| Ok(serde_json::to_string(&json::Diagnostic::from(found))? + "\n")).collect()
-        }
-    }
 }

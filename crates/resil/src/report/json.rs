@@ -1,7 +1,8 @@
 //! The JSON form of a diagnostic.
 
-use resil_ide::Severity;
 use serde::Serialize;
+
+use super::place::level;
 
 #[derive(Serialize)]
 pub(crate) struct Diagnostic<'a> {
@@ -39,10 +40,7 @@ impl<'a> From<&'a resil_ide::Diagnostic> for Diagnostic<'a> {
     fn from(diagnostic: &'a resil_ide::Diagnostic) -> Self {
         let notes = diagnostic.notes.iter();
         Diagnostic {
-            severity: match diagnostic.severity {
-                Severity::Error => "error",
-                Severity::Warning => "warning",
-            },
+            severity: level(diagnostic.severity),
             code: diagnostic.code,
             message: &diagnostic.message,
             function: diagnostic.function.as_deref(),

@@ -13,13 +13,15 @@ pub(super) struct Inputs {
     files: BTreeMap<PathBuf, Vec<PathBuf>>,
     /// The named folders and those under them, as absolute paths.
     folders: BTreeSet<PathBuf>,
+    /// All those folders and links.
+    known: BTreeSet<PathBuf>,
 }
 
 impl Inputs {
     pub(super) fn new(named: &[PathBuf], output: Option<&Path>) -> Inputs {
         let (named_folders, named_files) = named.iter().cloned().partition(|path| path.is_dir());
         let output = output.map(Path::to_owned);
-        Inputs { named_files, named_folders, output, files: BTreeMap::new(), folders: BTreeSet::new() }
+        Inputs { named_files, named_folders, output, files: BTreeMap::new(), folders: BTreeSet::new(), known: BTreeSet::new() }
     }
 
     pub(super) fn files(&self) -> &BTreeMap<PathBuf, Vec<PathBuf>> {
@@ -43,6 +45,7 @@ impl Inputs {
         let mut taken: BTreeSet<PathBuf> = self.output.as_deref().map(paths::resolve).into_iter().collect();
         found.retain(|path| taken.insert(paths::resolve(path)));
         self.files = found.into_iter().map(|path| (path.clone(), paths::link_chain(&path))).collect();
+        self.known = self.files.values().flatten().chain(&self.folders).cloned().collect();
 
         paths::folders_to_watch(self.files.values().flatten(), self.folders.iter())
     }
@@ -51,6 +54,6 @@ impl Inputs {
     pub(super) fn is_affected_by(&self, path: &Path) -> bool {
         let in_folder = path.parent().is_some_and(|parent| self.folders.contains(parent));
         in_folder && (paths::is_input(path) || path.is_dir())
-            || self.files.values().flatten().chain(&self.folders).any(|known| known.starts_with(path))
+            || paths::at_or_under(&self.known, path).next().is_some()
     }
 }

@@ -1,7 +1,6 @@
 //! The report on one revision.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -10,7 +9,7 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use crate::output;
-use crate::report::{self, Format, counted, human, json};
+use crate::report::{self, DiagnosticFormat, counted, json};
 
 /// More recomputed functions than this are counted but not named.
 const MAX_NAMED: usize = 3;
@@ -19,6 +18,8 @@ pub(super) struct Revision {
     pub(super) number: u64,
     pub(super) elapsed: Duration,
     pub(super) activity: Activity,
+    /// The files of packages for which the Swift compiler ran.
+    pub(super) compiled: Vec<String>,
     pub(super) diagnostics: Vec<Diagnostic>,
 }
 
@@ -27,21 +28,36 @@ struct Json<'a> {
     revision: u64,
     millis: f64,
     recomputed: &'a BTreeMap<&'static str, Vec<String>>,
+    #[serde(skip_serializing_if = "<[String]>::is_empty")]
+    compiled: &'a [String],
     diagnostics: Vec<json::Diagnostic<'a>>,
 }
 
 impl Revision {
-    pub(super) fn print(&self, format: Format) -> Result<()> {
+    pub(super) fn add_activity(&mut self, more: Activity) {
+        self.activity.functions += more.functions;
+        for (query, names) in more.recomputed {
+            let all = self.activity.recomputed.entry(query).or_default();
+            all.extend(names);
+            all.sort();
+        }
+    }
+
+    pub(super) fn print(&self, format: DiagnosticFormat) -> Result<()> {
         let report = match format {
-            Format::Human => human::render(&self.diagnostics, human::renderer(&io::stdout())) + &self.summary(),
-            Format::Json => serde_json::to_string(&Json {
-                revision: self.number,
-                millis: self.millis(),
-                recomputed: &self.activity.recomputed,
-                diagnostics: self.diagnostics.iter().map(Into::into).collect(),
-            })?,
+            DiagnosticFormat::Json => {
+                serde_json::to_string(&Json {
+                    revision: self.number,
+                    millis: self.millis(),
+                    recomputed: &self.activity.recomputed,
+                    compiled: &self.compiled,
+                    diagnostics: self.diagnostics.iter().map(Into::into).collect(),
+                })? + "\n"
+            }
+            DiagnosticFormat::Sarif => report::render(&self.diagnostics, format)?,
+            _ => report::render(&self.diagnostics, format)? + &self.summary() + "\n",
         };
-        output::print(&(report + "\n"))
+        output::print(&report)
     }
 
     fn millis(&self) -> f64 {
@@ -63,12 +79,11 @@ impl Revision {
             work += &format!(" ({})", queries.join(", "));
         }
 
-        format!(
-            "revision {}: {}; recomputed {work}, reused {}; {:.1} ms",
-            self.number,
-            report::tally(&self.diagnostics),
-            functions.saturating_sub(names.len()),
-            self.millis(),
-        )
+        let work = match self.compiled.as_slice() {
+            [] => format!("recomputed {work}, reused {}", functions.saturating_sub(names.len())),
+            [file] => format!("compiled {}", file.replace(char::is_control, " ")),
+            files => format!("compiled {}", counted(files.len(), "file")),
+        };
+        format!("revision {}: {}; {work}; {:.1} ms", self.number, report::tally(&self.diagnostics), self.millis())
     }
 }
