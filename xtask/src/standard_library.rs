@@ -1,6 +1,7 @@
-//! Writes the built-in table of facts about `Swift` and `_Concurrency` from a toolchain's interfaces.
+//! Writes the built-in tables of facts about `Swift`, `_Concurrency` and Foundation from a toolchain's interfaces.
 
 mod facts;
+mod foundation;
 mod spell;
 
 use std::collections::BTreeMap;
@@ -16,6 +17,7 @@ use crate::repository;
 
 const MODULES: [&str; 2] = ["Swift", "_Concurrency"];
 const TABLE: &str = "crates/resil-types/src/standard_library.txt";
+const FOUNDATION_TABLE: &str = "crates/resil-types/src/foundation.txt";
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -43,7 +45,8 @@ pub(crate) fn run(args: Args) -> Result<()> {
         modules.push((module, parse_declarations(&text)));
     }
     let header = format!("# Written by `cargo xtask standard-library` from {}.\n", field("/compilerVersion")?);
-    Ok(fs::write(repository().join(TABLE), header + &table(&modules)?)?)
+    fs::write(repository().join(TABLE), header.clone() + &table(&modules)?)?;
+    Ok(fs::write(repository().join(FOUNDATION_TABLE), header + &foundation::table(&args.swiftc)?)?)
 }
 
 /// One line for each top-level type, in order of name: the name, its module, then its declaration and extensions.

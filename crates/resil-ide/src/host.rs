@@ -89,7 +89,7 @@ impl Host {
         Host { workspace, ids: BTreeMap::new(), paths: Arc::default(), source_loader: Arc::new(|_, _| None) }
     }
 
-    /// Lets region isolation see which local variables are `nonisolated(unsafe)`, which only the Swift source tells.
+    /// Lets region isolation see what only the Swift source tells: local types, and `nonisolated(unsafe)` variables.
     /// `loader` takes the path of a SIL file and the path in one of its `loc`s, and gives that Swift file's text.
     pub fn set_source_loader(&mut self, loader: impl Fn(&str, &str) -> Option<String> + Send + Sync + 'static) {
         self.source_loader = Arc::new(loader);
@@ -221,7 +221,7 @@ impl Host {
             let query = match query {
                 // These follow the text and its positions, so they run for a comment too.
                 "parse" | "body" | "header" | "diagnostics" | "printed" => continue,
-                "verifier_diagnostics" | "isolation_diagnostics" | "unsafe_variables" => continue,
+                "verifier_diagnostics" | "isolation_diagnostics" | "from_source" => continue,
                 _ if label.function_name().is_none() => continue,
                 "meaning" => "body",
                 query => query,

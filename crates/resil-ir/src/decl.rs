@@ -62,6 +62,11 @@ impl Modifiers {
         self.has("static") || self.has("class")
     }
 
+    /// Whether other files cannot see it.
+    pub fn is_private(self) -> bool {
+        self.iter().any(|own| *own == "private" || *own == "fileprivate")
+    }
+
     pub fn is_unavailable(self) -> bool {
         self.iter().any(|own| own.starts_with("@available(*") && own.contains("unavailable"))
     }

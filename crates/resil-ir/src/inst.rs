@@ -125,6 +125,12 @@ struct MemberParts {
     accessor: Option<Symbol>,
 }
 
+/// The owner of a member of a local type is printed as `<abstract function>Local`, or with a closure in its place.
+fn without_function(owner: &str) -> &str {
+    let (before_quotes, _) = owner.split_once('`').unwrap_or((owner, ""));
+    &owner[before_quotes.rfind('>').map_or(0, |end| end + 1)..]
+}
+
 impl Member {
     /// `text` is what follows the `#`.
     pub fn new(text: &str) -> Member {
@@ -150,7 +156,7 @@ impl Member {
         let unquoted = ['"', '`'].into_iter().find_map(|quote| name.strip_prefix(quote)?.strip_suffix(quote));
         MemberParts {
             text: text.into(),
-            owner: dot.map(|dot| Symbol::new(&path[..dot].replace('`', ""))),
+            owner: dot.map(|dot| Symbol::new(&without_function(&path[..dot]).replace('`', ""))),
             name: Symbol::new(unquoted.unwrap_or(name)),
             accessor: accessor.strip_prefix('!').map(Symbol::new),
         }

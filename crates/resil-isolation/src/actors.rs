@@ -198,7 +198,9 @@ impl<'a, 'd> Context<'a, 'd> {
 
     fn method_domain(&self, lookup: &Inst, is_async: bool) -> Option<Domain> {
         let member = lookup.member()?;
-        let owner = self.declaring_type(member)?;
+        let Some(owner) = self.declaring_type(member) else {
+            return (is_async && self.fears_unknown()).then_some(Domain::Actor(Actor::SomeGlobal));
+        };
         // The member's Swift type is curried: it takes `self`, then the arguments.
         let arity =
             lookup.member_type().and_then(|ty| Some(ty.as_function()?.results.first()?.ty.as_function()?.params));
@@ -278,7 +280,10 @@ impl<'a, 'd> Context<'a, 'd> {
     /// The owner of the global or static variable that a symbol is, or gives access to.
     pub(crate) fn global_owner(&self, symbol: Symbol) -> Owner {
         let declarations = entity(symbol).map(|entity| self.declarations_of(entity)).unwrap_or_default();
-        let Some(&(owner, variable)) = declarations.first() else { return Owner::Nobody };
+        let Some(&(owner, variable)) = declarations.first() else {
+            let addressor = self.input.module.header(symbol);
+            return addressor.and_then(|it| header_domain(it).actor()).map_or(Owner::Nobody, Owner::Actor);
+        };
         let actor = match owner {
             _ if is_unchecked(variable.modifiers) => return Owner::Unchecked,
             Some(owner) => self.member_actor(owner, variable.modifiers, variable.home),

@@ -1,5 +1,7 @@
 //! What every part of the analysis asks about the function's values.
 
+use std::cell::Cell;
+
 use resil_analysis::Cfg;
 use resil_ir::opcode::Region;
 use resil_ir::{AttrKind, Body, FunctionType, Inst, InstId, Opcode, Param, Symbol, Ty, TyKind, Value};
@@ -18,13 +20,31 @@ pub(crate) struct Context<'a, 'd> {
     roots: Vec<Value>,
     /// The Swift variables, each with the instruction that declares it.
     pub(crate) variables: FxHashMap<Value, (Symbol, InstId)>,
+    unknowns: Cell<Unknowns>,
+}
+
+/// What is made of a type or a callee whose declaration is missing.
+#[derive(Clone, Copy, PartialEq)]
+enum Unknowns {
+    NoneMet,
+    /// They count as harmless, so that none ever causes an error.
+    Met,
+    TheWorst,
 }
 
 impl<'a, 'd> Context<'a, 'd> {
     pub(crate) fn new(input: Input<'a, 'd>, body: &'a Body, cfg: &'a Cfg) -> Context<'a, 'd> {
         let order = cfg.reverse_postorder().into_iter().flat_map(|block| body.block_insts(block)).collect();
         let roots = (0..body.value_count()).map(Value::from_index).collect();
-        let mut cx = Context { input, body, cfg, order, roots, variables: FxHashMap::default() };
+        let mut cx = Context {
+            input,
+            body,
+            cfg,
+            order,
+            roots,
+            variables: FxHashMap::default(),
+            unknowns: Cell::new(Unknowns::NoneMet),
+        };
         for &id in &cx.order {
             let inst = &body[id];
             if let Some(source) = cx.aliased(inst) {
@@ -68,9 +88,27 @@ impl<'a, 'd> Context<'a, 'd> {
         self.ty(value).is_some_and(|ty| matches!(ty.kind(), TyKind::Box { .. }))
     }
 
-    /// A type that may or may not be Sendable counts as Sendable, so that it never causes an error.
     pub(crate) fn is_non_sendable(&self, ty: Option<Ty>) -> bool {
-        ty.is_some_and(|ty| matches!(self.input.types.sendability(ty), Sendability::NotSendable(_)))
+        let types = self.input.types;
+        match ty.map(|ty| types.sendability(ty)) {
+            Some(Sendability::NotSendable(_)) => true,
+            Some(Sendability::Sendable) => false,
+            Some(Sendability::Unknown) => self.fears_unknown(),
+            None => types.declarations().modules().missing().next().is_some() && self.fears_unknown(),
+        }
+    }
+
+    /// Whether to assume the worst of something unknown.
+    pub(crate) fn fears_unknown(&self) -> bool {
+        if self.unknowns.get() == Unknowns::NoneMet {
+            self.unknowns.set(Unknowns::Met);
+        }
+        self.unknowns.get() == Unknowns::TheWorst
+    }
+
+    /// From now on. Says whether that can make a difference.
+    pub(crate) fn assume_the_worst(&self) -> bool {
+        self.unknowns.replace(Unknowns::TheWorst) == Unknowns::Met
     }
 
     /// The value, the one that `step` finds behind its instruction, and so on.

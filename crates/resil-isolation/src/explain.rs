@@ -16,6 +16,12 @@ use crate::translate::{Cause, CrossingResult, Identity, Origin, Translation};
 const MAX_USES: usize = 3;
 const MAX_NESTING: usize = 8;
 
+pub(crate) struct Race {
+    pub(crate) finding: Finding,
+    /// The value that is sent, then those along its chain.
+    pub(crate) values: Vec<Value>,
+}
+
 pub(crate) struct Explainer<'a, 'd> {
     cx: &'a Context<'a, 'd>,
     translation: &'a Translation,
@@ -28,7 +34,7 @@ impl<'a, 'd> Explainer<'a, 'd> {
     }
 
     /// `None` for a violation that is no race, or that the programmer has taken on.
-    pub(crate) fn violation(&self, violation: &Violation) -> Option<Finding> {
+    pub(crate) fn violation(&self, violation: &Violation) -> Option<Race> {
         let (Violation::UseAfterSend { send: step, .. }
         | Violation::SendOfIsolated { send: step, .. }
         | Violation::NotDisconnected { step, .. }
@@ -57,10 +63,11 @@ impl<'a, 'd> Explainer<'a, 'd> {
         let along: Vec<Value> = std::iter::once(subject).chain(others).take(MAX_USES).collect();
         let telling = along.iter().min_by_key(|&&it| (self.names.is_closure(it), self.names.name(it).is_none()));
         finding.notes.extend(self.why_not_sendable(*telling?, origin.inst));
-        Some(finding)
+        let values = std::iter::once(subject).chain(chain.iter().filter_map(|link| self.value(link.to))).collect();
+        Some(Race { finding, values })
     }
 
-    pub(crate) fn crossing_result(&self, result: CrossingResult) -> Finding {
+    pub(crate) fn crossing_result(&self, result: CrossingResult) -> Race {
         let ty = self.names.swift_type(result.value).filter(|_| !self.names.is_closure(result.value));
         let text = message![
             self.names.describe_callee(&self.cx.body[result.call]),
@@ -71,7 +78,7 @@ impl<'a, 'd> Explainer<'a, 'd> {
         ];
         let mut finding = Finding::error("non-sendable-result", result.call, text);
         finding.notes.extend(self.why_not_sendable(result.value, result.call));
-        finding
+        Race { finding, values: vec![result.value] }
     }
 
     fn use_after_send(&self, send: Origin, sent: Value, uses: &[Use]) -> Option<Finding> {

@@ -5,19 +5,21 @@ mod captures;
 mod context;
 mod explain;
 mod names;
+mod preconcurrency;
 pub mod solver;
 mod symbols;
 mod translate;
+mod unjudged;
 
 pub use captures::Summary;
 use resil_analysis::{Cfg, Finding, Message, Symbols, message};
 use resil_ir::tables::Stage;
 use resil_ir::{AttrKind, Body, Function, FunctionType, Inst, InstId, Isolation, Opcode, Symbol, TypeAttrKind};
-use resil_types::{Types, ValueTypes};
+use resil_types::{FileImport, Types, ValueTypes};
 
 use crate::actors::Domain;
 use crate::context::Context;
-use crate::explain::Explainer;
+use crate::explain::{Explainer, Race};
 use crate::names::Names;
 use crate::solver::{Element, Op};
 use crate::translate::{Cause, Identity, translate};
@@ -37,6 +39,8 @@ pub struct Input<'a, 'd> {
     pub module: &'a dyn Neighbours,
     /// The `debug_value`, `alloc_box` or `alloc_stack` of each local that is declared `nonisolated(unsafe)`.
     pub unsafe_variables: &'a [InstId],
+    /// Those of the function's Swift file, if it is at hand. Otherwise all of its module's count.
+    pub imports: Option<&'a [FileImport]>,
 }
 
 /// The regions of a function, for display.
@@ -54,18 +58,27 @@ pub fn check(input: Input<'_, '_>) -> Vec<Finding> {
         return Vec::new();
     }
     with_context(input, |cx| {
-        let translation = translate(cx, &|name| input.module.summary(name));
-        let sends = translation.steps().any(|step| matches!(step.op, Op::Send { .. } | Op::RequireDisconnected(_)));
-        let violations = if sends { solver::solve(&translation.problem, cx.cfg) } else { Vec::new() };
-        if violations.is_empty() && translation.crossing_results.is_empty() {
-            return Vec::new();
-        }
-        let explainer = Explainer::new(cx, &translation);
-        let mut findings: Vec<Finding> = violations.iter().filter_map(|it| explainer.violation(it)).collect();
-        findings.extend(translation.crossing_results.iter().map(|&result| explainer.crossing_result(result)));
+        let mut findings: Vec<Finding> = races(cx).into_iter().map(|race| race.finding).collect();
         findings.dedup();
+        if cx.assume_the_worst() {
+            let warnings = unjudged::warnings(cx, &findings, races(cx));
+            findings.extend(warnings);
+        }
         findings
     })
+}
+
+fn races(cx: &Context<'_, '_>) -> Vec<Race> {
+    let translation = translate(cx, &|name| cx.input.module.summary(name));
+    let sends = translation.steps().any(|step| matches!(step.op, Op::Send { .. } | Op::RequireDisconnected(_)));
+    let violations = if sends { solver::solve(&translation.problem, cx.cfg) } else { Vec::new() };
+    if violations.is_empty() && translation.crossing_results.is_empty() {
+        return Vec::new();
+    }
+    let explainer = Explainer::new(cx, &translation);
+    let of_results = translation.crossing_results.iter().map(|&result| explainer.crossing_result(result));
+    let races = violations.iter().filter_map(|it| explainer.violation(it)).chain(of_results);
+    races.filter_map(|race| preconcurrency::excuse(cx, race)).collect()
 }
 
 /// What a closure does with its captures. It asks for no other summary, and does not read `unsafe_variables`.

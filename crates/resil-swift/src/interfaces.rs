@@ -109,9 +109,9 @@ impl Interfaces {
         }
         let printed = String::from_utf8_lossy(&output.stdout);
         let is_code = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with("//");
-        let mut text: String = printed.lines().filter(is_code).flat_map(|line| [line, "\n"]).collect();
-        let Some(answers) = probe::ask(&self.toolchain, module, &text, flags)? else { return Ok(None) };
-        text += &answers.extensions(module);
+        let declarations: String = printed.lines().filter(is_code).flat_map(|line| [line, "\n"]).collect();
+        let Some(answers) = probe::ask(&self.toolchain, module, &declarations, flags)? else { return Ok(None) };
+        let text = [answers.flags_comment(), &declarations, &answers.extensions(module)].concat();
         Ok(Some(Interface { text, inputs: answers.inputs }))
     }
 }
@@ -144,12 +144,4 @@ impl Search {
         let names = ["swiftmodule", "swiftinterface", "framework"].map(|extension| format!("{module}.{extension}"));
         self.folders.iter().any(|folder| names.iter().any(|name| folder.join(name).exists()))
     }
-}
-
-/// The compiler imports the module of `Regex` into every file, and does not print that.
-pub(crate) fn add_implicit_imports(mut sil: String) -> String {
-    if sil.contains("17_StringProcessing") {
-        sil += "\nimport _StringProcessing\n";
-    }
-    sil
 }

@@ -2,7 +2,9 @@
 //! packages file by file. This crate is internal to resil.
 
 mod cache;
+mod default_isolation;
 mod failure;
+mod implied;
 mod interfaces;
 mod loose;
 mod package;

@@ -8,7 +8,7 @@ use anyhow::Result;
 use resil_ide::{Diagnostic, Note};
 
 use crate::failure::Failure;
-use crate::interfaces::add_implicit_imports;
+use crate::implied;
 use crate::toolchain::Toolchain;
 
 /// The user's flags come after these, and the compiler takes the last of each.
@@ -31,7 +31,8 @@ pub fn compile_module(toolchain: &Toolchain, files: &[PathBuf], flags: &[OsStrin
     let first_file = files.first().map(|file| file.display().to_string()).unwrap_or_default();
     let failed = |failure: Failure| Box::new(failure.diagnostic("nothing was checked", &first_file));
     if has_sil(&output) {
-        let sil = String::from_utf8(output.stdout).map(add_implicit_imports);
+        let sil = String::from_utf8(output.stdout)
+            .map(|sil| implied::complete(sil, flags.iter().filter_map(|it| it.to_str())));
         return Ok(Compiled { sil: sil.map_err(|_| failed(Failure::not_utf8())), said });
     }
     let failure = Failure::of(&output);

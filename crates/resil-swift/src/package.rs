@@ -77,7 +77,13 @@ pub struct Report {
 
 impl Package {
     /// `root` and `focus` are real, absolute paths.
-    pub fn new(root: PathBuf, focus: Vec<PathBuf>, options: Options, toolchain: &Toolchain, cache: &Cache) -> Result<Package> {
+    pub fn new(
+        root: PathBuf,
+        focus: Vec<PathBuf>,
+        options: Options,
+        toolchain: &Toolchain,
+        cache: &Cache,
+    ) -> Result<Package> {
         let toolchain = toolchain.in_folder(&root);
         Ok(Package {
             swiftpm: SwiftPm::new(toolchain.clone(), cache, &root)?,
@@ -163,7 +169,7 @@ impl Package {
         for index in &selection.reported {
             progress(&format!("checking {}", plan.targets[*index].name));
             self.toolchain.runner().check()?;
-            self.check_target(plan, &compiled, &compiled[index], &mut report)?;
+            self.check_target(&compiled, &compiled[index], &mut report)?;
         }
         let has_failed = compiled.values().any(|target| target.failure.is_some());
         if let Some(failure) = build.failure.as_ref().filter(|_| !has_failed) {
@@ -208,7 +214,8 @@ impl Package {
             let mut jobs = Vec::new();
             for &index in selection.needed.iter().filter(|index| !done.contains_key(index)) {
                 let target = &plan.targets[index];
-                let dependencies: Option<Vec<&Compiled<'p>>> = target.dependencies.iter().map(|it| done.get(it)).collect();
+                let dependencies: Option<Vec<&Compiled<'p>>> =
+                    target.dependencies.iter().map(|it| done.get(it)).collect();
                 let Some(dependencies) = dependencies else { continue };
                 let is_emitted = |it: &&Compiled<'_>| self.emitted.get(&it.target.module) == Some(&it.interface);
                 let has_modules = dependencies.iter().all(is_emitted);
@@ -216,7 +223,8 @@ impl Package {
                 let store = &self.stores[&target.module];
                 jobs.push((index, Job { run: &run, target, store, dependencies, has_modules, has_dependents }));
             }
-            let results: Vec<(usize, Result<Compiled<'p>>)> = jobs.par_iter().map(|(at, job)| (*at, job.compile())).collect();
+            let results: Vec<(usize, Result<Compiled<'p>>)> =
+                jobs.par_iter().map(|(at, job)| (*at, job.compile())).collect();
             for compiled in results.iter().filter_map(|(_, result)| result.as_ref().ok()) {
                 self.ran_for.extend(compiled.ran_for.iter().cloned());
                 if is_built_now {
@@ -232,7 +240,6 @@ impl Package {
 
     fn check_target(
         &mut self,
-        plan: &Plan,
         all: &BTreeMap<usize, Compiled<'_>>,
         compiled: &Compiled<'_>,
         report: &mut Report,
@@ -251,7 +258,6 @@ impl Package {
             report.diagnostics.push(unchecked(target, &self.root));
         } else if let Some(units) = &compiled.units {
             let check = Check {
-                plan,
                 compiled,
                 units,
                 dependencies: target.dependencies.iter().map(|index| &all[index]).collect(),
@@ -260,7 +266,8 @@ impl Package {
                 is_live: self.is_live,
             };
             let mut for_one_run = None;
-            let loaded = if self.is_live { self.hosts.entry(target.module.clone()).or_default() } else { &mut for_one_run };
+            let loaded =
+                if self.is_live { self.hosts.entry(target.module.clone()).or_default() } else { &mut for_one_run };
             report.diagnostics.extend(check.run(loaded, is_wanted)?);
             report.activity.extend(loaded.as_mut().map(Loaded::take_activity));
         }

@@ -7,6 +7,7 @@ mod pattern;
 mod print;
 mod source_map;
 pub mod split;
+pub mod swift_source;
 pub mod tokens;
 pub mod unsafe_names;
 

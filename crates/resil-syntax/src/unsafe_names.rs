@@ -27,10 +27,10 @@ pub fn unsafe_names(source: &str) -> Vec<UnsafeName> {
     names
 }
 
-struct Token<'a> {
-    text: &'a str,
-    line: u32,
-    column: u32,
+pub(crate) struct Token<'a> {
+    pub(crate) text: &'a str,
+    pub(crate) line: u32,
+    pub(crate) column: u32,
 }
 
 fn add_declaration(tokens: &[Token], names: &mut Vec<UnsafeName>) {
@@ -64,7 +64,7 @@ fn is_in_word(character: char) -> bool {
 }
 
 /// Words, strings and single marks, without comments.
-fn tokens(source: &str) -> Vec<Token<'_>> {
+pub(crate) fn tokens(source: &str) -> Vec<Token<'_>> {
     let (mut tokens, mut offset, mut line, mut line_start) = (Vec::new(), 0, 1, 0);
     while let rest @ [first, ..] = &source.as_bytes()[offset..] {
         let (length, is_token) = match rest {

@@ -17,7 +17,7 @@ pub struct Parts<'a> {
 /// The namesakes of one top-level name.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Family {
-    /// At most one for each module, with the extensions and witness tables that are about it.
+    /// With the extensions and witness tables that are about each. Only private types give a module more than one.
     pub(crate) types: Vec<TypeDecl>,
     /// Functions and variables.
     pub(crate) values: Vec<Method>,
@@ -48,6 +48,8 @@ impl<'a> Meaning<'a> {
 /// How strong a claim a declaration has on a name, weakest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Precedence {
+    /// Another module's, and there of one file only.
+    Private,
     /// Only code that was inlined across modules can name it.
     Internal,
     UsableFromInline,
@@ -67,6 +69,8 @@ fn precedence(decl: &TypeDecl, viewer: Home) -> Precedence {
         Precedence::Public
     } else if decl.is_visible_outside() {
         Precedence::UsableFromInline
+    } else if decl.modifiers.is_private() {
+        Precedence::Private
     } else {
         Precedence::Internal
     }
@@ -190,8 +194,14 @@ impl Family {
         }
         if is_value(decl) {
             self.values.push(Method { name: root, ty: decl.ty, modifiers: decl.modifiers, home });
-        } else if is_type(decl) && !is_alias_of_namesake(decl) && self.types.iter().all(|known| known.home != home) {
-            self.types.push(TypeDecl::new(decl, root, home, provenance, List::EMPTY));
+        } else if is_type(decl) && !is_alias_of_namesake(decl) {
+            let new = TypeDecl::new(decl, root, home, provenance, List::EMPTY);
+            let is_another = |known: &TypeDecl| {
+                known.home != home || (known.modifiers.is_private() || new.modifiers.is_private()) && *known != new
+            };
+            if self.types.iter().all(is_another) {
+                self.types.push(new);
+            }
         }
     }
 
@@ -246,14 +256,19 @@ impl Family {
             Some(module) => self.in_module(module, modules),
             None => strongest(self.types.iter().filter(|it| fits(it) && has_nested(it)), written_in, modules),
         };
-        let home = outermost.declaration()?.home;
-        let mut found = self.types.iter_mut().find(|decl| decl.home == home)?;
+        let index = self.types.iter().position(|decl| outermost.is(decl))?;
+        let mut found = &mut self.types[index];
         for name in &subject.nested {
             let home = strongest(found.nested.iter().filter(|it| it.name == *name), written_in, modules);
             let home = home.declaration()?.home;
             found = found.nested.iter_mut().find(|it| it.name == *name && it.home == home)?;
         }
         Some(found)
+    }
+
+    /// Whether the name means a private type in some file of the own module, and so may mean another in the others.
+    pub fn has_private_type(&self) -> bool {
+        self.types.iter().any(|decl| decl.home == Home::Own && decl.modifiers.is_private())
     }
 
     /// What the bare name means in a module, if nothing about its use says otherwise.

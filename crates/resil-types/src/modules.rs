@@ -2,6 +2,7 @@
 
 use resil_ir::Symbol;
 use resil_ir::decl::{Decl, DeclKind};
+use resil_syntax::swift_source::FileImport;
 
 use crate::standard_library;
 
@@ -29,15 +30,20 @@ pub struct ModuleHeader {
     /// An interface puts a module before every name, and shows the layout of frozen types only.
     is_interface: bool,
     imports: Vec<Symbol>,
+    /// Those that any of its files imports with `@preconcurrency`.
+    preconcurrency: Vec<Symbol>,
+    /// Whether it is known to have been compiled with strict concurrency.
+    is_concurrency_checked: bool,
 }
 
 impl ModuleHeader {
     /// Reads the `import`s among `decls`.
     pub fn new<'a>(is_interface: bool, decls: impl IntoIterator<Item = &'a Decl>) -> ModuleHeader {
-        let mut imports = Vec::new();
+        let (mut imports, mut preconcurrency) = (Vec::new(), Vec::new());
         for import in decls.into_iter().filter(|decl| decl.kind == DeclKind::Import) {
             let module = import.name.split('.').next().unwrap_or_default();
             imports.push(Symbol::new(module));
+            preconcurrency.extend(import.modifiers.has("@preconcurrency").then(|| Symbol::new(module)));
             // Foundation exports it, and has no interface on Linux to say so.
             if module == "Foundation" {
                 imports.push(Symbol::new("FoundationEssentials"));
@@ -45,7 +51,14 @@ impl ModuleHeader {
         }
         imports.sort_unstable();
         imports.dedup();
-        ModuleHeader { is_interface, imports }
+        preconcurrency.sort_unstable();
+        preconcurrency.dedup();
+        ModuleHeader { is_interface, imports, preconcurrency, is_concurrency_checked: false }
+    }
+
+    #[must_use]
+    pub fn with_concurrency_checked(self, is_concurrency_checked: bool) -> ModuleHeader {
+        ModuleHeader { is_concurrency_checked, ..self }
     }
 }
 
@@ -103,6 +116,43 @@ impl Modules {
         self.imports.iter().filter(|it| it.header.is_some()).map(|it| it.name)
     }
 
+    /// The imports that have no text, nearest first.
+    pub fn missing(&self) -> impl Iterator<Item = Symbol> {
+        let lacks = |name: Symbol| self.import(name).is_some_and(|it| it.header.is_none());
+        let is_implied = move |name: Symbol| name == "FoundationEssentials" && lacks(Symbol::new("Foundation"));
+        let names = self.imports.iter().map(|it| it.name);
+        names.filter(move |&name| lacks(name) && !Home::Import(name).is_built_in() && !is_implied(name))
+    }
+
+    fn header(&self, home: Home) -> Option<&ModuleHeader> {
+        match home {
+            Home::Own => Some(&self.own),
+            Home::Import(name) => self.import(name)?.header.as_ref(),
+        }
+    }
+
+    pub(crate) fn is_concurrency_checked(&self, home: Home) -> bool {
+        home == Home::Own || home.is_standard() || self.header(home).is_some_and(|it| it.is_concurrency_checked)
+    }
+
+    /// Whether `importer` has the module `home` through a `@preconcurrency import`: of that module or, if there is none,
+    /// of one that leads to it. `file` narrows the importer's imports to those of one Swift file.
+    pub(crate) fn is_preconcurrency(&self, importer: Home, home: Home, file: Option<&[FileImport]>) -> bool {
+        let (Some(header), Home::Import(module)) = (self.header(importer), home) else { return false };
+        let is_marked = |name: Symbol| {
+            header.preconcurrency.contains(&name)
+                && file.is_none_or(|file| file.iter().any(|it| it.module == name && it.is_preconcurrency))
+        };
+        let is_direct = match file {
+            Some(file) => file.iter().any(|it| it.module == module),
+            None => header.imports.contains(&module) && module != "FoundationEssentials",
+        };
+        if is_direct || home.is_standard() {
+            return is_marked(module);
+        }
+        header.preconcurrency.iter().any(|&name| is_marked(name) && self.sees(Home::Import(name), home))
+    }
+
     pub(crate) fn own_name(&self) -> Option<Symbol> {
         self.own_name
     }
@@ -129,10 +179,7 @@ impl Modules {
     }
 
     pub(crate) fn is_interface(&self, home: Home) -> bool {
-        match home {
-            Home::Own => self.own.is_interface,
-            Home::Import(name) => self.import(name).and_then(|it| it.header.as_ref()).is_some_and(|it| it.is_interface),
-        }
+        self.header(home).is_some_and(|header| header.is_interface)
     }
 
     /// Whether a name written in `viewer` can refer to something in `home`.

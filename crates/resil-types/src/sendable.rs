@@ -8,7 +8,7 @@ use resil_ir::{Generics, Symbol, Ty, TyKind, TypeAttrKind};
 
 use crate::environment::last_name;
 use crate::resolve::Position;
-use crate::{Home, Provenance, Substitution, TypeDecl, Types, memoized};
+use crate::{Home, Leniency, Provenance, Substitution, TypeDecl, Types, memoized};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Sendability {
@@ -48,9 +48,6 @@ impl Sendability {
 fn no(reason: String) -> Sendability {
     NotSendable(reason.into())
 }
-
-/// Foundation has no interface file on Linux to read this from.
-const NOT_SENDABLE_IN_FOUNDATION: &str = include_str!("sendable_foundation.txt");
 
 impl Types<'_> {
     /// For a canonical SIL or Swift type. An address counts as what it points to.
@@ -130,28 +127,13 @@ impl Types<'_> {
             TyKind::Box { .. } => self.sendability(self.box_field(ty, 0)?),
             TyKind::Pack(elements) => Sendability::all(elements.into_iter().map(|element| self.sendability(element))),
             TyKind::Expansion(inner) | TyKind::Attributed(_, inner) => self.sendability(inner),
-            TyKind::Named { .. } if self.is_foundation_non_sendable(ty) => {
-                no(format!("Foundation's `{ty}` does not conform to `Sendable`"))
-            }
-            TyKind::Named { .. } => self.nominal_sendability(ty, self.declaration(ty)?)?,
+            TyKind::Named { .. } => match self.declaration(ty) {
+                Some(decl) => self.nominal_sendability(ty, decl)?,
+                None if self.foundation_verdict(ty)? => Sendable,
+                None => no(format!("Foundation's `{ty}` does not conform to `Sendable`")),
+            },
             _ => Sendable,
         })
-    }
-
-    /// Whether an undeclared name is that of a type or protocol in Foundation that is known not to be `Sendable`.
-    fn is_foundation_non_sendable(&self, ty: Ty) -> bool {
-        let TyKind::Named { parent, name, args } = *ty.kind() else { return false };
-        if !args.is_empty() || self.declaration(ty).is_some() {
-            return false;
-        }
-        let modules = ["Foundation", "FoundationEssentials", "Dispatch"];
-        let may_be_there = match parent {
-            Some(module) => module.as_plain_name().is_some_and(|module| modules.contains(&module.as_str())),
-            None => {
-                !self.is_ambiguous(name) && modules.iter().any(|it| self.modules().named(Symbol::new(it)).is_some())
-            }
-        };
-        may_be_there && NOT_SENDABLE_IN_FOUNDATION.lines().any(|line| name == line)
     }
 
     fn nominal_sendability(&self, ty: Ty, decl: &TypeDecl) -> Option<Sendability> {
@@ -178,7 +160,7 @@ impl Types<'_> {
         }
         let superclass = self.superclass(ty).map(|class| (class, self.sendability(class)));
         let is_isolated = self.global_actor(decl.modifiers, decl.home).is_some();
-        let may_be_sendable = |parent: &Ty| !self.is_foundation_non_sendable(*parent);
+        let may_be_sendable = |parent: &Ty| self.foundation_verdict(*parent) != Some(false);
         let has_unknown_parent = decl.may_inherit_more
             || decl.inherits.iter().any(|it| self.bounds_of_inheritance(ty, it).unknown.iter().any(may_be_sendable));
         let verdict = match decl.kind {
@@ -236,6 +218,14 @@ impl Types<'_> {
         worst_case.bindings.iter_mut().filter(|it| !is_required(it.0)).for_each(|it| it.1 = Ty::named("Any", &[]));
         let parts = fields.chain(cases).map(|(kind, name, written)| {
             let Some(written) = written else { return Unknown };
+            // A part whose module has yet to say what is `Sendable` does not count against the whole.
+            let is_excused = self.substitute_formal(written, &worst_case).is_some_and(|part| {
+                self.declaration(part).is_some_and(|it| it.home != decl.home)
+                    && self.leniency_in(part, decl.home, None) == Leniency::Silence
+            });
+            if is_excused {
+                return Sendable;
+            }
             let judge = |scope| self.substitute_formal(written, scope).map_or(Unknown, |part| self.sendability(part));
             let context = || format!("`{}` has the {kind} `{name}` of type `{written}`", decl.name);
             match judge(&scope) {

@@ -34,7 +34,12 @@ pub(crate) struct Unchecked {
 
 impl Packages {
     /// The packages that the paths are in, or that are in them. Flags for the compiler rule out all.
-    pub(crate) fn find(named: &[PathBuf], targets: &[String], swift: &Swift, format: DiagnosticFormat) -> Result<Packages> {
+    pub(crate) fn find(
+        named: &[PathBuf],
+        targets: &[String],
+        swift: &Swift,
+        format: DiagnosticFormat,
+    ) -> Result<Packages> {
         let mut focuses = BTreeMap::<PathBuf, Vec<PathBuf>>::new();
         for path in named.iter().filter(|_| swift.flags.swiftc_flags.is_empty()) {
             for (root, focus) in packages_at(path) {
@@ -83,7 +88,11 @@ impl Packages {
                 Err(error) if error.is::<Cancelled>() => return Err(error),
                 Err(error) => {
                     let diagnostic = recover(Unchecked { manifest: checked.package.root().join(MANIFEST), error })?;
-                    Report { diagnostics: vec![diagnostic], outside: checked.report.outside.clone(), ..Report::default() }
+                    Report {
+                        diagnostics: vec![diagnostic],
+                        outside: checked.report.outside.clone(),
+                        ..Report::default()
+                    }
                 }
             };
             let old = &checked.report;

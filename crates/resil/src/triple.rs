@@ -31,6 +31,10 @@ impl Triple {
     /// Greater is better. Declarations differ more between systems than between architectures.
     pub(crate) fn likeness(&self, other: &Triple) -> [bool; 3] {
         let is_same_system = self.system == other.system;
-        [is_same_system, is_same_system && self.environment == other.environment, self.architecture == other.architecture]
+        [
+            is_same_system,
+            is_same_system && self.environment == other.environment,
+            self.architecture == other.architecture,
+        ]
     }
 }

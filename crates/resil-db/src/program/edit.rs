@@ -126,8 +126,8 @@ pub(crate) fn requested_imports(db: &dyn Db) -> Vec<Symbol> {
 
 /// Has `loader` give the Swift files that a file's `loc`s name, those that were read before included.
 pub(crate) fn reload_sources(db: &mut dyn Db, file: FileId, loader: SourceLoader, changes: &mut Changes) {
-    for (path, names) in db.index().swift_sources.set_loader(file, loader) {
+    for (path, source) in db.index().swift_sources.set_loader(file, loader) {
         db.trigger_cancellation();
-        db.index().swift_sources.set(file, path, names, changes);
+        db.index().swift_sources.set(file, path, source, changes);
     }
 }

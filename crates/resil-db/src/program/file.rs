@@ -5,7 +5,7 @@ use std::sync::Arc;
 use resil_analysis::Symbols;
 use resil_ir::tables::{Scope, Stage};
 use resil_ir::{Function, Header, Member, Symbol};
-use resil_syntax::unsafe_names::UnsafeName;
+use resil_syntax::swift_source::SwiftSource;
 use resil_syntax::{self as syntax, SourceMap, Sources};
 
 use super::definitions::Definition;
@@ -20,7 +20,7 @@ use crate::source::parse::{header, parse};
 #[derive(Clone, Copy)]
 pub struct File<'db> {
     pub(crate) module: Module<'db>,
-    id: FileId,
+    pub(super) id: FileId,
 }
 
 impl<'db> File<'db> {
@@ -91,8 +91,8 @@ impl<'db> File<'db> {
         self.module.db.index().unique_symbols.get(self.module.reader(), self.id)
     }
 
-    /// The `nonisolated(unsafe)` locals of the Swift file that a `loc` names.
-    pub(crate) fn unsafe_names(self, path: Symbol) -> Arc<[UnsafeName]> {
+    /// The Swift file that a `loc` names, if it is at hand.
+    pub(crate) fn swift_source(self, path: Symbol) -> Option<Arc<SwiftSource>> {
         self.module.db.index().swift_sources.get(self.module.reader(), self.id, path)
     }
 }

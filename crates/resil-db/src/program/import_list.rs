@@ -35,6 +35,7 @@ impl<'db> Module<'db> {
             _ => &[] as &[Decl],
         });
         ModuleHeader::new(self.import.is_some_and(|import| import.is_interface), decls)
+            .with_concurrency_checked(self.import.is_some_and(|import| import.is_concurrency_checked))
     }
 }
 

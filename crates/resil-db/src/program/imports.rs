@@ -30,6 +30,7 @@ pub(super) struct Import {
     pub(super) name: Symbol,
     pub(super) module: ModuleId,
     pub(super) is_interface: bool,
+    pub(super) is_concurrency_checked: bool,
 }
 
 pub(super) struct Imports {
@@ -72,7 +73,7 @@ impl Imports {
     /// A module is split into items on the first lookup, and its items are parsed when they are asked for.
     pub(super) fn get(&self, reader: Reader<'_>, table: &DefinitionTable, name: Symbol) -> Option<Import> {
         if let Some(module) = self.bound.get(reader, name) {
-            return Some(Import { name, module, is_interface: false });
+            return Some(Import { name, module, is_interface: false, is_concurrency_checked: false });
         }
         let document = self.documents.entry(name).or_default().clone();
         document.get_or_init(|| {
@@ -90,11 +91,12 @@ impl Imports {
     }
 
     fn ask_loader(&self, name: Symbol, module: ModuleId) -> (Option<Import>, String) {
-        match (self.loader)(&name) {
-            Some(ModuleText::Sil(text)) => (Some(Import { name, module, is_interface: false }), text),
-            Some(ModuleText::Interface(text)) => (Some(Import { name, module, is_interface: true }), text),
-            None => (None, String::new()),
-        }
+        let (text, is_interface) = match (self.loader)(&name) {
+            Some(ModuleText::Sil(text)) => (text, false),
+            Some(ModuleText::Interface(text)) => (text, true),
+            None => return (None, String::new()),
+        };
+        (Some(Import { name, module, is_interface, is_concurrency_checked: is_concurrency_checked(&text) }), text)
     }
 
     pub(super) fn bind(&self, name: Symbol, module: Option<ModuleId>, changes: &mut Changes) {
@@ -126,4 +128,10 @@ impl Imports {
         table.splice(&document, &splice, changes);
         true
     }
+}
+
+/// An interface has the flags of its module in the comments at its top.
+fn is_concurrency_checked(text: &str) -> bool {
+    let mut flags = text.lines().take_while(|line| line.starts_with("// swift-"));
+    flags.any(|line| line.contains("-swift-version 6") || line.contains("-strict-concurrency=complete"))
 }

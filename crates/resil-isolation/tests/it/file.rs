@@ -96,7 +96,7 @@ impl<'a> File<'a> {
         let cfg = &Cfg::new(function.body.as_ref()?);
         let types = &Types::within(&self.module, function);
         let values = &ValueTypes::infer(function, types);
-        Some(run(Input { function, cfg, values, types, module: self, unsafe_variables: exempt }))
+        Some(run(Input { function, cfg, values, types, module: self, unsafe_variables: exempt, imports: None }))
     }
 
     /// Each finding with its notes, as `line: text`.

@@ -12,6 +12,9 @@ use crate::failure;
 use crate::stamp::Stamp;
 use crate::toolchain::Toolchain;
 
+const PLAIN: &str = "Plain.swift";
+const LENIENT: &str = "Lenient.swift";
+
 /// What the compiler says of a type that has no generic parameters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -23,6 +26,8 @@ pub enum Verdict {
 
 pub(super) struct Answers {
     types: Vec<(Subject, Verdict)>,
+    /// Whether the module was compiled with strict concurrency. `@preconcurrency import` then does not silence all.
+    is_concurrency_checked: bool,
     /// The files that the compiler read.
     pub(super) inputs: Vec<Stamp>,
 }
@@ -33,14 +38,21 @@ struct Subject {
     is_protocol: bool,
 }
 
-/// The lines before the first question. The last is one whose answer is known, which shows that the check ran.
-fn preamble(module: &str) -> [String; 4] {
-    [
-        format!("import `{module}`"),
-        "func resilNeeds<T: Swift.Sendable & ~Swift.Copyable>(_: T.Type) {}".to_owned(),
-        "class ResilControl {}".to_owned(),
-        "func resilControl() { resilNeeds(ResilControl.self) }".to_owned(),
-    ]
+/// The index of the line that asks about a class of the probe's own. The answer shows that the check ran.
+const CONTROL: usize = 2;
+
+/// A Swift file in which line `CONTROL + 1 + N` draws a complaint unless subject `N` is `Sendable`.
+fn questions(import: &str, subjects: &[Subject]) -> String {
+    let mut text = format!(
+        "{import}
+        private func needs<T: Swift.Sendable & ~Swift.Copyable>(_: T.Type) {{}}
+        private class Control {{ func ask() {{ needs(Control.self) }} }}\n"
+    );
+    for (index, subject) in subjects.iter().enumerate() {
+        let any = if subject.is_protocol { "any " } else { "" };
+        text += &format!("private func ask{index}() {{ needs(({any}{}).self) }}\n", subject.path);
+    }
+    text
 }
 
 /// The verdict on each type and protocol in the `interface` of a module of the toolchain, by its dotted name.
@@ -53,29 +65,31 @@ pub fn verdicts(toolchain: &Toolchain, module: &str, interface: &str) -> Result<
 pub(super) fn ask(toolchain: &Toolchain, module: &str, interface: &str, flags: &[String]) -> Result<Option<Answers>> {
     let mut subjects = Vec::new();
     collect(&parse_declarations(interface), module, &mut subjects);
-    let mut lines = preamble(module).to_vec();
-    let first_question = lines.len();
-    for (index, subject) in subjects.iter().enumerate() {
-        let any = if subject.is_protocol { "any " } else { "" };
-        lines.push(format!("func resil{index}() {{ resilNeeds(({any}{}).self) }}", subject.path));
-    }
+    let (first_question, line_count) = (CONTROL + 1, CONTROL + 1 + subjects.len());
 
+    // The second file asks the same after a `@preconcurrency import`.
     let folder = tempfile::tempdir()?;
-    let (source, dependencies) = (folder.path().join("Probe.swift"), folder.path().join("Probe.d"));
-    fs::write(&source, lines.join("\n"))?;
-    let action = "-frontend -typecheck -swift-version 6 -parse-as-library -module-name ResilProbe -diagnostic-style llvm";
-    let files = [source.as_os_str(), "-emit-dependencies-path".as_ref(), dependencies.as_os_str()];
+    let [plain, lenient, dependencies] = [PLAIN, LENIENT, "Probe.d"].map(|name| folder.path().join(name));
+    fs::write(&plain, questions(&format!("import `{module}`"), &subjects))?;
+    fs::write(&lenient, questions(&format!("@preconcurrency import `{module}`"), &subjects))?;
+    let action =
+        "-frontend -typecheck -swift-version 6 -parse-as-library -module-name ResilProbe -diagnostic-style llvm";
+    let files = [plain.as_os_str(), lenient.as_os_str(), "-emit-dependencies-path".as_ref(), dependencies.as_os_str()];
     let words = action.split(' ').chain(flags.iter().map(String::as_str)).map(AsRef::as_ref);
     let output = toolchain.swiftc(words.chain(files))?;
 
-    let by_line = read_verdicts(&String::from_utf8_lossy(&output.stderr), lines.len());
-    if by_line[first_question - 1] != Some(Verdict::NotSendable) {
+    let said = String::from_utf8_lossy(&output.stderr);
+    let by_line = read_verdicts(&said, PLAIN, line_count);
+    if by_line[CONTROL] != Some(Verdict::NotSendable) {
         return Ok(None);
     }
+    let is_concurrency_checked =
+        read_verdicts(&said, LENIENT, line_count)[first_question..].contains(&Some(Verdict::NotSendable));
     let answered = subjects.into_iter().zip(&by_line[first_question..]);
     let types = answered.filter_map(|(subject, verdict)| Some((subject, (*verdict)?))).collect();
     let read = prerequisites(&fs::read_to_string(dependencies)?).into_iter().map(|path| toolchain.absolute(path));
-    Ok(Some(Answers { types, inputs: read.filter(|path| *path != source).map(Stamp::of).collect() }))
+    let inputs = read.filter(|path| !path.starts_with(folder.path())).map(Stamp::of).collect();
+    Ok(Some(Answers { types, is_concurrency_checked, inputs }))
 }
 
 fn collect(decls: &[Decl], outer: &str, subjects: &mut Vec<Subject>) {
@@ -91,12 +105,12 @@ fn collect(decls: &[Decl], outer: &str, subjects: &mut Vec<Subject>) {
 }
 
 /// A line that draws no complaint names a `Sendable` type. One with an error about anything else tells nothing.
-fn read_verdicts(said: &str, line_count: usize) -> Vec<Option<Verdict>> {
+fn read_verdicts(said: &str, name: &str, line_count: usize) -> Vec<Option<Verdict>> {
     let mut verdicts = vec![Some(Verdict::Sendable); line_count];
     for line in said.lines() {
         let error = line.split_once(": error: ");
         let Some((place, message)) = error.or_else(|| line.split_once(": warning: ")) else { continue };
-        let position = failure::position(place).filter(|(file, ..)| file.ends_with("Probe.swift"));
+        let position = failure::position(place).filter(|(file, ..)| file.ends_with(name));
         let index = position.and_then(|(_, line, _)| (line as usize).checked_sub(1));
         let Some(verdict) = index.and_then(|index| verdicts.get_mut(index)) else { continue };
         if message.contains("to 'Sendable' is unavailable") {
@@ -118,6 +132,11 @@ fn prerequisites(rules: &str) -> Vec<String> {
 }
 
 impl Answers {
+    /// The line with which an interface says how it was compiled.
+    pub(super) fn flags_comment(&self) -> &'static str {
+        if self.is_concurrency_checked { "// swift-module-flags: -strict-concurrency=complete\n" } else { "" }
+    }
+
     /// Extensions that state the verdicts. A type that is merely not `Sendable` needs none.
     pub(super) fn extensions(&self, module: &str) -> String {
         let mut text = format!("// What the compiler says of the types of {module}.\n");

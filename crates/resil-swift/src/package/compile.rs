@@ -216,7 +216,8 @@ impl<'p> Job<'_, 'p> {
         let units: Vec<Option<Arc<Unit>>> = sources.par_iter().map(|source| self.store.unit(&source.path)).collect();
         // Nearly all files read the same modules.
         let mut stamps = BTreeMap::<PathBuf, Stamp>::new();
-        let mut is_current = |old: &Stamp| stamps.entry(old.path.clone()).or_insert_with(|| Stamp::of(&old.path)) == old;
+        let mut is_current =
+            |old: &Stamp| stamps.entry(old.path.clone()).or_insert_with(|| Stamp::of(&old.path)) == old;
         let mut states = Vec::new();
         for (source, unit) in sources.iter().zip(units) {
             states.push(match unit {

@@ -43,9 +43,16 @@ impl Checking {
         let is_strict = |flag: &String| flag == "-strict-concurrency=complete" || flag == "-warn-concurrency";
         let is_strict_feature = |pair: &[String]| {
             matches!(pair[0].as_str(), "-enable-upcoming-feature" | "-enable-experimental-feature")
-                && matches!(pair[1].as_str(), "StrictConcurrency" | "StrictConcurrency=complete" | "RegionBasedIsolation")
+                && matches!(
+                    pair[1].as_str(),
+                    "StrictConcurrency" | "StrictConcurrency=complete" | "RegionBasedIsolation"
+                )
         };
-        if flags.iter().any(is_strict) || flags.windows(2).any(is_strict_feature) { Checking::Warnings } else { Checking::Off }
+        if flags.iter().any(is_strict) || flags.windows(2).any(is_strict_feature) {
+            Checking::Warnings
+        } else {
+            Checking::Off
+        }
     }
 
     /// The comment with which an interface says so.

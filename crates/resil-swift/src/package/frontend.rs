@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use super::references::References;
 use crate::cache::Cache;
 use crate::failure::Failure;
-use crate::interfaces::add_implicit_imports;
+use crate::implied;
 use crate::toolchain::Toolchain;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -61,7 +61,8 @@ impl Frontend<'_> {
 
         let mut emitted = Vec::new();
         for (index, file) in files.iter().enumerate() {
-            let (Ok(sil), Ok(references)) = (fs::read(output_file(index, "sil")), fs::read(output_file(index, "swiftdeps")))
+            let (Ok(sil), Ok(references)) =
+                (fs::read(output_file(index, "sil")), fs::read(output_file(index, "swiftdeps")))
             else {
                 return Ok(Err(Failure::of(&output)));
             };
@@ -69,7 +70,8 @@ impl Frontend<'_> {
             let references = References::parse(&references).with_context(|| {
                 format!("the compiler's list of what {} uses is not as resil knows it from Swift 6.2", file.display())
             })?;
-            emitted.push(Emitted { sil: add_implicit_imports(sil), references });
+            let sil = implied::complete(sil, self.command.iter().map(String::as_str));
+            emitted.push(Emitted { sil, references });
         }
         Ok(Ok(emitted))
     }

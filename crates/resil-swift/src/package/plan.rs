@@ -7,13 +7,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
-use super::flags::{self, Checking};
+use super::flags;
 
 pub(super) struct Plan {
     /// Those whose sources are in the package's folder, each after its dependencies.
     pub(super) targets: Vec<Target>,
-    /// How strictly each module of the build is checked, those of dependencies too.
-    pub(super) checking: BTreeMap<String, Checking>,
     /// The folders of the local packages that the package depends on, outside its own.
     pub(super) neighbours: BTreeSet<PathBuf>,
     /// The sources of macros and plugins' tools, if any target uses one.
@@ -131,7 +129,6 @@ impl Plan {
         let tools = commands.values().filter(|command| command.is_tool() && (has_macros || has_generated_sources));
         Ok(Plan {
             targets,
-            checking: commands.values().map(|it| (it.module_name.clone(), Checking::of(&it.other_arguments))).collect(),
             neighbours: outside.filter_map(|source| package_around(source)).collect(),
             tool_sources: tools.flat_map(|command| command.sources.clone()).collect(),
             has_generated_sources,
@@ -195,7 +192,8 @@ fn target_name(key: &str, module: &str) -> String {
 
 /// SwiftPM keeps it in a file that every command depends on.
 fn compiler_version(command: &Command) -> String {
-    let is_version = |path: &&Path| path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"swift-version"));
+    let is_version =
+        |path: &&Path| path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"swift-version"));
     let file = command.inputs.iter().map(|input| input.name.as_path()).find(is_version);
     file.map(|file| format!("{}: {}", file.display(), fs::read_to_string(file).unwrap_or_default())).unwrap_or_default()
 }

@@ -1,6 +1,6 @@
 //! Checks the SIL of one target's files for data races, unless nothing that a check reads has changed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,7 +10,6 @@ use resil_ide::{Activity, Checks, Diagnostic, FileId, Host, Loader, ModuleId, Mo
 
 use super::compile::{Compiled, Restart};
 use super::flags::Checking;
-use super::plan::Plan;
 use super::store::Store;
 use super::unit::{Source, Unit};
 use crate::SIL_NAME;
@@ -30,7 +29,6 @@ pub(super) struct Loaded {
 }
 
 pub(super) struct Check<'a> {
-    pub(super) plan: &'a Plan,
     pub(super) compiled: &'a Compiled<'a>,
     pub(super) units: &'a [Arc<Unit>],
     pub(super) dependencies: Vec<&'a Compiled<'a>>,
@@ -53,7 +51,8 @@ impl Check<'_> {
         let around = fingerprint((imports, declarations(self.units), self.compiled.checking));
         let key = |source: &Source, unit: &Unit| fingerprint((around, source.fingerprint, unit.sil));
         let files = self.compiled.sources.iter().zip(self.units).filter(|(source, _)| wanted(&source.path));
-        let mut found: Vec<_> = files.map(|(it, unit)| (it, unit, self.store.findings(&it.path, key(it, unit)))).collect();
+        let mut found: Vec<_> =
+            files.map(|(it, unit)| (it, unit, self.store.findings(&it.path, key(it, unit)))).collect();
 
         if found.iter().any(|(.., findings)| findings.is_none()) {
             loaded.take_if(|loaded| loaded.imports != imports);
@@ -89,8 +88,9 @@ impl Check<'_> {
     }
 
     fn imports(&self) -> Fingerprint {
-        let state = |it: &&Compiled<'_>| (it.units.as_deref().map_or(it.interface, declarations), it.checking);
-        let externals: std::collections::BTreeSet<Fingerprint> =
+        let state =
+            |it: &&Compiled<'_>| (it.units.as_deref().map_or(it.interface, declarations), fingerprint(&it.command));
+        let externals: BTreeSet<Fingerprint> =
             self.units.iter().flat_map(|unit| &unit.externals).map(fingerprint).collect();
         fingerprint((self.dependencies.iter().map(state).collect::<Vec<_>>(), externals, &self.compiled.command))
     }
@@ -104,17 +104,18 @@ impl Check<'_> {
 
     /// The package's own targets show all their declarations. The toolchain gives the public ones of any other module.
     fn loader(&self, import_error: Arc<Mutex<Option<anyhow::Error>>>) -> Loader {
-        let own = self.dependencies.iter().filter_map(|it| Some((it.target.module.clone(), it.units.clone()?)));
-        let own: BTreeMap<String, Vec<Arc<Unit>>> = own.collect();
-        let (checking, interfaces) = (self.plan.checking.clone(), self.interfaces.clone());
+        let mut own = BTreeMap::new();
+        for Compiled { target, units, .. } in &self.dependencies {
+            own.extend(units.clone().map(|units| (target.module.clone(), (Checking::of(&target.flags), units))));
+        }
+        let interfaces = self.interfaces.clone();
         Box::new(move |module| {
-            let flags = checking.get(module).map_or("", |checking| checking.as_comment());
-            if let Some(units) = own.get(module) {
+            if let Some((checking, units)) = own.get(module) {
                 let outlines = units.iter().map(|unit| unit.outline.text.as_str());
-                return Some(ModuleText::Sil([flags].into_iter().chain(outlines).collect()));
+                return Some(ModuleText::Sil([checking.as_comment()].into_iter().chain(outlines).collect()));
             }
             match interfaces.get(module) {
-                Ok(text) => Some(ModuleText::Interface(flags.to_owned() + &text?)),
+                Ok(text) => text.map(ModuleText::Interface),
                 Err(error) => {
                     *import_error.lock() = Some(error);
                     None

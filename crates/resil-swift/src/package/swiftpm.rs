@@ -108,7 +108,9 @@ impl SwiftPm {
 
     fn run(&self, goal: &Goal<'_>) -> Result<Option<Failure>> {
         let workspace = self.write_workspace().with_context(|| self.cache.unwritable())?;
-        let mut common: Vec<OsString> = vec!["build".into(), "--experimental-prepare-for-indexing".into()];
+        // This emits modules without compiling bodies. With lazy type checking they would lack inferred isolation.
+        let action = ["build", "--experimental-prepare-for-indexing", "--experimental-prepare-for-indexing-no-lazy"];
+        let mut common = action.map(OsString::from).to_vec();
         common.extend(["--scratch-path".into(), self.scratch().into()]);
         common.extend(["--multiroot-data-file".into(), workspace.into()]);
         let choices: Vec<Vec<&str>> = match goal {
@@ -176,7 +178,8 @@ fn explanation(failure: &Failure) -> String {
 /// Removes what is kept for packages that are gone.
 fn remove_orphans(packages: &Path) {
     for entry in packages.read_dir().into_iter().flatten().flatten() {
-        if fs::read_to_string(entry.path().join(OWNER)).is_ok_and(|root| !root.is_empty() && !Path::new(&root).exists()) {
+        if fs::read_to_string(entry.path().join(OWNER)).is_ok_and(|root| !root.is_empty() && !Path::new(&root).exists())
+        {
             let _ = fs::remove_dir_all(entry.path());
         }
     }

@@ -283,7 +283,8 @@ impl Watch {
         }
         let (compiled, more_activity) = self.packages.take_work();
         let activity = self.host.take_activity();
-        let mut revision = Revision { number: self.number, elapsed: started.elapsed(), activity, compiled, diagnostics };
+        let mut revision =
+            Revision { number: self.number, elapsed: started.elapsed(), activity, compiled, diagnostics };
         for activity in more_activity {
             revision.add_activity(activity);
         }

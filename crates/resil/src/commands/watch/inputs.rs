@@ -21,7 +21,14 @@ impl Inputs {
     pub(super) fn new(named: &[PathBuf], output: Option<&Path>) -> Inputs {
         let (named_folders, named_files) = named.iter().cloned().partition(|path| path.is_dir());
         let output = output.map(Path::to_owned);
-        Inputs { named_files, named_folders, output, files: BTreeMap::new(), folders: BTreeSet::new(), known: BTreeSet::new() }
+        Inputs {
+            named_files,
+            named_folders,
+            output,
+            files: BTreeMap::new(),
+            folders: BTreeSet::new(),
+            known: BTreeSet::new(),
+        }
     }
 
     pub(super) fn files(&self) -> &BTreeMap<PathBuf, Vec<PathBuf>> {
@@ -53,7 +60,6 @@ impl Inputs {
     /// Whether a change at the absolute `path` could change the files or their text.
     pub(super) fn is_affected_by(&self, path: &Path) -> bool {
         let in_folder = path.parent().is_some_and(|parent| self.folders.contains(parent));
-        in_folder && (paths::is_input(path) || path.is_dir())
-            || paths::at_or_under(&self.known, path).next().is_some()
+        in_folder && (paths::is_input(path) || path.is_dir()) || paths::at_or_under(&self.known, path).next().is_some()
     }
 }
