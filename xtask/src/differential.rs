@@ -60,6 +60,7 @@ pub(crate) fn run(toolchain: Toolchain) -> Result<()> {
     for source in swift_files("isolation")? {
         tally.record(&name(&source), compare_isolation(&toolchain, &source));
     }
+    tally.record("package/Nursery", toolchain.run_package_tests());
     for folder in PROGRAM_FOLDERS {
         for source in swift_files(folder)? {
             for (form, flags) in FORMS {

@@ -89,12 +89,10 @@ impl<'a, 'd> Context<'a, 'd> {
     }
 
     pub(crate) fn is_non_sendable(&self, ty: Option<Ty>) -> bool {
-        let types = self.input.types;
-        match ty.map(|ty| types.sendability(ty)) {
+        match ty.map(|ty| self.input.types.sendability(ty)) {
             Some(Sendability::NotSendable(_)) => true,
             Some(Sendability::Sendable) => false,
-            Some(Sendability::Unknown) => self.fears_unknown(),
-            None => types.declarations().modules().missing().next().is_some() && self.fears_unknown(),
+            Some(Sendability::Unknown) | None => self.fears_unknown(),
         }
     }
 

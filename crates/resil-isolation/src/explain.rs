@@ -41,7 +41,11 @@ impl<'a, 'd> Explainer<'a, 'd> {
         | Violation::ActorsMet { step, .. }) = *violation;
         let origin = self.translation.origin(step);
         let subject = origin.subject?;
-        if self.translation.unchecked.contains(&self.translation.element(subject)?) {
+        let is_unchecked = |element: Element| self.translation.unchecked.contains(&element);
+        // An indirect `sending` result is judged by what is stored into it.
+        let stored = self.cx.body[origin.inst].operand(0).filter(|_| origin.cause == Cause::SendingResult);
+        let stored = stored.and_then(|value| self.translation.element(value));
+        if is_unchecked(self.translation.element(subject)?) || stored.is_some_and(is_unchecked) {
             return None;
         }
         let mut finding = match violation {

@@ -36,9 +36,7 @@ fn unknown_type(cx: &Context<'_, '_>, value: Value) -> Option<Ty> {
 fn remedy(cx: &Context<'_, '_>) -> Message {
     let missing: Vec<String> = cx.input.types.declarations().modules().missing().map(|it| format!("`{it}`")).collect();
     match missing.as_slice() {
-        [] => {
-            ": a type's declaration is not in the SIL or in the Swift file beside it, or two types have its name".into()
-        }
+        [] => ": a declaration is missing, or two types have one name".into(),
         [one] => format!(": the module {one} was not found; supply its SIL or .swiftinterface with `-I DIR`").into(),
         _ => format!(
             ": the modules {} were not found; supply their SIL or .swiftinterface with `-I DIR`",

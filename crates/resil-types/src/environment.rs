@@ -300,6 +300,25 @@ impl<'a> Types<'a> {
         }
     }
 
+    /// What a member type is known to be under its longer names. `S.Failure` is an `Error` because
+    /// `S.AsyncIterator.Failure` is.
+    pub(crate) fn bounds_of_longer_names(&self, ty: Ty) -> Bounds<'a> {
+        let mut bounds = Bounds::default();
+        for (base, path) in cuts(ty).take(LONGEST_RULE) {
+            let of_base = self.bounds(base);
+            let equations = of_base.equations.get_or_init(|| self.equations(&of_base));
+            for [first, second] in equations.paths.iter().filter(|pair| pair.contains(&path)) {
+                let other = if *first == path { second } else { first };
+                let Some((&last, before)) = other.split_last() else { continue };
+                let parent = before.iter().try_fold(base, |ty, &name| self.member_type(ty, name, List::EMPTY));
+                if let Some(parent) = parent.filter(|&parent| self.is_dependent(parent)) {
+                    self.add_inherited_bounds(&mut bounds, parent.member(last));
+                }
+            }
+        }
+        bounds
+    }
+
     pub(crate) fn add_bound(&self, bounds: &mut Bounds<'a>, constraint: Ty, scope: &Substitution) {
         self.step(|| {
             let Some(constraint) = self.resolve(constraint, scope, Position::Constraint) else {

@@ -21,7 +21,7 @@ impl<'a> WithLocalTypes<'a> {
         let types = Types::new(outer, Generics::EMPTY);
         let mut decls = decls.to_vec();
         for decl in decls.iter_mut().filter(|it| it.kind != DeclKind::Actor && !it.modifiers.has("nonisolated")) {
-            let parents = decl.inherits.into_iter().filter_map(|ty| types.declaration(types.canonical(ty)));
+            let parents = decl.inherits.into_iter().filter_map(|ty| types.declaration_at(ty.path()?));
             let mut protocols = parents.filter(|parent| parent.kind == DeclKind::Protocol);
             let inherited = protocols.find_map(|protocol| types.global_actor(protocol.modifiers, protocol.home));
             let by_default = || {

@@ -96,8 +96,10 @@ impl Types<'_> {
             _ if is_bare_existential || self.is_dependent(ty) || matches!(ty.kind(), TyKind::Existential(_)) => {
                 let bounds = self.bounds(ty);
                 let of_superclass = bounds.superclass.map(|class| self.sendability(class));
+                let sendable = self.standard("Sendable", &[]);
                 match *ty.kind() {
-                    _ if bounds.has(self.standard("Sendable", &[])) || of_superclass == Some(Sendable) => Sendable,
+                    _ if bounds.has(sendable) || of_superclass == Some(Sendable) => Sendable,
+                    _ if self.is_dependent(ty) && self.bounds_of_longer_names(ty).has(sendable) => Sendable,
                     _ if !bounds.unknown.is_empty() || of_superclass == Some(Unknown) => Unknown,
                     TyKind::Opened { existential, .. } => self.sendability(existential),
                     _ if self.is_dependent(ty) => {

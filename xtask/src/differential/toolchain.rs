@@ -57,6 +57,17 @@ impl Toolchain {
         }
     }
 
+    /// The tests of packages, with this toolchain in place of its recorded answers.
+    pub(super) fn run_package_tests(&self) -> Result<()> {
+        let is_bare = self.swiftc.components().count() == 1;
+        let swiftc = if is_bare { self.swiftc.clone() } else { std::path::absolute(&self.swiftc)? };
+        let mut tests = Command::new(env!("CARGO"));
+        tests.args(["test", "--quiet", "--package", "resil", "--test", "it", "packages::"]);
+        let status = tests.current_dir(crate::repository()).env("RESIL_TEST_SWIFTC", swiftc).status()?;
+        ensure!(status.success(), "the tests fail");
+        Ok(())
+    }
+
     fn swiftc(&self, source: &Path, flags: &str) -> Command {
         let mut command = Command::new(&self.swiftc);
         command.arg(source).args(["-module-name", "main"]).args(flags.split_whitespace());

@@ -61,7 +61,7 @@ fn verify(db: &dyn Db, item: Item) -> Option<Vec<Finding>> {
         cfg: cfg(db, version)?,
         dominators: dominators(db, version)?,
         values: types(db, version)?,
-        types: &Types::within(&file.module, function),
+        types: &Types::within(&file, function),
         module: &file,
     }))
 }

@@ -27,7 +27,7 @@ pub fn dominators(db: &dyn Db, version: Version) -> Option<Dominators> {
 pub fn types(db: &dyn Db, version: Version) -> Option<ValueTypes> {
     let _span = running(db, "types", || version.label(db));
     let function = version.function(db).filter(|function| function.body.is_some())?;
-    Some(ValueTypes::infer(function, &Types::within(&version.file(db).module, function)))
+    Some(ValueTypes::infer(function, &Types::within(&version.file(db), function)))
 }
 
 /// The callees of each call site.

@@ -143,7 +143,7 @@ impl<'a> Context<'a> {
 
 impl Program for Context<'_> {
     fn declarations(&self) -> &dyn Declarations {
-        &self.file.module
+        &self.file
     }
 
     fn tables(&self) -> &dyn MethodTables {

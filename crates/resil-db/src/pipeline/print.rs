@@ -39,7 +39,7 @@ impl Printed {
     ) -> Printed {
         let no_map = SourceMap::default();
         let (item_text, map) = written.unwrap_or(("", &no_map));
-        let types = Types::within(&file.module, function);
+        let types = Types::within(&file, function);
         let values = print_types.then(|| ValueTypes::infer(function, &types));
         let type_of = |value| {
             let ty = values.as_ref()?.ty(value)?;

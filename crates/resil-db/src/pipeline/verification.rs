@@ -101,7 +101,7 @@ fn verify(
     let cfg = &Cfg::new(function.body.as_ref()?);
     let _span = running(db, "verify", || label(&definition));
     let file = File::new(db, stage.file, member.node(stage.file));
-    let types = &Types::within(&file.module, function);
+    let types = &Types::within(&file, function);
     let (dominators, values) = (&Dominators::new(cfg), &ValueTypes::infer(function, types));
     let module = &AfterStage { stage, file };
     let mut errors = resil_analysis::verify(VerifyInput { function, cfg, dominators, values, types, module });

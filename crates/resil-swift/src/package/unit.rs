@@ -61,7 +61,10 @@ impl Outline {
             text += item;
         }
         let mentioned = declarations.iter().flat_map(|declaration| words(declaration)).collect();
-        Outline { text, imports, declarations: fingerprint(declarations), declared, mentioned }
+        // How accessors are printed depends on which of them the compiler has needed.
+        let is_accessor = |word: &&str| matches!(*word, "get" | "set" | "_read" | "_modify");
+        let spelled = declarations.iter().flat_map(|it| it.split_whitespace()).filter(|word| !is_accessor(word));
+        Outline { text, imports, declarations: fingerprint(spelled.collect::<Vec<_>>()), declared, mentioned }
     }
 }
 

@@ -164,7 +164,9 @@ impl Tokens<'_> {
         let first = first + usize::from(self.text(first) == "-");
         let line = self.tokens.get(first)?.line;
         let ends_after = |last: usize| match self.tokens.get(last + 1) {
-            Some(next) => matches!(next.text, ";" | "}") || next.line > self.tokens[last].line && next.text != ".",
+            Some(next) => {
+                matches!(next.text, ";" | "}" | ",") || next.line > self.tokens[last].line && next.text != "."
+            }
             None => true,
         };
         let is_number = |index: usize| self.text(index).starts_with(|it: char| it.is_ascii_digit());

@@ -2,8 +2,6 @@
 #![cfg(unix)]
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
-use std::process::Command;
 
 use expect_test::expect;
 use serde_json::Value;
@@ -27,10 +25,7 @@ fn shop() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("Shop.swift", SWIFT);
     sandbox.write("output", SIL);
-    // Another test's child could inherit a file that this process has open for writing, and then it cannot be run.
-    sandbox.write("script", COMPILER);
-    assert!(Command::new("cp").arg(sandbox.path("script")).arg(sandbox.path("swiftc")).status().unwrap().success());
-    fs::set_permissions(sandbox.path("swiftc"), fs::Permissions::from_mode(0o755)).unwrap();
+    sandbox.write_program("swiftc", COMPILER);
     sandbox
 }
 
@@ -124,10 +119,10 @@ fn swift_files_are_compiled_together() {
     }
     expect![[r#"
         -emit-silgen -wmo -Xllvm -sil-print-debuginfo -swift-version 6 -module-name main -parse-as-library Shop.swift App/A.swift -swift-version 5
-        -emit-silgen -wmo -Xllvm -sil-print-debuginfo -swift-version 6 -module-name main Tool/main.swift ./@odd.swift
+        -emit-silgen -wmo -Xllvm -sil-print-debuginfo -swift-version 6 -module-name main Tool/main.swift FOLDER/@odd.swift
         -emit-silgen -wmo -Xllvm -sil-print-debuginfo -swift-version 6 -module-name main -parse-as-library script.swift
         -emit-silgen -wmo -Xllvm -sil-print-debuginfo -swift-version 6 -module-name main script.swift
-    "#]].assert_eq(&sandbox.read("calls"));
+    "#]].assert_eq(&sandbox.read("calls").replace(&sandbox.real_path(), "FOLDER"));
 }
 
 #[test]
@@ -259,4 +254,56 @@ fn show_regions() {
           line 11: apply  [{0}]
         {"function":"twice","name":null,"regions":{"elements":["`%item`"],"steps":[{"instruction":"%item = apply","line":9,"partition":"[(0)]"},{"instruction":"apply","line":10,"partition":"[{0}]"},{"instruction":"apply","line":11,"partition":"[{0}]"}]}}
     "#]].assert_eq(&shown.concat());
+}
+
+#[test]
+fn a_failure_names_an_error_without_a_position_and_the_way_to_swift_5() {
+    let sandbox = shop();
+    sandbox.write("errors", "<unknown>:0: error: unable to load the standard library\n");
+    let unplaced = with_compiler(&sandbox, "./swiftc", "check --format short Shop.swift");
+    let script = "#!/bin/sh\ncase \"$*\" in *'version 5'*) cat output;; *) echo 'Shop.swift:1:5: error: unsafe' >&2; exit 1;; esac";
+    sandbox.write_program("strict", script);
+    let strict = with_compiler(&sandbox, "./strict", "check --format short Shop.swift");
+    expect![[r#"
+        Shop.swift:1:1: error: the Swift compiler failed, so nothing was checked: unable to load the standard library [swiftc-failed]
+        Shop.swift:1:5: error: the Swift compiler failed, so nothing was checked: unsafe [swiftc-failed]
+        Shop.swift:1:5: note: this compiles in Swift 5 mode; to check it so, add `-- -swift-version 5 -strict-concurrency=complete`
+    "#]].assert_eq(&(unplaced.stdout + &strict.stdout));
+}
+
+#[test]
+fn a_lone_file_that_compiles_only_as_a_script_is_one() {
+    let sandbox = shop();
+    let script = "#!/bin/sh\ncase \"$*\" in *-parse-as-library*) echo 'Shop.swift:1:1: error: any' >&2; exit 1;; esac; cat output";
+    sandbox.write_program("scripts", script);
+    let run = with_compiler(&sandbox, "./scripts", "check --format json Shop.swift");
+    assert_eq!((swift_lines(&run).len(), run.stderr.as_str()), (2, ""));
+}
+
+/// It opens a pipe, so that the test can tell when it has started and when it, and its child, have ended.
+const HANGING_COMPILER: &str = "#!/bin/sh
+if grep -q hang Shop.swift; then exec 3>alive; sleep 600; fi
+cat output";
+
+#[test]
+fn a_hanging_compiler_ends_with_a_newer_save_and_with_watch() {
+    let sandbox = shop();
+    sandbox.write_program("hanging", HANGING_COMPILER);
+    assert!(std::process::Command::new("mkfifo").arg(sandbox.path("alive")).status().unwrap().success());
+    let mut watch = Watch::of(sandbox.command("watch --format json Shop.swift").env("SWIFTC", "./hanging"));
+    assert_eq!(watch.report().1.len(), 2);
+    let hang = || {
+        sandbox.write("Shop.swift", "hang");
+        fs::File::open(sandbox.path("alive")).unwrap()
+    };
+
+    let alive = hang();
+    sandbox.write("output", b"\xff");
+    sandbox.write("Shop.swift", SWIFT);
+    assert_eq!(std::io::read_to_string(alive).unwrap(), "");
+    assert_eq!(watch.report().1, ["Shop.swift: swiftc-failed"]);
+
+    let alive = hang();
+    drop(watch);
+    assert_eq!(std::io::read_to_string(alive).unwrap(), "");
 }

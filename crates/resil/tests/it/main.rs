@@ -1,12 +1,15 @@
 //! Tests that run the real binary in a folder of their own.
 
 mod check;
+mod formats;
 mod help;
+mod imported_types;
 mod isolation;
 #[cfg(target_os = "linux")]
 mod limits;
 mod lsp;
 mod opt;
+mod packages;
 mod show;
 mod tools;
 mod watch;
@@ -80,6 +83,18 @@ impl Sandbox {
         fs::write(self.path(name), content).unwrap();
     }
 
+    #[cfg(unix)]
+    fn write_program(&self, name: &str, script: &str) {
+        // Another test's child could inherit a file that this process has open for writing, and then it cannot be run.
+        self.write("script", script);
+        let mut install = Command::new("install");
+        assert!(install.args(["-m", "755"]).arg(self.path("script")).arg(self.path(name)).status().unwrap().success());
+    }
+
+    fn real_path(&self) -> String {
+        self.0.path().canonicalize().unwrap().display().to_string()
+    }
+
     fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }
@@ -87,6 +102,7 @@ impl Sandbox {
     fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_resil"));
         command.args(arguments.split_whitespace()).current_dir(self.0.path());
+        command.env("RESIL_CACHE", self.path(".cache")).env_remove("GITHUB_WORKSPACE");
         command.env("NO_COLOR", "1").env_remove("RESIL_LOG").env_remove("CLICOLOR_FORCE");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command

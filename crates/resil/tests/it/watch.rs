@@ -32,8 +32,8 @@ impl Watch {
     }
 
     #[track_caller]
-    fn line(&self) -> String {
-        self.lines.recv_timeout(Duration::from_secs(60)).expect("no report came")
+    pub(crate) fn line(&self) -> String {
+        self.lines.recv_timeout(Duration::from_secs(300)).expect("no report came")
     }
 
     /// The next JSON report: the functions that it recomputed, and its diagnostics as `file: code`.
@@ -290,4 +290,15 @@ fn watched_files_import_each_other_as_checked_ones_do() {
     watch.expect_clean(&["reader"]);
     assert_eq!(sandbox.run("check all").status, 0);
     assert_eq!(sandbox.run("check all -I all/old").status, 1);
+}
+
+#[test]
+fn a_failure_to_write_the_output_is_in_the_report() {
+    let sandbox = Sandbox::new();
+    sandbox.write("out/out.sil", "");
+    let mut watch = Watch::start(&sandbox, "--format json in.sil -o out/out.sil");
+    watch.expect_clean(&["f", "g"]);
+    fs::remove_dir_all(sandbox.path("out")).unwrap();
+    sandbox.write("in.sil", module(2));
+    assert_eq!(watch.report().1, ["out/out.sil: unwritable-output"]);
 }

@@ -1,0 +1,73 @@
+//! Region isolation on types that the SIL does not declare: imported, local, or missing.
+
+use std::path::Path;
+
+use expect_test::expect;
+use serde_json::Value;
+
+use crate::{Sandbox, library};
+
+const FILES: [&str; 2] = ["Lenient.swift", "Strict.swift"];
+
+fn sandbox() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let read = |name: &str| {
+        std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../test-data/imported").join(name))
+            .unwrap()
+    };
+    for name in FILES.into_iter().chain(["main.sil"]) {
+        sandbox.write(name, read(name));
+    }
+    sandbox.write("modules/Attic.sil", read("Attic.swift"));
+    sandbox.write("modules/Studio.sil", format!("// swift-module-flags: -swift-version 6\n{}", read("Studio.swift")));
+    sandbox
+}
+
+fn diagnostics(sandbox: &Sandbox, arguments: &str) -> Vec<Value> {
+    let run = sandbox.run(&format!("check --format json {arguments}"));
+    run.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[test]
+fn verdicts_are_those_that_the_lines_are_marked_with() {
+    let sandbox = sandbox();
+    let mut marked = Vec::new();
+    for name in FILES {
+        for (line, number) in sandbox.read(name).lines().zip(1..) {
+            marked.extend(line.split_once(" // ").map(|(_, mark)| format!("{name}:{number} {mark}")));
+        }
+    }
+    let shown = |found: &Value| {
+        let mark = if found["code"] == "unjudged-send" { "unjudged" } else { found["severity"].as_str().unwrap() };
+        format!("{}:{} {mark}", found["source"]["file"].as_str().unwrap(), found["source"]["line"])
+    };
+    assert_eq!(diagnostics(&sandbox, "-I modules main.sil").iter().map(shown).collect::<Vec<_>>(), marked);
+}
+
+#[test]
+fn a_missing_module_is_named_where_it_matters() {
+    let sandbox = sandbox();
+    std::fs::remove_file(sandbox.path("modules/Studio.sil")).unwrap();
+    let found = diagnostics(&sandbox, "-I modules main.sil");
+    let at_easel = found.iter().find(|it| it["source"]["line"] == 12).unwrap();
+    assert_eq!(at_easel["severity"], "warning");
+    expect!["this was not checked for a data race, because resil does not know whether `Easel` is `Sendable`: the module `Studio` was not found; supply its SIL or .swiftinterface with `-I DIR`"].assert_eq(at_easel["message"].as_str().unwrap());
+}
+
+#[test]
+fn the_interface_for_the_target_is_taken_from_a_bundle_or_a_framework() {
+    for bundle in ["Sizes.swiftmodule", "Sizes.framework/Modules/Sizes.swiftmodule"] {
+        let sandbox = Sandbox::new();
+        sandbox.write("use.sil", crate::importer());
+        sandbox.write(&format!("sdk/{bundle}/arm64-apple-ios.swiftinterface"), library("Int8"));
+        sandbox.write(&format!("sdk/{bundle}/arm64-apple-ios-simulator.swiftinterface"), library("Int16"));
+        sandbox.write(&format!("sdk/{bundle}/x86_64-apple-macos.swiftinterface"), library("Int64"));
+        let verdict = |triple: &str| {
+            let found = diagnostics(&sandbox, &format!("-F sdk -target {triple} use.sil"));
+            found.first().map_or("fine".to_owned(), |it| it["message"].as_str().unwrap().to_owned())
+        };
+        assert_eq!(verdict("arm64-apple-macosx15.0"), "fine");
+        assert!(verdict("aarch64-apple-ios18.1").contains("Int8"));
+        assert!(verdict("arm64-apple-ios18.1-simulator").contains("Int16"));
+    }
+}

@@ -1,0 +1,2 @@
+struct Acidity { double ph; };
+struct Sample { char *label; };

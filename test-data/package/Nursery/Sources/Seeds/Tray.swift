@@ -1,0 +1,3 @@
+struct Tray {
+    var kind = Kind()
+}

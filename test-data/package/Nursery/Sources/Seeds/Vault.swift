@@ -1,0 +1,5 @@
+public actor Vault {
+    public func keep<T>(_ value: T) {}
+}
+
+func weight() -> Int { 1 }
