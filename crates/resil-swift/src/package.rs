@@ -39,6 +39,8 @@ use crate::toolchain::Toolchain;
 
 /// A run starts again if a file changes under it, but not for ever.
 const MAX_ATTEMPTS: usize = 4;
+/// SwiftPM takes one target at a time, and starts anew for each.
+const MAX_NAMED_BUILDS: usize = 3;
 
 pub struct Package {
     root: PathBuf,
@@ -120,19 +122,19 @@ impl Package {
     /// Takes note of a change at an absolute path. Only an edit to a known source can do without SwiftPM.
     pub fn note_change(&mut self, path: &Path) {
         let Some(Build { plan, failure }) = self.build.as_deref() else { return };
-        let is_source = plan.targets.iter().any(|it| it.sources.binary_search_by(|it| it.as_path().cmp(path)).is_ok());
         let makes_code = plan.has_generated_sources || plan.tool_sources.contains(path);
-        self.is_build_due |= !is_source || !path.is_file() || makes_code || failure.is_some();
+        self.is_build_due |= !plan.has_source(path) || !path.is_file() || makes_code || failure.is_some();
     }
 
     /// `progress` is told of each step as it begins.
     pub fn check(&mut self, progress: &(dyn Fn(&str) + Sync)) -> Result<Report> {
-        let mut attempts = 1;
+        let (mut attempts, mut are_modules_stale) = (1, false);
         loop {
-            match self.attempt(progress) {
+            match self.attempt(are_modules_stale, progress) {
                 Err(error) if error.is::<Restart>() && attempts < MAX_ATTEMPTS => {
                     tracing::info!("starting again: {error}");
-                    self.is_build_due = true;
+                    are_modules_stale = matches!(error.downcast_ref(), Some(Restart::StaleModules));
+                    self.is_build_due |= !are_modules_stale;
                     attempts += 1;
                 }
                 result => {
@@ -143,15 +145,20 @@ impl Package {
         }
     }
 
-    fn attempt(&mut self, progress: &(dyn Fn(&str) + Sync)) -> Result<Report> {
+    fn attempt(&mut self, are_modules_stale: bool, progress: &(dyn Fn(&str) + Sync)) -> Result<Report> {
         let started = SystemTime::now();
-        let is_built_now = self.is_build_due;
+        let is_built_now = self.is_build_due || are_modules_stale;
         let build = match &self.build {
-            Some(build) if !self.is_build_due => build.clone(),
+            Some(build) if !is_built_now => build.clone(),
             _ => {
                 progress("preparing modules");
                 self.emitted.clear();
-                let build = Arc::new(self.build_modules()?);
+                let known = self.build.clone().filter(|_| !self.is_build_due);
+                self.is_build_due = true;
+                let build = Arc::new(match known {
+                    Some(known) => self.rebuild_modules(&known.plan)?,
+                    None => self.build_modules()?,
+                });
                 (self.build, self.is_build_due) = (Some(build.clone()), false);
                 build
             }
@@ -166,16 +173,15 @@ impl Package {
 
         let compiled = self.compile(plan, &selection, started, is_built_now, progress)?;
         let mut report = Report { outside: selection.outside.clone(), ..Report::default() };
+        if let Some(failure) = build.failure.as_ref().filter(|_| !selection.reported.is_empty()) {
+            let manifest = self.root.join("Package.swift").display().to_string();
+            report.diagnostics.push(failure.diagnostic("the package does not build", &manifest));
+            report.said += &failure.said;
+        }
         for index in &selection.reported {
             progress(&format!("checking {}", plan.targets[*index].name));
             self.toolchain.runner().check()?;
             self.check_target(&compiled, &compiled[index], &mut report)?;
-        }
-        let has_failed = compiled.values().any(|target| target.failure.is_some());
-        if let Some(failure) = build.failure.as_ref().filter(|_| !has_failed) {
-            let manifest = self.root.join("Package.swift").display().to_string();
-            report.diagnostics.push(failure.diagnostic("the package does not build", &manifest));
-            report.said += &failure.said;
         }
         report.compiled = std::mem::take(&mut self.ran_for).into_iter().collect();
         Ok(report)
@@ -195,6 +201,21 @@ impl Package {
         } else {
             self.swiftpm.build(&Goal::WithTests)
         }
+    }
+
+    /// When only declarations have changed. Naming the targets that others import spares building plugins' tools again.
+    fn rebuild_modules(&self, plan: &Plan) -> Result<Build> {
+        let needed = Selection::new(plan, &self.root, &self.focus, &self.options)?.needed;
+        let imported_by = |targets: &BTreeSet<usize>| -> BTreeSet<usize> {
+            targets.iter().flat_map(|&index| plan.targets[index].dependencies.iter().copied()).collect()
+        };
+        let imported = imported_by(&needed);
+        let topmost = &imported - &imported_by(&imported);
+        if topmost.len() > MAX_NAMED_BUILDS {
+            return self.build_modules();
+        }
+        let names: Vec<String> = topmost.iter().map(|&index| plan.targets[index].name.clone()).collect();
+        self.swiftpm.build(&Goal::Named(&names))
     }
 
     /// In waves: each has the targets whose dependencies are done.

@@ -131,11 +131,27 @@ impl Types<'_> {
             TyKind::Expansion(inner) | TyKind::Attributed(_, inner) => self.sendability(inner),
             TyKind::Named { .. } => match self.declaration(ty) {
                 Some(decl) => self.nominal_sendability(ty, decl)?,
+                None if let Some(verdict) = self.verdict_of_all_namesakes(ty) => verdict,
                 None if self.foundation_verdict(ty)? => Sendable,
                 None => no(format!("Foundation's `{ty}` does not conform to `Sendable`")),
             },
             _ => Sendable,
         })
+    }
+
+    /// It does not matter which module a name is from if all agree. Each C module has a copy of the headers that it includes.
+    fn verdict_of_all_namesakes(&self, ty: Ty) -> Option<Sendability> {
+        let TyKind::Named { parent: None, name, args } = *ty.kind() else { return None };
+        if self.modules().has_missing() {
+            return None;
+        }
+        let mut verdicts = Vec::new();
+        for namesake in &self.name(name).family.types {
+            let qualified = self.qualified(namesake.home, name, args)?;
+            verdicts.push(self.nominal_sendability(qualified, self.declaration(qualified)?)?);
+        }
+        let first = verdicts.first()?;
+        verdicts.iter().all(|other| other.as_bool() == first.as_bool()).then(|| first.clone())
     }
 
     fn nominal_sendability(&self, ty: Ty, decl: &TypeDecl) -> Option<Sendability> {

@@ -70,13 +70,18 @@ impl Command {
 
 impl Plan {
     pub(super) fn read(root: &Path, scratch: &Path) -> Result<Plan> {
-        let read = |name: &str| {
-            let path = scratch.join(name);
+        let read = |path: PathBuf| {
             fs::read_to_string(&path).with_context(|| format!("cannot read its build plan, {}", path.display()))
         };
-        let (description, manifest) = (read("debug/description.json")?, read("debug.yaml")?);
+        let description = read(description_file(scratch).context("it has written no build plan")?)?;
+        let manifest = read(scratch.join("debug.yaml"))?;
         Plan::parse(root, scratch, &description, &manifest)
             .context("its build plan is not as resil knows it from Swift 6.2")
+    }
+
+    /// Whether it is a source of one of the targets.
+    pub(super) fn has_source(&self, path: &Path) -> bool {
+        self.targets.iter().any(|target| target.sources.binary_search_by(|source| source.as_path().cmp(path)).is_ok())
     }
 
     fn parse(root: &Path, scratch: &Path, description: &str, manifest: &str) -> Result<Plan> {
@@ -134,6 +139,12 @@ impl Plan {
             has_generated_sources,
         })
     }
+}
+
+/// It lies under the triple's name. The link `debug` leads there only after a build that succeeds.
+pub(super) fn description_file(scratch: &Path) -> Option<PathBuf> {
+    let files = scratch.read_dir().ok()?.flatten().map(|entry| entry.path().join("debug/description.json"));
+    files.filter_map(|file| Some((file.metadata().ok()?.modified().ok()?, file))).max().map(|(_, file)| file)
 }
 
 /// The nearest folder, at or above the absolute `path`, that has a manifest.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 
-use super::plan::Plan;
+use super::plan::{self, Plan};
 use crate::cache::Cache;
 use crate::failure::Failure;
 use crate::stamp::fingerprint;
@@ -25,7 +25,7 @@ pub(super) enum Goal<'a> {
 
 pub(super) struct Build {
     pub(super) plan: Plan,
-    /// Why a module is missing, if one is.
+    /// Why the build failed, unless the fault is in a target's source, where checking that target finds it.
     pub(super) failure: Option<Failure>,
 }
 
@@ -58,11 +58,13 @@ impl SwiftPm {
         let lock = File::create(self.folder.join("lock")).with_context(|| self.cache.unwritable())?;
         lock.lock().with_context(|| self.cache.unwritable())?;
         let (scratch, kept) = (self.scratch(), self.folder.join("build-before"));
-        let was_used = scratch.join("debug").exists();
+        let was_used = plan::description_file(&scratch).is_some();
         let first = self.plan_and_emit(goal)?;
         let cause = match &first {
-            Ok(Build { failure: None, .. }) => None,
-            Ok(Build { failure: Some(failure), .. }) => failure.position.is_none().then(|| failure.reason.clone()),
+            Ok(build) => {
+                let reason = build.failure.as_ref().filter(|it| it.position.is_none()).map(|it| it.reason.clone());
+                reason.filter(|reason| reason.contains(&*scratch.to_string_lossy()))
+            }
             Err(cause) => Some(cause.clone()),
         };
         let Some(cause) = cause.filter(|_| was_used) else { return first.map_err(|cause| self.unloadable(cause)) };
@@ -93,13 +95,20 @@ impl SwiftPm {
 
     /// The inner error is why there is no plan.
     fn plan_and_emit(&self, goal: &Goal<'_>) -> Result<Result<Build, String>> {
+        let scratch = self.scratch();
         let mut failure = self.run(goal)?;
-        let description = self.scratch().join("debug/description.json");
+        let mut plan = Plan::read(&self.root, &scratch);
+        let is_in_target = |failure: &mut Failure, plan: &Result<Plan>| match (&failure.position, plan) {
+            (Some((file, ..)), Ok(plan)) => plan.has_source(Path::new(file)),
+            _ => false,
+        };
+        failure.take_if(|failure| is_in_target(failure, &plan));
         // A plan that is left from before must not pass for the present one. SwiftPM writes it again if it can.
-        if failure.is_some() && fs::remove_file(&description).is_ok() {
+        if failure.is_some() && plan::description_file(&scratch).is_some_and(|file| fs::remove_file(file).is_ok()) {
             failure = self.run(goal)?;
+            plan = Plan::read(&self.root, &scratch);
         }
-        Ok(match (Plan::read(&self.root, &self.scratch()), failure) {
+        Ok(match (plan, failure) {
             (Ok(plan), failure) => Ok(Build { plan, failure }),
             (Err(_), Some(failure)) => Err(explanation(&failure)),
             (Err(error), None) => Err(format!("{error:#}")),

@@ -71,3 +71,23 @@ fn the_interface_for_the_target_is_taken_from_a_bundle_or_a_framework() {
         assert!(verdict("arm64-apple-ios18.1-simulator").contains("Int16"));
     }
 }
+
+#[test]
+fn a_name_that_fits_two_modules_is_judged_if_both_agree() {
+    let sandbox = Sandbox::new();
+    sandbox.write("modules/A.sil", "public class Spot {}\npublic class Dot {}\n");
+    sandbox.write("modules/B.sil", "public class Spot {}\npublic actor Dot {}\n");
+    let sends = |name: &str| {
+        format!(
+            "sil [ossa] @send{name} : $@convention(thin) (@owned {name}, @guaranteed @callee_guaranteed (@sil_sending @owned {name}) -> ()) -> () {{
+bb0(%0 : @owned ${name}, %1 : @guaranteed $@callee_guaranteed (@sil_sending @owned {name}) -> ()):
+  %2 = apply %1(%0) : $@callee_guaranteed (@sil_sending @owned {name}) -> ()
+  return %2
+}}
+"
+        )
+    };
+    sandbox.write("use.sil", format!("sil_stage raw\nimport A\nimport B\n{}{}", sends("Spot"), sends("Dot")));
+    let codes: Vec<Value> = diagnostics(&sandbox, "-I modules use.sil").iter().map(|it| it["code"].clone()).collect();
+    assert_eq!(codes, ["send-of-isolated", "unjudged-send"]);
+}

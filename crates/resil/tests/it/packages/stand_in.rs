@@ -26,6 +26,9 @@ cat "$call/stderr" >&2
 exit "$status"
 "#;
 
+/// That of the recorded toolchain.
+const TRIPLE: &str = "x86_64-pc-linux-gnu";
+
 /// The compiler writes paths into binary files. They can be replaced there only by paths that are as long.
 const PATH_LENGTH: usize = 120;
 
@@ -104,7 +107,8 @@ impl Call {
             Vec::from_iter(files.first().map(|file| (file.parent().unwrap().display().to_string(), "/WORK")));
         places.extend([(package_cache.display().to_string(), "/CACHE"), (root.display().to_string(), "/ROOT")]);
         let plans = after(&["--scratch-path"]).into_iter();
-        let plans = plans.flat_map(|scratch| [scratch.join("debug/description.json"), scratch.join("debug.yaml")]);
+        let plans =
+            plans.flat_map(|scratch| [scratch.join(TRIPLE).join("debug/description.json"), scratch.join("debug.yaml")]);
         let outputs = [folder.join("stdout"), folder.join("stderr")].into_iter().chain(files).chain(plans).collect();
         Call { root: root.to_owned(), words, places, outputs }
     }
@@ -151,8 +155,10 @@ impl Call {
         let is_quiet = self.words[1] == "build" && status == 0;
         fs::write(&self.outputs[0], if is_quiet { &[][..] } else { &output.stdout }).unwrap();
         fs::write(&self.outputs[1], if is_quiet { &[][..] } else { &output.stderr }).unwrap();
-        // Whether a build that fails writes a plan shows only when there was none before.
-        if std::env::var_os("RESIL_TEST_RECORD").is_some() && (!answer_file.exists() || status != 0 && !had_plan) {
+        // Whether a build that fails writes a plan shows only when there was none before. A command that can succeed
+        // has failed only for the state of the cache.
+        let can_succeed = fs::read_to_string(&answer_file).is_ok_and(|answer| answer.contains(r#""status":0"#));
+        if std::env::var_os("RESIL_TEST_RECORD").is_some() && !can_succeed && (status == 0 || !had_plan) {
             fs::create_dir_all(answers()).unwrap();
             let names: Vec<Option<String>> = self.outputs.iter().map(|path| self.keep(path)).collect();
             fs::write(answer_file, json!({"status": status, "outputs": names}).to_string() + "\n").unwrap();
