@@ -26,11 +26,13 @@ const ABANDONED: Duration = Duration::from_secs(24 * 60 * 60);
 pub struct Cache {
     folder: PathBuf,
     repairs: Arc<Mutex<Vec<String>>>,
+    /// It is removed with the last clone.
+    _temporary: Option<Arc<TempDir>>,
 }
 
 impl Cache {
     pub fn new(folder: PathBuf) -> Cache {
-        Cache { folder: std::path::absolute(&folder).unwrap_or(folder), repairs: Arc::default() }
+        Cache { folder: std::path::absolute(&folder).unwrap_or(folder), repairs: Arc::default(), _temporary: None }
     }
 
     /// In `$RESIL_CACHE`, or else in the user's cache folder.
@@ -39,6 +41,20 @@ impl Cache {
             Some(folder) => Cache::new(folder.into()),
             None => Cache::new(dirs::cache_dir().unwrap_or_else(std::env::temp_dir).join("resil")),
         }
+    }
+
+    pub fn ensure_writable(&self) -> Result<()> {
+        self.work_folder().map(drop)
+    }
+
+    /// An empty one, for a single run.
+    pub fn temporary(&self) -> Result<Cache> {
+        let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
+        Ok(Cache {
+            folder: folder.path().to_owned(),
+            repairs: self.repairs.clone(),
+            _temporary: Some(Arc::new(folder)),
+        })
     }
 
     /// A sentence on the damage that was found since the last call, if any.

@@ -48,9 +48,16 @@ impl Packages {
         }
         let (build_tests, migrate) = (swift.flags.build_tests, swift.flags.migrate);
         let options = Options { targets: targets.to_vec(), build_tests, migrate };
+        let mut cache = swift.cache.clone();
+        if !focuses.is_empty()
+            && let Err(error) = cache.ensure_writable()
+        {
+            report::warning(&format!("{error:#}; this run starts from nothing, and keeps nothing"));
+            cache = cache.temporary()?;
+        }
         let mut list = Vec::new();
         for (root, focus) in focuses {
-            let package = Package::new(root, focus.clone(), options.clone(), &swift.toolchain, &swift.cache)?;
+            let package = Package::new(root, focus.clone(), options.clone(), &swift.toolchain, &cache)?;
             list.push(Checked { package, focus, report: Report::default(), is_due: true });
         }
         // Xcode follows only absolute paths.

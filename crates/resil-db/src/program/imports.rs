@@ -133,5 +133,6 @@ impl Imports {
 /// An interface has the flags of its module in the comments at its top.
 fn is_concurrency_checked(text: &str) -> bool {
     let mut flags = text.lines().take_while(|line| line.starts_with("// swift-"));
-    flags.any(|line| line.contains("-swift-version 6") || line.contains("-strict-concurrency=complete"))
+    let strict = ["-swift-version 6", "-language-mode 6", "-strict-concurrency=complete"];
+    flags.any(|line| strict.iter().any(|flag| line.contains(flag)))
 }

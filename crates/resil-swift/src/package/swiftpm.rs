@@ -130,7 +130,10 @@ impl SwiftPm {
         for choice in choices {
             let output = self.toolchain.swift(common.iter().cloned().chain(choice.into_iter().map(OsString::from)))?;
             if !output.status.success() {
-                let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+                let printed = [output.stdout, output.stderr].concat();
+                let is_news =
+                    |line: &&str| !line.starts_with('[') && !line.starts_with("warning: --multiroot-data-file");
+                let said = String::from_utf8_lossy(&printed).split_inclusive('\n').filter(is_news).collect();
                 return Ok(Some(Failure::in_text(said, format!("`swift build` ended with {}", output.status))));
             }
         }
