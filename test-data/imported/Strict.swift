@@ -45,3 +45,15 @@ func vouched<T>(_ value: T) -> sending Answer<T> {
     nonisolated(unsafe) let exempt = value
     return .found(exempt, at: 0)
 }
+
+func opaque(_ van: Van, _ shelf: sending Shelf) async {
+    let fine = heirloom(), junk = shelf.junk
+    await van.load(fine)
+    await van.load(junk) // error
+    use((fine, junk))
+}
+
+typealias Screen = MainActor
+@Screen func show(_ own: Own) async {}
+@MainActor func aliased(_ own: Own) async { await show(own) }
+@Screen func unaliased(_ own: Own) async { await aliased(own) }

@@ -101,7 +101,14 @@ fn annotate(declaration: &str, out: &mut String) {
             is_open && is_global && matches!(keyword, "var" | "let") && line.text.contains("@_hasStorage")
         };
         let (indent, rest) = line.text.split_at(line.indent);
-        out.extend([indent, if has_default { "@MainActor " } else { "" }, rest]);
+        out.extend([indent, if has_default { "@MainActor " } else { "" }]);
+        // Unlike the attribute, the default makes a class `Sendable` whatever its superclass.
+        let (head, tail) = rest.split_at(rest.find(" where ").or(rest.find(" {")).unwrap_or(rest.len()));
+        out.extend([
+            head,
+            if has_default && keyword == "class" && head.contains(" : ") { ", Sendable" } else { "" },
+            tail,
+        ]);
         around.push((line, has_default || keyword == "extension" || line.states_isolation && !line.is_nonisolated));
     }
 }
@@ -115,7 +122,7 @@ mod tests {
     #[test]
     fn the_default_reaches_types_and_globals_that_say_nothing_else() {
         let sil = "\
-final class Desk {
+final class Desk<T> : Furniture where T : Wood {
   @_hasStorage @MainActor var bell: Bell { get set }
   enum Shift {
     case day
@@ -144,7 +151,7 @@ extension Bell {
         let spelled = spell_out(sil);
         let changed: Vec<&str> = spelled.lines().filter(|line| !sil.lines().any(|old| old == *line)).collect();
         expect![[r#"
-            @MainActor final class Desk {
+            @MainActor final class Desk<T> : Furniture, Sendable where T : Wood {
               @MainActor enum Shift {
             @MainActor @_hasStorage @_hasInitialValue let spare: Bell { get }
               @MainActor @_hasStorage static let first: Bell { get }

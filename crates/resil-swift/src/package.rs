@@ -32,13 +32,13 @@ use self::selection::Selection;
 use self::store::Store;
 use self::swiftpm::{Build, Goal, SwiftPm};
 use crate::cache::Cache;
-use crate::failure;
+use crate::failure::{self, Failure};
 use crate::interfaces::Interfaces;
 use crate::stamp::Fingerprint;
 use crate::toolchain::Toolchain;
 
-/// A run starts again if a file changes under it, but not for ever.
-const MAX_ATTEMPTS: usize = 4;
+/// A run starts again if a file changes under it or a module is behind, but not for ever.
+const MAX_ATTEMPTS: usize = 16;
 /// SwiftPM takes one target at a time, and starts anew for each.
 const MAX_NAMED_BUILDS: usize = 3;
 
@@ -173,7 +173,14 @@ impl Package {
 
         let compiled = self.compile(plan, &selection, started, is_built_now, progress)?;
         let mut report = Report { outside: selection.outside.clone(), ..Report::default() };
-        if let Some(failure) = build.failure.as_ref().filter(|_| !selection.reported.is_empty()) {
+        let is_repeated = |failure: &Failure| {
+            selection
+                .reported
+                .iter()
+                .filter_map(|it| compiled[it].failure.as_ref())
+                .any(|it| it.reason == failure.reason)
+        };
+        if let Some(failure) = build.failure.as_ref().filter(|it| !selection.reported.is_empty() && !is_repeated(it)) {
             let manifest = self.root.join("Package.swift").display().to_string();
             report.diagnostics.push(failure.diagnostic("the package does not build", &manifest));
             report.said += &failure.said;
@@ -231,7 +238,15 @@ impl Package {
         let mut done: BTreeMap<usize, Compiled<'p>> = BTreeMap::new();
         while done.len() < selection.needed.len() {
             let counted = |step: &str| progress(&format!("[{}/{}] {step}", done.len(), selection.needed.len()));
-            let run = Run { toolchain, cache, scratch, started, migrate: self.options.migrate, progress: &counted };
+            let run = Run {
+                toolchain,
+                cache,
+                scratch,
+                started,
+                is_built_now,
+                migrate: self.options.migrate,
+                progress: &counted,
+            };
             let mut jobs = Vec::new();
             for &index in selection.needed.iter().filter(|index| !done.contains_key(index)) {
                 let target = &plan.targets[index];

@@ -116,7 +116,8 @@ fn is_value(decl: &Decl) -> bool {
 /// The compiler prints `typealias Logger = Logging.Logger` without the module. The name means the imported type.
 fn is_alias_of_namesake(decl: &Decl) -> bool {
     let Some(aliased) = decl.ty.filter(|_| decl.kind == DeclKind::TypeAlias) else { return false };
-    matches!(*aliased.kind(), TyKind::Named { parent: None, name, .. } if name == decl.name)
+    let TyKind::Named { parent, name, .. } = *aliased.kind() else { return false };
+    name == decl.name && parent.is_none_or(|module| module.as_plain_name().is_some_and(|it| it == "SwiftShims"))
 }
 
 /// Only a conformance of another module's type is marked so.

@@ -19,6 +19,7 @@ mod lookup;
 mod lower;
 mod members;
 mod modules;
+mod opaque;
 mod preconcurrency;
 mod readable;
 mod resolve;

@@ -66,24 +66,26 @@ impl Types<'_> {
         self.global_actor_in(attribute, None)
     }
 
-    /// Its name has no module, as in the comment that states a function's isolation.
+    /// Its name has no module, as in the comment that states a function's isolation, and is no alias.
     pub fn global_actor_in(&self, attribute: &str, home: Option<Home>) -> Option<Symbol> {
         let written = attribute.strip_prefix('@')?.split(['(', '<']).next()?;
         let name = match written.split_once('.') {
             Some((first, rest)) if self.module_before(Symbol::new(first), Symbol::new(rest), home).is_some() => rest,
             _ => written,
         };
-        let is_declared = || {
-            let decl = self.follow(Symbol::new(written), home)?;
+        if name == "MainActor" {
+            return Some(Symbol::new(name));
+        }
+        if name.starts_with(|c: char| c.is_lowercase() || c == '_') {
+            return None;
+        }
+        let (mut decl, mut name) = (self.follow(Symbol::new(written), home)?, Symbol::new(name));
+        if let Some(aliased) = decl.aliased {
             let scope = Substitution::default().in_module(decl.home);
-            let decl = match decl.aliased {
-                Some(aliased) => self.declaration(self.substitute_formal(aliased, &scope)?)?,
-                None => decl,
-            };
-            Some(decl.modifiers.has("@globalActor"))
-        };
-        let may_be_type = name.starts_with(|c: char| !c.is_lowercase() && c != '_');
-        (name == "MainActor" || may_be_type && is_declared() == Some(true)).then(|| Symbol::new(name))
+            decl = self.declaration(self.substitute_formal(aliased, &scope)?)?;
+            name = decl.path;
+        }
+        (decl.modifiers.has("@globalActor") || decl.home.is_standard() && name == "MainActor").then_some(name)
     }
 
     fn compute_sendability(&self, ty: Ty) -> Option<Sendability> {
@@ -93,6 +95,12 @@ impl Types<'_> {
         let is_bare_existential = ty.as_plain_name().is_some_and(|name| name == "Any" || name == "AnyObject");
         Some(match *ty.kind() {
             TyKind::PackElement { pack, .. } => self.sendability(pack),
+            TyKind::Attributed(attr, _) if attr.kind() == TypeAttrKind::OpaqueResult => {
+                match self.sendability(self.opaque_result_constraint(attr)?) {
+                    NotSendable(_) => no("it has an opaque type (`some`) that is not declared `Sendable`".into()),
+                    verdict => verdict,
+                }
+            }
             _ if is_bare_existential || self.is_dependent(ty) || matches!(ty.kind(), TyKind::Existential(_)) => {
                 let bounds = self.bounds(ty);
                 let of_superclass = bounds.superclass.map(|class| self.sendability(class));
@@ -181,6 +189,7 @@ impl Types<'_> {
         let may_be_sendable = |parent: &Ty| self.foundation_verdict(*parent) != Some(false);
         let has_unknown_parent = decl.may_inherit_more
             || decl.inherits.iter().any(|it| self.bounds_of_inheritance(ty, it).unknown.iter().any(may_be_sendable));
+        let is_public = ["public", "open", "@usableFromInline"].iter().any(|access| decl.modifiers.has(access));
         let verdict = match decl.kind {
             _ if decl.modifiers.has("@_nonSendable") => {
                 return Some(no(format!("`{name}` is marked as never `Sendable`")));
@@ -194,7 +203,7 @@ impl Types<'_> {
                 _ => no(format!("class `{name}` does not conform to `Sendable`")),
             },
             _ if is_isolated => Sendable,
-            _ if decl.provenance == Provenance::Resilient || decl.is_visible_outside() && !decl.is_frozen() => {
+            _ if decl.provenance == Provenance::Resilient || is_public && !decl.is_frozen() => {
                 no(format!("`{name}` is public and does not declare that it is `Sendable`"))
             }
             _ => self.implicit_sendability(ty, decl)?,

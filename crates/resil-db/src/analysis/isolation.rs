@@ -1,8 +1,9 @@
 //! The queries of region isolation. A function reads a closure's summary, which reads no other, so none recurses.
 
-use resil_analysis::Finding;
+use resil_analysis::{Finding, Symbols};
 use resil_ir::decl::Decl;
-use resil_ir::{Body, InstId, Symbol};
+use resil_ir::tables::Stage;
+use resil_ir::{Body, Function, Header, InstId, Isolation, Symbol};
 use resil_isolation::{Input, Neighbours, Regions, Summary};
 use resil_syntax::SourceMap;
 use resil_syntax::swift_source::FileImport;
@@ -45,12 +46,15 @@ fn analyse<T>(db: &dyn Db, item: Item, analysis: fn(Input<'_, '_>) -> T) -> Opti
     let declarations = WithLocalTypes::new(&file, local_types, *is_nonisolated);
     let types = &Types::within(&declarations, function);
     let with_local_types = (!local_types.is_empty()).then(|| ValueTypes::infer(function, types));
+    let module = &WithRealActors { file, types };
+    let header = module.with_real_actor(function.header);
+    let renamed = (header != function.header).then(|| Function { header, ..Function::clone(function) });
     Some(analysis(Input {
-        function,
+        function: renamed.as_ref().unwrap_or(function),
         cfg: queries::cfg(db, version)?,
         values: with_local_types.as_ref().or_else(|| queries::types(db, version))?,
         types,
-        module: &file,
+        module,
         unsafe_variables,
         imports: imports.as_deref(),
     }))
@@ -101,8 +105,32 @@ fn is_declared_unsafe(file: File<'_>, body: &Body, map: &SourceMap, inst: InstId
     index.is_ok_and(|index| *names[index].name == *name)
 }
 
-impl Neighbours for File<'_> {
+/// A function's comment names its global actor as the source does, which may be by an alias.
+struct WithRealActors<'a, 'd> {
+    file: File<'a>,
+    types: &'a Types<'d>,
+}
+
+impl WithRealActors<'_, '_> {
+    fn with_real_actor(&self, header: Header) -> Header {
+        let Some(Isolation::GlobalActor(written)) = header.isolation else { return header };
+        let actor = self.types.as_global_actor(&format!("@{written}")).unwrap_or(written);
+        Header { isolation: Some(Isolation::GlobalActor(actor)), ..header }
+    }
+}
+
+impl Symbols for WithRealActors<'_, '_> {
+    fn header(&self, name: Symbol) -> Option<Header> {
+        self.file.header(name).map(|header| self.with_real_actor(header))
+    }
+
+    fn stage(&self) -> Option<Stage> {
+        self.file.stage()
+    }
+}
+
+impl Neighbours for WithRealActors<'_, '_> {
     fn summary(&self, function: Symbol) -> Option<Summary> {
-        captures(self.module.db, self.function_item(function)?)
+        captures(self.file.module.db, self.file.function_item(function)?)
     }
 }

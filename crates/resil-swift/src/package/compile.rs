@@ -50,6 +50,8 @@ pub(super) struct Run<'a> {
     pub(super) cache: &'a Cache,
     pub(super) scratch: &'a Path,
     pub(super) started: SystemTime,
+    /// Whether SwiftPM has just run.
+    pub(super) is_built_now: bool,
     pub(super) migrate: bool,
     pub(super) progress: &'a (dyn Fn(&str) + Sync),
 }
@@ -142,7 +144,29 @@ impl<'p> Job<'_, 'p> {
             compiled.interface = fingerprint((texts, imported));
             compiled.exports = Exports::opaque(compiled.interface);
         }
+        if self.run.is_built_now {
+            self.ensure_module_follows(compiled.interface)?;
+        }
         Ok(compiled)
+    }
+
+    /// A build that fails, or that goes by a file's date, can leave a module with old declarations. What was compiled
+    /// against that would be kept as if it had seen the new ones.
+    fn ensure_module_follows(&self, interface: Fingerprint) -> Result<()> {
+        let module = Stamp::of(&self.target.module_file);
+        let (was_same, was_left) = match self.store.module() {
+            Some((old_interface, old_module)) => (old_interface == interface, old_module == module),
+            None => (false, false),
+        };
+        if !was_same && was_left && fs::remove_file(&module.path).is_ok() {
+            self.store.set_module(interface, &Stamp::of(&module.path))?;
+            if self.has_dependents {
+                return Err(Restart::StaleModules.into());
+            }
+        } else if !(was_same && was_left) {
+            self.store.set_module(interface, &module)?;
+        }
+        Ok(())
     }
 
     fn imported(&self) -> Vec<&Exports> {

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::stored_diagnostic::StoredDiagnostic;
 use super::unit::Unit;
 use crate::cache::Cache;
-use crate::stamp::{Fingerprint, fingerprint};
+use crate::stamp::{Fingerprint, Stamp, fingerprint};
 
 pub(super) struct Store {
     cache: Cache,
@@ -37,6 +37,15 @@ impl Store {
 
     pub(super) fn set_command(&self, key: Fingerprint, command: &[String]) -> Result<()> {
         self.cache.write("command", &(key, command))
+    }
+
+    /// The target's interface and its module's file, as they were after the last build.
+    pub(super) fn module(&self) -> Option<(Fingerprint, Stamp)> {
+        self.cache.read("module")
+    }
+
+    pub(super) fn set_module(&self, interface: Fingerprint, module: &Stamp) -> Result<()> {
+        self.cache.write("module", &(interface, module))
     }
 
     /// From the file's last compile without errors.

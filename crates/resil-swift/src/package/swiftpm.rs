@@ -58,7 +58,7 @@ impl SwiftPm {
         let lock = File::create(self.folder.join("lock")).with_context(|| self.cache.unwritable())?;
         lock.lock().with_context(|| self.cache.unwritable())?;
         let (scratch, kept) = (self.scratch(), self.folder.join("build-before"));
-        let was_used = plan::description_file(&scratch).is_some();
+        let was_used = scratch.join("debug.yaml").exists();
         let first = self.plan_and_emit(goal)?;
         let cause = match &first {
             Ok(build) => {
@@ -96,6 +96,10 @@ impl SwiftPm {
     /// The inner error is why there is no plan.
     fn plan_and_emit(&self, goal: &Goal<'_>) -> Result<Result<Build, String>> {
         let scratch = self.scratch();
+        let forget_plan = || plan::description_file(&scratch).is_some_and(|file| fs::remove_file(file).is_ok());
+        // SwiftPM keeps its plan though a local dependency has a new file, or another manifest.
+        let dependencies = fs::read_to_string(scratch.join("workspace-state.json")).unwrap_or_default();
+        let is_planned_now = dependencies.contains("\"fileSystem\"") && forget_plan();
         let mut failure = self.run(goal)?;
         let mut plan = Plan::read(&self.root, &scratch);
         let is_in_target = |failure: &mut Failure, plan: &Result<Plan>| match (&failure.position, plan) {
@@ -104,7 +108,7 @@ impl SwiftPm {
         };
         failure.take_if(|failure| is_in_target(failure, &plan));
         // A plan that is left from before must not pass for the present one. SwiftPM writes it again if it can.
-        if failure.is_some() && plan::description_file(&scratch).is_some_and(|file| fs::remove_file(file).is_ok()) {
+        if failure.is_some() && !is_planned_now && forget_plan() {
             failure = self.run(goal)?;
             plan = Plan::read(&self.root, &scratch);
         }

@@ -96,7 +96,6 @@ fn each_target_is_checked_with_its_own_settings_and_only_once() {
     expect![[r#"
         Sources/Seeds/Packet.swift:9 error use-after-send
         Package.swift:1 warning unchecked-target
-        Sources/Beds/Bed.swift:9 error send-of-isolated
         Sources/Beds/Bed.swift:10 error send-of-isolated
         Sources/Beds/Bed.swift:15 error send-of-isolated
     "#]]
@@ -152,28 +151,24 @@ fn a_save_compiles_what_it_reaches_and_gives_what_a_fresh_run_gives() {
         { 2 }: Vault
         Sources/Seeds/Packet.swift:9 error use-after-send
         Package.swift:1 warning unchecked-target
-        Sources/Beds/Bed.swift:9 error send-of-isolated
         Sources/Beds/Bed.swift:10 error send-of-isolated
         Sources/Beds/Bed.swift:15 error send-of-isolated
 
         { heavy }: Vault
         Sources/Seeds/Vault.swift:5 error swiftc-failed
         Package.swift:1 warning unchecked-target
-        Sources/Beds/Bed.swift:9 error send-of-isolated
         Sources/Beds/Bed.swift:10 error send-of-isolated
         Sources/Beds/Bed.swift:15 error send-of-isolated
 
         { 1 }: Vault
         Sources/Seeds/Packet.swift:9 error use-after-send
         Package.swift:1 warning unchecked-target
-        Sources/Beds/Bed.swift:9 error send-of-isolated
         Sources/Beds/Bed.swift:10 error send-of-isolated
         Sources/Beds/Bed.swift:15 error send-of-isolated
 
         func unused() {}; func store: Store
         Sources/Seeds/Packet.swift:9 error use-after-send
         Package.swift:1 warning unchecked-target
-        Sources/Beds/Bed.swift:9 error send-of-isolated
         Sources/Beds/Bed.swift:10 error send-of-isolated
         Sources/Beds/Bed.swift:15 error send-of-isolated
 
@@ -194,6 +189,21 @@ fn a_save_compiles_what_it_reaches_and_gives_what_a_fresh_run_gives() {
 
     "#]]
     .assert_eq(&shown);
+}
+
+/// SwiftPM goes by dates and sizes, and would leave the module of `Seeds` as it is.
+#[test]
+fn an_edit_that_keeps_the_date_and_size_of_its_file_reaches_other_targets() {
+    let nursery = Nursery::new();
+    nursery.diagnostics("cache", ".");
+    let file = nursery.root.join("Sources/Seeds/Kind.swift");
+    let date = file.metadata().unwrap().modified().unwrap();
+    nursery.edit("Sources/Seeds/Kind.swift", "struct Kind", "class  Kind");
+    fs::File::open(file).unwrap().set_modified(date).unwrap();
+    nursery.work();
+    let found = nursery.diagnostics("cache", ".");
+    expect!["(build) Kind Packet Store Tray (build) Bed"].assert_eq(&nursery.work());
+    assert_eq!(found, nursery.fresh());
 }
 
 #[test]

@@ -141,7 +141,26 @@ impl Call {
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(path, self.translated(bytes, name.ends_with(".swiftdeps"), false)).unwrap();
         }
+        if self.words[1] == "build" {
+            self.write_modules();
+        }
         answer["status"].as_i64().unwrap()
+    }
+
+    /// Like SwiftPM, this writes a module if it is missing, or older than one of its sources.
+    fn write_modules(&self) {
+        let Ok(plan) = fs::read(&self.outputs[2]) else { return };
+        let date = |path: &Value| fs::metadata(path.as_str().unwrap()).and_then(|it| it.modified()).ok();
+        let plan: Value = serde_json::from_slice(&plan).unwrap_or_default();
+        for command in plan["swiftCommands"].as_object().into_iter().flat_map(|commands| commands.values()) {
+            let module = &command["moduleOutputPath"];
+            if command["sources"].as_array().unwrap().iter().any(|source| date(source) >= date(module)) {
+                let module = Path::new(module.as_str().unwrap());
+                fs::create_dir_all(module.parent().unwrap()).unwrap();
+                // The size tells the builds apart, where the clock is too coarse to.
+                fs::write(module, fs::read_to_string(module).unwrap_or_default() + "built").unwrap();
+            }
+        }
     }
 
     fn ask(&self, swiftc: &str) -> i64 {

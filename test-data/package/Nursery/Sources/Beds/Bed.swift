@@ -6,7 +6,7 @@ class Bed {}
 
 nonisolated func sow(_ bed: Bed, _ packet: Packet, _ spade: Spade, in vault: Vault) async {
     await vault.keep(bed)
-    await vault.keep(packet) // race
+    await vault.keep(packet)
     await vault.keep(spade) // race
 }
 
