@@ -38,8 +38,8 @@ pub(crate) enum Domain {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Owner {
     Actor(Actor),
-    /// It is `nonisolated(unsafe)`.
-    Unchecked,
+    /// It is `nonisolated(unsafe)`. That exempts the property itself, but a copy of it belongs to the type's actor.
+    Unchecked(Option<Actor>),
     Nobody,
 }
 
@@ -89,6 +89,11 @@ impl<'a, 'd> Context<'a, 'd> {
         }
     }
 
+    pub(crate) fn calls_actor_initializer(&self, call: &Inst) -> bool {
+        let Some((name, ty)) = self.callee_name(call).zip(call.callee_type()) else { return false };
+        symbols::is_allocator(name, ty) && makes_actor(self.input.types, ty)
+    }
+
     /// The actor that this function initializes.
     pub(crate) fn initialized_actor(&self) -> Option<Actor> {
         let header = &self.input.function.header;
@@ -119,6 +124,13 @@ impl<'a, 'd> Context<'a, 'd> {
             }
             _ => Domain::Actor(Actor::Instance(source)),
         }
+    }
+
+    /// The actor as it was first named, if this is a `let` that holds a copy of it.
+    pub(crate) fn original_actor(&self, actor: Actor) -> Actor {
+        let Actor::Instance(value) = actor else { return actor };
+        let original = self.trace(value, |inst| inst.operand(0).filter(|_| inst.op.keeps_variable())).last();
+        Actor::Instance(original.unwrap_or(value))
     }
 
     /// The global actor whose `shared` instance this is, read through a getter or from the variable.
@@ -176,7 +188,12 @@ impl<'a, 'd> Context<'a, 'd> {
     /// The actor that the closure made by a `partial_apply` runs on.
     pub(crate) fn closure_actor(&self, closure: &Inst) -> Option<Actor> {
         match self.isolated_argument(closure) {
-            Some((actor, _)) => self.domain_of(actor).actor(),
+            Some((actor, _)) => {
+                // A capture list such as `[self]` gives the function's own actor a new variable.
+                let actor = self.domain_of(actor).actor()?;
+                let original = self.original_actor(actor);
+                Some(if self.own_domain() == Domain::Actor(original) { original } else { actor })
+            }
             None => {
                 let header = self.input.module.header(self.callee_name(closure)?)?;
                 // A closure with an `isolated` parameter runs on whichever actor it is called with.
@@ -285,23 +302,33 @@ impl<'a, 'd> Context<'a, 'd> {
             return addressor.and_then(|it| header_domain(it).actor()).map_or(Owner::Nobody, Owner::Actor);
         };
         let actor = match owner {
-            _ if is_unchecked(variable.modifiers) => return Owner::Unchecked,
+            _ if is_unchecked(variable.modifiers) => return Owner::Unchecked(None),
             Some(owner) => self.member_actor(owner, variable.modifiers, variable.home),
             None => self.input.types.global_actor(variable.modifiers, variable.home).map(Actor::Global),
         };
         actor.map_or(Owner::Nobody, Owner::Actor)
     }
 
+    fn type_with(&self, base: Value, member: Option<Member>) -> Option<&'d TypeDecl> {
+        let declared = member.and_then(|member| self.declaring_type(member));
+        declared.or_else(|| self.input.types.declaration(self.ty(base)?.object()))
+    }
+
+    /// Whether the member is one of an actor, or of a type on a global actor.
+    pub(crate) fn is_of_isolated_type(&self, base: Value, member: Option<Member>) -> bool {
+        self.type_with(base, member).is_some_and(|it| it.kind == DeclKind::Actor || self.global_actor_of(it).is_some())
+    }
+
     /// The owner of a property or a case's payload in `base`.
     pub(crate) fn member_owner(&self, base: Value, member: Option<Member>) -> Owner {
-        let declared = member.and_then(|member| self.declaring_type(member));
-        let Some(decl) = declared.or_else(|| self.input.types.declaration(self.ty(base)?.object())) else {
-            return Owner::Nobody;
-        };
+        let Some(decl) = self.type_with(base, member) else { return Owner::Nobody };
         let property = member.and_then(|member| decl.properties.iter().find(|it| it.name == member.name()));
         let modifiers = property.map(|it| it.modifiers).unwrap_or_default();
         match self.member_actor(decl, modifiers, property.map_or(decl.home, |it| it.home)) {
-            _ if is_unchecked(modifiers) => Owner::Unchecked,
+            _ if is_unchecked(modifiers) && decl.kind == DeclKind::Actor => {
+                Owner::Unchecked(self.domain_of(base).actor())
+            }
+            _ if is_unchecked(modifiers) => Owner::Unchecked(self.global_actor_of(decl)),
             Some(actor) => Owner::Actor(actor),
             None if decl.kind == DeclKind::Actor && !modifiers.has("nonisolated") => {
                 self.domain_of(base).actor().map_or(Owner::Nobody, Owner::Actor)
@@ -331,7 +358,51 @@ impl<'a, 'd> Context<'a, 'd> {
             || self
                 .looked_up(call)
                 .zip(base)
-                .is_some_and(|(it, base)| self.member_owner(base, Some(it)) == Owner::Unchecked)
+                .is_some_and(|(it, base)| matches!(self.member_owner(base, Some(it)), Owner::Unchecked(_)))
+    }
+
+    fn global_actor_of(&self, decl: &TypeDecl) -> Option<Actor> {
+        self.input.types.global_actor(decl.modifiers, decl.home).map(Actor::Global)
+    }
+
+    /// The global actor of the type whose method or accessor is called.
+    pub(crate) fn receiver_actor(&self, call: &Inst) -> Option<Actor> {
+        let receiver = self.ty(call.values().skip(1).next_back()?)?;
+        self.global_actor_of(self.input.types.declaration(receiver.object())?)
+    }
+
+    /// Whether Swift 6.2 ties the arguments and results of a call that crosses nothing to the callee's actor. It loses
+    /// sight of a global actor behind a function value, a protocol, and most accessors that can be overridden.
+    pub(crate) fn compiler_sees_actor(&self, call: &Inst) -> bool {
+        if self.isolated_argument(call).is_some() {
+            return true;
+        }
+        let Some(callee) = call.operand(0).and_then(|callee| self.body.definition(callee)) else { return false };
+        if callee.op != Opcode::ClassMethod {
+            return callee.symbol().is_some();
+        }
+        let is_setter = callee.member().and_then(Member::accessor).is_some_and(|kind| kind.starts_with("setter"));
+        !self.calls_accessor(call) || !is_setter && self.receiver_actor(call).is_some()
+    }
+
+    /// Whether the call is to an `async` closure whose global actor is no part of its Swift type.
+    pub(crate) fn calls_closure_of_plain_type(&self, call: &Inst) -> bool {
+        let (Some(callee), Some(ty)) = (call.operand(0), call.callee_type()) else { return false };
+        let is_marked = ty.attrs.has(TypeAttrKind::Sendable) || ty.attrs.has(TypeAttrKind::IsolatedAny);
+        let source = self.body.definition(self.function_source(callee));
+        let is_made_here = source.is_some_and(|it| it.op == Opcode::PartialApply || it.symbol().is_some());
+        ty.is_asynchronous() && !ty.is_thin() && !is_marked && is_made_here
+    }
+
+    /// The actor that a `@Sendable` function value runs on, if it is made here.
+    pub(crate) fn function_actor(&self, value: Value) -> Option<Actor> {
+        let source = self.body.definition(self.function_source(value))?;
+        let name = match source.op {
+            Opcode::PartialApply => return self.closure_actor(source),
+            Opcode::Apply => self.callee_name(source).filter(|&name| symbols::is_implicit_closure(name))?,
+            _ => source.symbol()?,
+        };
+        header_domain(self.input.module.header(name)?).actor()
     }
 
     /// The callee's side of a crossing that hand-written SIL states.

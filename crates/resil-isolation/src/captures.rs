@@ -19,18 +19,21 @@ pub struct Summary {
 pub(crate) struct Capture {
     /// It is a variable that the closure changes, or lets another closure capture.
     pub(crate) needs_reference: bool,
-    /// The closure passes it on to an actor.
+    /// The closure of an `async let` names it, or a property of it, as an argument of a call to an actor.
     pub(crate) is_sent: bool,
+    /// Where a task first lets it leave the actor that it runs on, or an `async let` first sends it.
+    pub(crate) leaves_at: Option<InstId>,
     pub(crate) first_use: Option<InstId>,
     /// If the first use is a capture by another closure: that one, and the number of captures after this one.
     pub(crate) nested: Option<(Symbol, usize)>,
 }
 
 impl Summary {
-    pub(crate) fn new(cx: &Context<'_, '_>, is_sent: impl Fn(Value) -> bool) -> Summary {
+    pub(crate) fn new(cx: &Context<'_, '_>, sent: &FxHashSet<Value>, leaving: &FxHashMap<Value, InstId>) -> Summary {
         let entry = &cx.body[cx.body.entry()].args;
-        let mut captures: Vec<_> =
-            entry.iter().map(|&arg| Capture { is_sent: is_sent(arg), ..Capture::default() }).collect();
+        let capture =
+            |arg| Capture { is_sent: sent.contains(arg), leaves_at: leaving.get(arg).copied(), ..Capture::default() };
+        let mut captures: Vec<_> = entry.iter().map(capture).collect();
         let positions: FxHashMap<Value, usize> = entry.iter().copied().zip(0..).collect();
         for id in cx.body.insts() {
             let inst = &cx.body[id];

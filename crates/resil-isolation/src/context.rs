@@ -4,7 +4,9 @@ use std::cell::Cell;
 
 use resil_analysis::Cfg;
 use resil_ir::opcode::Region;
-use resil_ir::{AttrKind, Body, FunctionType, Inst, InstId, Opcode, Param, Symbol, Ty, TyKind, Value};
+use resil_ir::{
+    AttrKind, Body, FunctionType, Inst, InstId, Opcode, Param, Symbol, Ty, TyKind, TypeAttrKind, Value, ValueDef,
+};
 use resil_types::{Sendability, ValueTypes};
 use rustc_hash::FxHashMap;
 
@@ -21,6 +23,16 @@ pub(crate) struct Context<'a, 'd> {
     /// The Swift variables, each with the instruction that declares it.
     pub(crate) variables: FxHashMap<Value, (Symbol, InstId)>,
     unknowns: Cell<Unknowns>,
+    rules: Cell<Rules>,
+}
+
+/// Which rules apply where Swift 6.2 is known to let a race through.
+#[derive(Clone, Copy, PartialEq)]
+enum Rules {
+    /// The function has shown no such place.
+    Either,
+    Compiler,
+    Strict,
 }
 
 /// What is made of a type or a callee whose declaration is missing.
@@ -44,6 +56,7 @@ impl<'a, 'd> Context<'a, 'd> {
             roots,
             variables: FxHashMap::default(),
             unknowns: Cell::new(Unknowns::NoneMet),
+            rules: Cell::new(Rules::Either),
         };
         for &id in &cx.order {
             let inst = &body[id];
@@ -88,12 +101,42 @@ impl<'a, 'd> Context<'a, 'd> {
         self.ty(value).is_some_and(|ty| matches!(ty.kind(), TyKind::Box { .. }))
     }
 
+    pub(crate) fn is_capture(&self, value: Value) -> bool {
+        matches!(self.body[value], ValueDef::Argument { attrs, .. } if attrs.has(TypeAttrKind::ClosureCapture))
+    }
+
+    pub(crate) fn is_existential_payload(&self, address: Value) -> bool {
+        self.body.definition(address).is_some_and(|inst| inst.op == Opcode::InitExistentialAddr)
+    }
+
     pub(crate) fn is_non_sendable(&self, ty: Option<Ty>) -> bool {
+        if ty.is_some_and(|ty| self.is_isolated_metatype(ty)) {
+            return true;
+        }
         match ty.map(|ty| self.input.types.sendability(ty)) {
             Some(Sendability::NotSendable(_)) => true,
             Some(Sendability::Sendable) => false,
             Some(Sendability::Unknown) | None => self.fears_unknown(),
         }
+    }
+
+    /// Whether it is a metatype that may carry a conformance that is isolated to an actor (SE-0470).
+    pub(crate) fn is_isolated_metatype(&self, ty: Ty) -> bool {
+        matches!(ty.object().kind(), TyKind::Metatype { .. } | TyKind::ExistentialMetatype { .. })
+            && self.input.types.may_have_isolated_conformance(ty.object())
+    }
+
+    /// Whether to see a race that Swift 6.2 misses. Ask only where the answer matters, since asking costs a second run.
+    pub(crate) fn is_strict(&self) -> bool {
+        if self.rules.get() == Rules::Either {
+            self.rules.set(Rules::Compiler);
+        }
+        self.rules.get() == Rules::Strict
+    }
+
+    /// From now on. Says whether that can make a difference.
+    pub(crate) fn become_strict(&self) -> bool {
+        self.rules.replace(Rules::Strict) == Rules::Compiler
     }
 
     /// Whether to assume the worst of something unknown.
@@ -120,6 +163,17 @@ impl<'a, 'd> Context<'a, 'd> {
         let step =
             |inst: &Inst| inst.operand(0).filter(|_| inst.op.keeps_variable() || inst.op.is_function_conversion());
         self.trace(value, step).last().unwrap_or(value)
+    }
+
+    /// Whether the instruction is a `partial_apply` that only adapts a function to another calling convention.
+    pub(crate) fn is_thunk(&self, closure: &Inst) -> bool {
+        let header = || self.input.module.header(self.callee_name(closure)?);
+        closure.op == Opcode::PartialApply && header().is_some_and(|it| it.attrs.has(AttrKind::ReabstractionThunk))
+    }
+
+    /// Whether the value is a function whose type has this attribute.
+    pub(crate) fn is_function_with(&self, value: Value, attr: TypeAttrKind) -> bool {
+        self.ty(value).and_then(Ty::as_function).is_some_and(|ty| ty.attrs.has(attr))
     }
 
     /// The function that a call names directly.

@@ -4,7 +4,7 @@ mod chain;
 
 use resil_analysis::{Finding, Message, Site, message};
 use resil_ir::opcode::Region;
-use resil_ir::{InstId, Opcode, TypeAttrKind, Value, ValueDef};
+use resil_ir::{InstId, Opcode, Value};
 use resil_types::Sendability;
 
 use crate::actors::Domain;
@@ -12,6 +12,8 @@ use crate::context::Context;
 use crate::names::Names;
 use crate::solver::{Element, Link, Op, Use, Violation};
 use crate::translate::{Cause, CrossingResult, Identity, Origin, Translation};
+
+pub(crate) const ISOLATED_CONFORMANCE: &str = "isolated-conformance";
 
 const MAX_USES: usize = 3;
 const MAX_NESTING: usize = 8;
@@ -49,6 +51,11 @@ impl<'a, 'd> Explainer<'a, 'd> {
             return None;
         }
         let mut finding = match violation {
+            Violation::UseAfterSend { uses, .. } if origin.cause == Cause::ResultBesideInout => {
+                self.returned_inout(origin, subject, uses.first()?)?
+            }
+            // Whether the result may belong to someone is another step's question.
+            _ if origin.cause == Cause::ResultBesideInout => return None,
             Violation::UseAfterSend { uses, .. } => self.use_after_send(origin, subject, uses)?,
             Violation::SendOfIsolated { culprit, chain, .. } | Violation::NotDisconnected { culprit, chain, .. } => {
                 self.isolated(origin, subject, &[(*culprit, chain)])
@@ -69,6 +76,49 @@ impl<'a, 'd> Explainer<'a, 'd> {
         finding.notes.extend(self.why_not_sendable(*telling?, origin.inst));
         let values = std::iter::once(subject).chain(chain.iter().filter_map(|link| self.value(link.to))).collect();
         Some(Race { finding, values })
+    }
+
+    /// The later closures that pass the same capture off their actor. Each is as much at fault as the first.
+    pub(crate) fn rival_captures(&self, violation: &Violation) -> Vec<Race> {
+        let Violation::UseAfterSend { send, uses } = violation else { return Vec::new() };
+        let first = self.translation.origin(*send);
+        if !matches!(first.cause, Cause::LeavingCapture(..)) || self.translation.unchecked.contains(&send.op.subject())
+        {
+            return Vec::new();
+        }
+        let mut races = Vec::new();
+        for later in uses {
+            let used = self.translation.origin(later.step);
+            let steps = self.translation.problem.steps(self.cx.body.block_of(used.inst));
+            let mut origins = steps.iter().map(|&step| self.translation.origin(step));
+            let rival = origins.find(|it| {
+                it.inst == used.inst && it.subject == used.subject && matches!(it.cause, Cause::LeavingCapture(..))
+            });
+            if let Some((rival, value)) = rival.zip(used.subject) {
+                let text =
+                    message![self.names.describe(value), self.sending(rival), ", but so does an earlier closure"];
+                let finding = Finding::error("use-after-send", self.site(rival), text)
+                    .note(self.site(first), message!["the earlier closure passes it on here"]);
+                races.push(Race { finding, values: vec![value] });
+            }
+        }
+        races
+    }
+
+    /// A result that is connected to an `inout sending` parameter.
+    fn returned_inout(&self, exit: Origin, result: Value, inout: &Use) -> Option<Finding> {
+        let parameter = self.names.describe(self.translation.origin(inout.step).subject?);
+        // An indirect result is returned where it is stored.
+        let store = inout.chain.first().and_then(|link| link.step).filter(|_| self.cx.is_address(result));
+        let site = store.map_or(exit.inst, |step| self.translation.origin(step).inst);
+        let text = message![
+            "the result is connected to ",
+            parameter.clone(),
+            ", which is `inout sending` and must be free to send when the function ends"
+        ];
+        let mut finding = Finding::error("isolated-inout-sending", site, text);
+        finding.notes.extend(self.chain("the result".into(), &inout.chain));
+        Some(finding.note(exit.inst, message!["the caller may send ", parameter, " away and go on using the result"]))
     }
 
     pub(crate) fn crossing_result(&self, result: CrossingResult) -> Race {
@@ -180,11 +230,18 @@ impl<'a, 'd> Explainer<'a, 'd> {
             }
             _ => ("send-of-isolated", self.sending(origin)),
         };
+        let is_conformance = |culprit: Element| match self.translation.elements[culprit.0 as usize] {
+            Identity::Value(value) => self.is_metatype(value),
+            Identity::State(_) => false,
+            Identity::Conformance(..) => true,
+        };
+        let code = if culprits.iter().any(|it| is_conformance(it.0)) { ISOLATED_CONFORMANCE } else { code };
         let other = culprits.first().and_then(|(_, chain)| {
             let (element, name) = chain.iter().rev().find_map(|link| Some((link.to, self.waypoint(link.to)?)))?;
             (!self.is_part(Some(subject), self.value(element))).then_some(name)
         });
         let tie = match other.filter(|other| *other != name && culprits.len() == 1) {
+            _ if code == ISOLATED_CONFORMANCE => ", but it depends on a conformance that may be usable only by ".into(),
             Some(other) if self.names.is_closure(subject) => {
                 message![", but it can reach ", other, ", which belongs to "]
             }
@@ -208,6 +265,9 @@ impl<'a, 'd> Explainer<'a, 'd> {
             Cause::IsolatedCapture(actor, _) => {
                 message![" is captured by a closure that runs on ", self.names.actor(actor)]
             }
+            Cause::LeavingCapture(actor, _) => {
+                message![" is captured by a closure that passes it off ", self.names.actor(actor)]
+            }
             Cause::AsyncLet => " is sent to the child task of an `async let`".into(),
             _ => match self.names.callee(&self.cx.body[send.inst]) {
                 Some(name) => format!(" is passed to `{name}` as `sending`").into(),
@@ -227,6 +287,12 @@ impl<'a, 'd> Explainer<'a, 'd> {
     /// A capture is shown where the closure first uses it.
     fn site(&self, origin: Origin) -> Site {
         let mut site = Site::Inst(origin.inst);
+        if let Cause::LeavingCapture(_, later) = origin.cause
+            && let Some(name) = self.cx.callee_name(&self.cx.body[origin.inst])
+            && let Some(inst) = self.cx.input.module.summary(name).and_then(|it| it.capture(later)?.leaves_at)
+        {
+            return Site::Elsewhere(name, inst);
+        }
         let Cause::IsolatedCapture(_, later) = origin.cause else { return site };
         let mut next = self.cx.callee_name(&self.cx.body[origin.inst]).map(|name| (name, later));
         for _ in 0..MAX_NESTING {
@@ -239,10 +305,7 @@ impl<'a, 'd> Explainer<'a, 'd> {
     }
 
     fn value(&self, element: Element) -> Option<Value> {
-        match self.translation.elements[element.0 as usize] {
-            Identity::Value(value) => Some(value),
-            Identity::State(_) => None,
-        }
+        self.translation.value(element)
     }
 
     fn name(&self, element: Element) -> Option<Message> {
@@ -250,7 +313,7 @@ impl<'a, 'd> Explainer<'a, 'd> {
     }
 
     fn owner(&self, culprit: Element) -> Message {
-        let is_capture = self.value(culprit).is_some_and(|value| self.is_capture(value));
+        let is_capture = self.value(culprit).is_some_and(|value| self.cx.is_capture(value));
         match self.translation.actor(culprit) {
             Some(actor) => self.names.actor(actor),
             None if is_capture => "the code around this closure".into(),
@@ -258,8 +321,8 @@ impl<'a, 'd> Explainer<'a, 'd> {
         }
     }
 
-    fn is_capture(&self, value: Value) -> bool {
-        matches!(self.cx.body[value], ValueDef::Argument { attrs, .. } if attrs.has(TypeAttrKind::ClosureCapture))
+    fn is_metatype(&self, value: Value) -> bool {
+        self.cx.ty(value).is_some_and(|ty| self.cx.is_isolated_metatype(ty))
     }
 
     fn declaration(&self, value: Value) -> Option<InstId> {
@@ -272,6 +335,17 @@ impl<'a, 'd> Explainer<'a, 'd> {
         let nearest = chain.iter().rev().find_map(|link| self.name(link.to)).unwrap_or_else(|| subject.clone());
         let value = match self.translation.elements[culprit.0 as usize] {
             Identity::Value(value) => value,
+            Identity::Conformance(inst, ty) => {
+                let text =
+                    message!["this makes an `", &*ty.to_string(), "`, whose conformance may be isolated to ", owner];
+                return Some((text, inst.into()));
+            }
+            Identity::State(closure) if body[closure].op == Opcode::PartialApply => {
+                return Some((
+                    message![nearest, " is captured by this closure, which runs on ", owner],
+                    closure.into(),
+                ));
+            }
             Identity::State(call) => {
                 let callee = self.names.describe_callee(&body[call]);
                 let is_result = matches!(chain.last()?.step?.op, Op::Assign { .. });
@@ -296,7 +370,10 @@ impl<'a, 'd> Explainer<'a, 'd> {
         let is_parameter = body.definition(value).is_none() && body.defining_block(value) == Some(body.entry());
         let name = self.names.name(value).unwrap_or(nearest);
         let text = match body.definition(value) {
-            _ if self.is_capture(value) => {
+            _ if let Some(ty) = self.names.swift_type(value).filter(|_| self.is_metatype(value)) => {
+                format!("`{ty}` can stand for an isolated conformance, as nothing requires `SendableMetatype`").into()
+            }
+            _ if self.cx.is_capture(value) => {
                 message![name, " is captured from outside the closure, so ", owner, " can still use it"]
             }
             _ if is_parameter => {
@@ -304,6 +381,9 @@ impl<'a, 'd> Explainer<'a, 'd> {
             }
             Some(inst) if matches!(inst.op, Opcode::PartialApply | Opcode::ThinToThickFunction) => {
                 message!["this closure runs on ", owner]
+            }
+            Some(inst) if inst.op == Opcode::ConvertFunction => {
+                message!["this function runs on ", owner, ", although its new type does not say so"]
             }
             _ => message![name, " belongs to ", owner],
         };

@@ -6,6 +6,8 @@ mod context;
 mod explain;
 mod names;
 mod preconcurrency;
+mod sent_captures;
+mod severity;
 pub mod solver;
 mod symbols;
 mod translate;
@@ -17,12 +19,11 @@ use resil_ir::tables::Stage;
 use resil_ir::{AttrKind, Body, Function, FunctionType, Inst, InstId, Isolation, Opcode, Symbol, TypeAttrKind};
 use resil_types::{FileImport, Types, ValueTypes};
 
-use crate::actors::Domain;
 use crate::context::Context;
 use crate::explain::{Explainer, Race};
 use crate::names::Names;
 use crate::solver::{Element, Op};
-use crate::translate::{Cause, Identity, translate};
+use crate::translate::{Identity, translate};
 
 /// What the analysis of one function reads about the rest of its module.
 pub trait Neighbours: Symbols {
@@ -60,6 +61,10 @@ pub fn check(input: Input<'_, '_>) -> Vec<Finding> {
     with_context(input, |cx| {
         let mut findings: Vec<Finding> = races(cx).into_iter().map(|race| race.finding).collect();
         findings.dedup();
+        if cx.become_strict() {
+            let warnings = severity::unseen_by_compiler(&findings, races(cx));
+            findings.extend(warnings);
+        }
         if cx.assume_the_worst() {
             let warnings = unjudged::warnings(cx, &findings, races(cx));
             findings.extend(warnings);
@@ -69,28 +74,39 @@ pub fn check(input: Input<'_, '_>) -> Vec<Finding> {
 }
 
 fn races(cx: &Context<'_, '_>) -> Vec<Race> {
+    // Swift 6.2 does not check top-level code.
+    if symbols::is_top_level_code(cx.input.function.header.name) && !states_crossings(cx.body) && !cx.is_strict() {
+        return Vec::new();
+    }
     let translation = translate(cx, &|name| cx.input.module.summary(name));
     let sends = translation.steps().any(|step| matches!(step.op, Op::Send { .. } | Op::RequireDisconnected(_)));
-    let violations = if sends { solver::solve(&translation.problem, cx.cfg) } else { Vec::new() };
+    let mut violations = if sends { solver::solve(&translation.problem, cx.cfg) } else { Vec::new() };
+    severity::drop_overridable_calls(cx, &translation, &mut violations);
     if violations.is_empty() && translation.crossing_results.is_empty() {
         return Vec::new();
     }
     let explainer = Explainer::new(cx, &translation);
     let of_results = translation.crossing_results.iter().map(|&result| explainer.crossing_result(result));
-    let races = violations.iter().filter_map(|it| explainer.violation(it)).chain(of_results);
-    races.filter_map(|race| preconcurrency::excuse(cx, race)).collect()
+    let of_rivals = violations.iter().flat_map(|it| explainer.rival_captures(it));
+    let races = violations.iter().filter_map(|it| explainer.violation(it)).chain(of_rivals).chain(of_results);
+    races.filter_map(|race| preconcurrency::excuse(cx, severity::soften_metatype(cx, race))).collect()
+}
+
+fn states_crossings(body: &Body) -> bool {
+    body.insts().any(|id| body[id].has(AttrKind::CalleeIsolation))
 }
 
 /// What a closure does with its captures. It asks for no other summary, and does not read `unsafe_variables`.
 pub fn summarize(input: Input<'_, '_>) -> Summary {
     with_context(Input { unsafe_variables: &[], ..input }, |cx| {
-        // Only the closure of an `async let` is asked what it sends, and its captures are `sending`.
-        let is_asked = input.function.header.function_type().is_some_and(mentions_sending);
-        let translation = is_asked.then(|| translate(cx, &|_| None));
-        let sent = translation.iter().flat_map(|it| it.steps().map(|step| it.origin(step)));
-        let sent = sent.filter(|origin| matches!(origin.cause, Cause::Crossing(Domain::Actor(_))));
-        let sent: Vec<_> = sent.filter_map(|origin| Some(cx.root(origin.subject?))).collect();
-        Summary::new(cx, |value| sent.contains(&value))
+        let ty = input.function.header.function_type();
+        // The captures of an `async let` are `sending`.
+        let is_child = cx.parameters().any(|(value, it)| it.attrs.has(TypeAttrKind::Sending) && cx.is_capture(value));
+        let sent = if is_child { sent_captures::given_to_actors(cx) } else { Default::default() };
+        let is_actors_task =
+            ty.is_some_and(|ty| ty.attrs.has(TypeAttrKind::Sendable)) && cx.own_domain().actor().is_some();
+        let leaving = if is_child || is_actors_task { sent_captures::leaving(cx) } else { Default::default() };
+        Summary::new(cx, &sent, &leaving)
     })
 }
 

@@ -42,11 +42,26 @@ impl<'a, 'd> Names<'a, 'd> {
     }
 
     /// The Swift expression for a value, such as `self.guest`, if it is a variable or is reached from one.
-    pub(crate) fn path(&self, mut value: Value) -> Option<String> {
+    pub(crate) fn path(&self, value: Value) -> Option<String> {
+        Some(self.variable_and_path(value)?.1)
+    }
+
+    /// What a temporary holds, or else the value itself.
+    pub(crate) fn content(&self, value: Value) -> Value {
+        self.contents.get(&self.cx.root(value)).copied().unwrap_or(value)
+    }
+
+    /// The variable with which a value's path begins.
+    pub(crate) fn variable(&self, value: Value) -> Option<Value> {
+        let (variable, path) = self.variable_and_path(value)?;
+        (!path.contains('[')).then_some(variable)
+    }
+
+    fn variable_and_path(&self, mut value: Value) -> Option<(Value, String)> {
         let (cx, mut suffix) = (self.cx, String::new());
         for _ in 0..MAX_STEPS {
             if let Some((name, _)) = cx.variables.get(&value) {
-                return Some(format!("{name}{suffix}"));
+                return Some((value, format!("{name}{suffix}")));
             }
             if let Some(&content) = self.contents.get(&value) {
                 value = content;
@@ -55,7 +70,7 @@ impl<'a, 'd> Names<'a, 'd> {
             let filler = self.fillers.get(&value).map(|&id| &cx.body[id]);
             let inst = filler.or_else(|| cx.body.definition(value))?;
             if let Some(global) = self.global(inst) {
-                return Some(global + &suffix);
+                return Some((value, global + &suffix));
             }
             let (base, step) = self.step(inst, value)?;
             suffix.insert_str(0, &step);
@@ -142,6 +157,15 @@ impl<'a, 'd> Names<'a, 'd> {
         match *ty.kind() {
             TyKind::Attributed(_, inner) | TyKind::PackElement { pack: inner, .. } => Some(inner),
             TyKind::Opened { existential, .. } => Some(existential),
+            TyKind::Metatype { instance, .. } => Some(match *instance.kind() {
+                TyKind::Opened { existential, .. } if let TyKind::Existential(constraint) = *existential.kind() => {
+                    TyKind::ExistentialMetatype { repr: None, constraint }.intern()
+                }
+                _ => TyKind::Metatype { repr: None, instance }.intern(),
+            }),
+            TyKind::ExistentialMetatype { constraint, .. } => {
+                Some(TyKind::ExistentialMetatype { repr: None, constraint }.intern())
+            }
             _ => Some(ty),
         }
     }

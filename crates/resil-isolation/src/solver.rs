@@ -100,7 +100,7 @@ impl Op {
         }
     }
 
-    fn elements(self) -> impl Iterator<Item = Element> {
+    pub(crate) fn elements(self) -> impl Iterator<Item = Element> {
         std::iter::once(self.subject()).chain(self.partner())
     }
 }

@@ -35,6 +35,22 @@ pub(crate) fn is_boolean_literal(symbol: Symbol) -> bool {
     })
 }
 
+/// Whether it is declared with `func`, as a closure is not.
+pub(crate) fn is_declared_function(symbol: Symbol) -> bool {
+    entity_of(EntityKind::Function, symbol).is_some()
+}
+
+/// Whether it is a closure that the compiler writes, such as the one that binds `self` in `let f = object.method`.
+pub(crate) fn is_implicit_closure(symbol: Symbol) -> bool {
+    let numbered = symbol.strip_suffix('_').map(|rest| rest.trim_end_matches(|c: char| c.is_ascii_digit()));
+    numbered.is_some_and(|rest| rest.ends_with("fu"))
+}
+
+/// Whether it holds the top-level code of a script or of `main.swift`.
+pub(crate) fn is_top_level_code(symbol: Symbol) -> bool {
+    symbol == "main" || symbol == "async_Main"
+}
+
 /// Names with dots between.
 pub(crate) fn dotted(names: impl IntoIterator<Item = Symbol>) -> String {
     names.into_iter().map(Symbol::as_str).collect::<Vec<_>>().join(".")

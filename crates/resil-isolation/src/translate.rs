@@ -1,9 +1,12 @@
 //! Turns a function's instructions into operations on regions, by their roles in the instruction table.
 
 mod calls;
+mod closures;
+mod conformances;
+mod loops;
 
 use resil_ir::opcode::Region;
-use resil_ir::{AttrKind, BlockId, Convention, Inst, InstId, Opcode, Symbol, TypeAttrKind, Value};
+use resil_ir::{AttrKind, BlockId, Convention, Inst, InstId, Opcode, Param, Symbol, Ty, TypeAttrKind, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -20,7 +23,11 @@ pub(crate) struct Translation {
     pub(crate) origins: Vec<Origin>,
     /// By [`ActorId`].
     actors: Vec<Actor>,
-    /// Elements that the programmer has exempted with `nonisolated(unsafe)`.
+    /// The actor that the function runs on.
+    pub(crate) own_actor: Option<ActorId>,
+    /// The captures of a `@Sendable` closure or an `async let`, which belong to nobody: they were sent to it.
+    pub(crate) free_captures: Vec<Element>,
+    /// Elements that may be sent whatever their region, such as those that are `nonisolated(unsafe)`.
     pub(crate) unchecked: FxHashSet<Element>,
     /// Variables that a closure holds by reference.
     pub(crate) shared: FxHashSet<Value>,
@@ -34,6 +41,8 @@ pub(crate) enum Identity {
     Value(Value),
     /// The state of the actor that this instruction reaches into.
     State(InstId),
+    /// The conformance that this instruction puts into an existential of this type.
+    Conformance(InstId, Ty),
 }
 
 /// The instruction that a step comes from.
@@ -58,8 +67,12 @@ pub(crate) enum Cause {
     SendingArgument,
     /// A capture of a closure that runs on this actor, with the number of captures after it.
     IsolatedCapture(Actor, usize),
+    /// The same, if the closure lets the capture leave that actor.
+    LeavingCapture(Actor, usize),
     AsyncLet,
     SendingResult,
+    /// A result of a function that has an `inout sending` parameter.
+    ResultBesideInout,
     InoutSendingExit,
 }
 
@@ -77,6 +90,13 @@ impl Translation {
         match self.places[value.index()]? {
             Place::Whole(element) | Place::Part(element) => Some(element),
             Place::SendablePart(_) => None,
+        }
+    }
+
+    pub(crate) fn value(&self, element: Element) -> Option<Value> {
+        match self.elements[element.0 as usize] {
+            Identity::Value(value) => Some(value),
+            Identity::State(_) | Identity::Conformance(..) => None,
         }
     }
 
@@ -108,6 +128,8 @@ struct Translator<'a, 'd> {
     child_tasks: FxHashMap<Value, InstId>,
     child_closures: FxHashSet<InstId>,
     sending_results: Elements,
+    /// What calls have returned as `sending`.
+    received: FxHashSet<Element>,
     current: InstId,
 }
 
@@ -124,12 +146,14 @@ pub(crate) fn translate(cx: &Context<'_, '_>, summary: &dyn Fn(Symbol) -> Option
         elements: Vec::new(),
         origins: Vec::new(),
         actors: Vec::new(),
+        own_actor: None,
+        free_captures: Vec::new(),
         unchecked: FxHashSet::default(),
         shared: shared_variables(cx, summary),
         crossing_results: Vec::new(),
         places: vec![None; cx.body.value_count()],
     };
-    let child_tasks = calls::child_tasks(cx);
+    let child_tasks = closures::child_tasks(cx);
     let mut translator = Translator {
         cx,
         summary,
@@ -141,18 +165,25 @@ pub(crate) fn translate(cx: &Context<'_, '_>, summary: &dyn Fn(Symbol) -> Option
         child_closures: child_tasks.values().copied().collect(),
         child_tasks,
         sending_results: Elements::new(),
+        received: FxHashSet::default(),
         current: InstId::from_index(0),
     };
     translator.parameters();
     for &id in &cx.order {
         translator.current = id;
         translator.instruction(&cx.body[id]);
+        translator.conformance(&cx.body[id]);
     }
-    let exempt = cx.variables.iter().filter(|(_, (_, declaration))| cx.input.unsafe_variables.contains(declaration));
-    let exempt: Vec<_> = exempt.filter_map(|(&value, _)| translator.out.element(value)).collect();
+    let exempt = cx.variables.keys().filter(|&&variable| is_unsafe_variable(cx, variable));
+    let exempt: Vec<_> = exempt.filter_map(|&value| translator.out.element(value)).collect();
     translator.out.unchecked.extend(exempt);
     translator.exempt_temporaries();
+    translator.forget_dead_temporaries();
     translator.out
+}
+
+fn is_unsafe_variable(cx: &Context<'_, '_>, value: Value) -> bool {
+    cx.variables.get(&value).is_some_and(|(_, declaration)| cx.input.unsafe_variables.contains(declaration))
 }
 
 impl Translator<'_, '_> {
@@ -161,11 +192,16 @@ impl Translator<'_, '_> {
         let actor =
             self.domain.actor().or_else(|| self.cx.isolated_parameter()).or_else(|| self.cx.initialized_actor());
         let isolation = actor.map_or(Isolation::Task, |actor| self.isolation(actor));
+        self.out.own_actor = self.domain.actor().map(|actor| self.actor_id(actor));
+        let ty = self.cx.input.function.header.function_type();
+        let is_sendable = ty.is_some_and(|ty| ty.attrs.has(TypeAttrKind::Sendable));
         let mut connected = Vec::new();
         for (value, param) in self.cx.parameters() {
             let is_sending = param.attrs.has(TypeAttrKind::Sending);
             let Some(element) = self.define(value) else { continue };
-            if !is_sending {
+            if (is_sendable || is_sending) && self.cx.is_capture(value) {
+                self.out.free_captures.push(element);
+            } else if !is_sending {
                 self.out.problem.isolations[element.0 as usize] = isolation;
                 connected.push(element);
             } else if is_result(param) {
@@ -190,6 +226,14 @@ impl Translator<'_, '_> {
                 let header = cx.callee_name(inst).and_then(|name| cx.input.module.header(name));
                 let actor = header.and_then(|header| header_domain(header).actor()).filter(|_| !is_sendable);
                 results().for_each(|result| self.owned(result, actor.map_or(Owner::Nobody, Owner::Actor)));
+            }
+            (Opcode::ConvertFunction, _) if let Some(actor) = self.actor_lost_by(inst) => self.lose_actor(inst, actor),
+            (Opcode::Metatype, _) => {
+                // Its conformances may be isolated to wherever the caller runs.
+                if let Some(element) = cx.body.result(id).and_then(|result| self.define(result)) {
+                    self.out.problem.isolations[element.0 as usize] = Isolation::Task;
+                    self.emit(Op::AssignFresh(element), Cause::Plain, cx.body.result(id));
+                }
             }
             (Opcode::TupleAddrConstructor, _) => {
                 inst.operand(0).into_iter().for_each(|tuple| self.store(inst.values().skip(1), tuple));
@@ -223,13 +267,20 @@ impl Translator<'_, '_> {
         }
         for result in results {
             let is_tracked = cx.is_non_sendable(cx.ty(result));
+            if is_tracked && is_field && !is_in_memory && self.field_of_unsafe(inst, source, result) {
+                continue;
+            }
             self.out.places[result.index()] = match self.out.places[source.index()] {
                 Some(whole @ Place::Whole(_)) if is_tracked && inst.op.keeps_variable() => Some(whole),
+                Some(whole @ Place::Whole(_)) if is_tracked && self.is_only_field(inst, source) => Some(whole),
                 Some(Place::Whole(element) | Place::Part(element)) if is_tracked => Some(Place::Part(element)),
                 // A box that no closure shares is just its content.
                 None if cx.is_box(result) => None,
                 _ if is_tracked => {
-                    self.owned(result, cx.member_owner(source, inst.member()));
+                    // Swift 6.2 sees the global actor of a struct or an enum only in a value, not in memory.
+                    let owner = cx.member_owner(source, inst.member());
+                    let is_unseen = is_in_memory && matches!(owner, Owner::Actor(_)) && !cx.is_strict();
+                    self.owned(result, if is_unseen { Owner::Nobody } else { owner });
                     continue;
                 }
                 Some(Place::Whole(element) | Place::Part(element) | Place::SendablePart(element))
@@ -251,6 +302,36 @@ impl Translator<'_, '_> {
         }
     }
 
+    /// `nonisolated(unsafe)` exempts neither the fields of a `let` nor the struct around a field, so where one of the two
+    /// is marked, the field gets an element of its own. Says whether it did.
+    fn field_of_unsafe(&mut self, extract: &Inst, base: Value, field: Value) -> bool {
+        let cx = self.cx;
+        let Some(source) = self.out.element(base) else { return false };
+        let is_marked = matches!(cx.member_owner(base, extract.member()), Owner::Unchecked(_));
+        let is_base_marked = self.out.unchecked.contains(&source) || is_unsafe_variable(cx, cx.root(base));
+        if !is_marked && !is_base_marked {
+            return false;
+        }
+        self.assign(field, Some(source), Cause::Plain);
+        if is_marked {
+            self.out.unchecked.extend(self.out.element(field));
+        }
+        true
+    }
+
+    /// Whether the instruction gives the address of a struct's only field, so that a store there replaces the struct.
+    fn is_only_field(&self, inst: &Inst, base: Value) -> bool {
+        let cx = self.cx;
+        let fields = || cx.input.types.fields(cx.ty(base)?.object());
+        if inst.op != Opcode::StructElementAddr || fields().is_none_or(|fields| fields.len() != 1) {
+            return false;
+        }
+        // The caller may have another reference to what an `inout` parameter held.
+        let element = self.out.element(base);
+        let is_isolated = element.is_some_and(|it| self.out.problem.isolations[it.0 as usize].is_isolated());
+        !(is_isolated && cx.is_strict())
+    }
+
     fn class_field(&mut self, inst: &Inst) {
         let cx = self.cx;
         let (Some(object), Some(field)) = (inst.operand(0), cx.body.result(self.current)) else { return };
@@ -261,8 +342,11 @@ impl Translator<'_, '_> {
             }
             return;
         }
+        // Swift 6.2 sees the actor of a class, but not one that only the property has.
         let owner = cx.member_owner(object, inst.member());
-        self.owned(field, owner);
+        let is_unseen =
+            matches!(owner, Owner::Actor(_)) && !cx.is_of_isolated_type(object, inst.member()) && !cx.is_strict();
+        self.owned(field, if is_unseen { Owner::Nobody } else { owner });
         if let (Some(source), Some(dest)) = (self.out.element(object), self.out.element(field)) {
             self.emit(Op::Assign { dest, source }, Cause::Plain, Some(object));
         }
@@ -295,13 +379,25 @@ impl Translator<'_, '_> {
                 None => self.require(value),
             }
         }
-        for (value, param) in self.cx.parameters() {
-            if param.attrs.has(TypeAttrKind::Sending)
-                && param.convention() == Convention::Inout
-                && let Some(element) = self.out.element(value)
-            {
-                self.emit(Op::RequireDisconnected(element), Cause::InoutSendingExit, Some(value));
+        let is_inout_sending =
+            |param: Param| param.attrs.has(TypeAttrKind::Sending) && param.convention() == Convention::Inout;
+        let inouts = self.cx.parameters().filter(|&(_, param)| is_inout_sending(param));
+        let inouts: Vec<_> = inouts.filter_map(|(value, _)| Some((value, self.out.element(value)?))).collect();
+        for &(value, element) in &inouts {
+            self.emit(Op::RequireDisconnected(element), Cause::InoutSendingExit, Some(value));
+        }
+        if inouts.is_empty() || inst.op != Opcode::Return || !self.cx.is_strict() {
+            return;
+        }
+        // The caller may send the parameter away and keep the result, so the two must be apart.
+        let indirect = self.cx.parameters().filter(|&(_, param)| is_result(param)).map(|(value, _)| value);
+        for result in inst.values().chain(indirect) {
+            if let Some(element) = self.out.element(result) {
+                self.emit(Op::Send { element, to: None }, Cause::ResultBesideInout, Some(result));
             }
+        }
+        for (value, element) in inouts {
+            self.emit(Op::Require(element), Cause::InoutSendingExit, Some(value));
         }
     }
 
@@ -361,7 +457,10 @@ impl Translator<'_, '_> {
             }
             _ => self.require(address),
         }
-        if let Some(dest) = self.out.element(address).filter(|dest| self.sending_results.contains(dest)) {
+        // Swift 6.2 does not look at what is put into an existential in place.
+        if let Some(dest) = self.out.element(address).filter(|dest| self.sending_results.contains(dest))
+            && (!self.cx.is_existential_payload(address) || self.cx.is_strict())
+        {
             self.emit(Op::RequireDisconnected(dest), Cause::SendingResult, Some(address));
         }
     }
@@ -380,10 +479,18 @@ impl Translator<'_, '_> {
         let Some(element) = self.define(value) else { return };
         match owner {
             Owner::Actor(actor) => self.out.problem.isolations[element.0 as usize] = self.isolation(actor),
-            Owner::Unchecked => self.out.unchecked.extend([element]),
+            Owner::Unchecked(actor) => self.exempt(element, actor),
             Owner::Nobody => {}
         }
         self.emit(Op::AssignFresh(element), Cause::Plain, Some(value));
+    }
+
+    /// The element may be sent, but what is connected to it belongs to the actor.
+    fn exempt(&mut self, element: Element, actor: Option<Actor>) {
+        self.out.unchecked.insert(element);
+        if let Some(actor) = actor {
+            self.out.problem.isolations[element.0 as usize] = self.isolation(actor);
+        }
     }
 
     /// The element of a value that is not Sendable, made on first request.
@@ -409,7 +516,7 @@ impl Translator<'_, '_> {
     }
 
     fn actor_id(&mut self, actor: Actor) -> ActorId {
-        *self.actor_ids.entry(actor).or_insert_with(|| {
+        *self.actor_ids.entry(self.cx.original_actor(actor)).or_insert_with(|| {
             self.out.actors.push(actor);
             ActorId(self.out.actors.len() as u32 - 1)
         })
@@ -433,11 +540,17 @@ impl Translator<'_, '_> {
         let mut steps: Vec<Step> = self.out.steps().collect();
         steps.sort_unstable_by_key(|step| step.tag);
         for step in steps {
-            if let Op::Assign { dest, source } = step.op
-                && self.out.unchecked.contains(&source)
-                && matches!(self.out.origin(step).cause, Cause::Plain | Cause::Store)
-                && matches!(self.out.elements[dest.0 as usize], Identity::Value(it) if !self.cx.variables.contains_key(&it))
-            {
+            let origin = self.out.origin(step);
+            let inst = &self.cx.body[origin.inst];
+            let is_copy = origin.cause == Cause::Store || inst.op.is_function_conversion() || self.cx.is_thunk(inst);
+            let is_boxed = || origin.subject.is_some_and(|address| self.cx.is_existential_payload(address));
+            let (dest, source) = match step.op {
+                Op::Assign { dest, source } if is_copy => (dest, source),
+                Op::Merge(dest, source) if is_copy && is_boxed() => (dest, source),
+                _ => continue,
+            };
+            let is_temporary = self.out.value(dest).is_some_and(|it| !self.cx.variables.contains_key(&it));
+            if is_temporary && self.out.unchecked.contains(&source) {
                 self.out.unchecked.insert(dest);
             }
         }

@@ -7,12 +7,13 @@ use resil_ir::{Ty, Value};
 use resil_types::Sendability;
 
 use crate::context::Context;
-use crate::explain::Race;
+use crate::explain::{ISOLATED_CONFORMANCE, Race};
 
 pub(crate) fn warnings(cx: &Context<'_, '_>, known: &[Finding], at_worst: Vec<Race>) -> Vec<Finding> {
     let mut warnings: Vec<Finding> = Vec::new();
     for Race { finding, values } in at_worst {
-        if known.iter().chain(&warnings).any(|other| other.site == finding.site) {
+        if finding.code == ISOLATED_CONFORMANCE || known.iter().chain(&warnings).any(|other| other.site == finding.site)
+        {
             continue;
         }
         let doubt = match values.iter().find_map(|&value| unknown_type(cx, value)) {

@@ -61,6 +61,8 @@ pub struct TypeDecl {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Inheritance {
     pub ty: Ty,
+    /// With its attributes, such as the global actor of an isolated conformance.
+    pub written: Ty,
     pub conditions: List<Requirement>,
     pub is_unavailable: bool,
     pub home: Home,
@@ -162,6 +164,7 @@ impl TypeDecl {
         let is_extension = part.kind == DeclKind::Extension;
         self.inherits.extend(part.inherits.into_iter().map(|ty| Inheritance {
             ty: std::iter::successors(Some(ty), |ty| without_attribute(*ty)).last().unwrap_or(ty),
+            written: ty,
             conditions,
             is_unavailable: is_extension && part.modifiers.is_unavailable(),
             home,

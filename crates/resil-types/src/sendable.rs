@@ -8,7 +8,7 @@ use resil_ir::{Generics, Symbol, Ty, TyKind, TypeAttrKind};
 
 use crate::environment::last_name;
 use crate::resolve::Position;
-use crate::{Home, Leniency, Provenance, Substitution, TypeDecl, Types, memoized};
+use crate::{Home, Inheritance, Leniency, Provenance, Substitution, TypeDecl, Types, memoized};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Sendability {
@@ -54,6 +54,50 @@ impl Types<'_> {
     pub fn sendability(&self, ty: Ty) -> Sendability {
         let ty = ty.object();
         memoized(&self.sendable, ty, || Sendable, || self.step(|| self.compute_sendability(ty)).unwrap_or(Unknown))
+    }
+
+    /// Whether a generic parameter, an existential or the metatype of one may have a conformance that is isolated:
+    /// it has a protocol with requirements, and nothing makes it `SendableMetatype`. What is unknown has none.
+    pub fn may_have_isolated_conformance(&self, ty: Ty) -> bool {
+        let ty = match *ty.kind() {
+            TyKind::Metatype { instance, .. } if self.is_dependent(instance) => instance,
+            TyKind::ExistentialMetatype { constraint, .. } => constraint,
+            TyKind::Existential(_) => ty,
+            _ if self.is_dependent(ty) => ty,
+            _ => return false,
+        };
+        let bounds = self.bounds(ty);
+        let has_requirements = bounds.protocols.iter().any(|protocol| !protocol.modifiers.has("@_marker"));
+        has_requirements
+            && !bounds.has(self.standard("SendableMetatype", &[]))
+            && bounds.unknown.is_empty()
+            && !(self.is_dependent(ty) && self.sendability(ty) == Sendable)
+    }
+
+    /// The global actor to which a nominal type's conformance to a protocol of the existential is isolated.
+    pub fn conformance_actor(&self, ty: Ty, existential: Ty) -> Option<Symbol> {
+        let wanted = self.bounds(existential);
+        let inheritances = self.ancestors(ty).filter_map(|owner| Some((owner, self.declaration(owner)?)));
+        let mut inheritances = inheritances.flat_map(|(owner, decl)| decl.inherits.iter().map(move |it| (owner, it)));
+        inheritances.find_map(|(owner, inheritance)| {
+            let actor = self.actor_of_inheritance(inheritance)?;
+            let stated = self.bounds_of_inheritance(owner, inheritance);
+            let is_wanted = |protocol: &&TypeDecl| {
+                !protocol.modifiers.has("@_marker") && wanted.protocols.iter().any(|it| std::ptr::eq(*it, *protocol))
+            };
+            stated.protocols.iter().any(is_wanted).then_some(actor)
+        })
+    }
+
+    fn actor_of_inheritance(&self, inheritance: &Inheritance) -> Option<Symbol> {
+        let mut ty = inheritance.written;
+        while let TyKind::Attributed(attr, inner) = *ty.kind() {
+            if let Some(actor) = self.global_actor_in(attr.text(), Some(inheritance.home)) {
+                return Some(actor);
+            }
+            ty = inner;
+        }
+        None
     }
 
     /// The global actor among the attributes of a declaration in the module `home`.

@@ -98,6 +98,9 @@ impl Explainer<'_, '_> {
         let text = match (way, inward) {
             (Way::Captured, Some(_)) => message![holder, " captures ", held],
             (Way::Captured, None) => message!["this closure captures both ", holder, " and ", held],
+            (Way::Call, Some(_)) if Message::from(callee()) == held && self.names.is_result_of(&holder, inst) => {
+                message![held, " may keep its result"]
+            }
             (Way::Call, Some(_)) if Message::from(callee()) == held => {
                 message![holder, " is returned by ", held, ", which may keep it"]
             }

@@ -1,12 +1,11 @@
-//! Calls and closures: where values are sent.
+//! Calls: where values are sent.
 
-use resil_ir::{AttrKind, FunctionType, Inst, InstId, Opcode, Param, TypeAttrKind, Value};
+use resil_ir::{AttrKind, FunctionType, Inst, Opcode, Param, TypeAttrKind, Value};
 use resil_types::demangle::EntityKind;
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Cause, CrossingResult, Identity, Translator};
-use crate::actors::{Actor, Domain, Owner, is_result, makes_actor};
+use crate::actors::{Actor, Domain, is_result};
 use crate::context::{Context, arguments};
 use crate::solver::{Element, Op};
 use crate::symbols;
@@ -17,25 +16,6 @@ type Values = SmallVec<[Value; 4]>;
 pub(super) fn infers_crossings(cx: &Context<'_, '_>) -> bool {
     let insts = || cx.order.iter().map(|&id| &cx.body[id]);
     insts().any(|inst| inst.op == Opcode::HopToExecutor) && !insts().any(|inst| inst.has(AttrKind::CalleeIsolation))
-}
-
-/// The task of each `async let`, with the `partial_apply` that captures its values.
-pub(super) fn child_tasks(cx: &Context<'_, '_>) -> FxHashMap<Value, InstId> {
-    let task = |&id: &InstId| {
-        let start = &cx.body[id];
-        start.as_builtin().filter(|call| call.builtin().op().starts_async_let())?;
-        let mut closure = cx.body.defining_inst(cx.function_source(start.operand(1)?))?;
-        if is_thunk(cx, &cx.body[closure]) {
-            closure = cx.body.defining_inst(cx.function_source(cx.body[closure].operand(1)?))?;
-        }
-        (cx.body[closure].op == Opcode::PartialApply).then_some((cx.body.result(id)?, closure))
-    };
-    cx.order.iter().filter_map(task).collect()
-}
-
-fn is_thunk(cx: &Context<'_, '_>, closure: &Inst) -> bool {
-    let header = cx.callee_name(closure).and_then(|name| cx.input.module.header(name));
-    closure.op == Opcode::PartialApply && header.is_some_and(|header| header.attrs.has(AttrKind::ReabstractionThunk))
 }
 
 fn is_sending(param: Param) -> bool {
@@ -77,12 +57,27 @@ impl Translator<'_, '_> {
         }
         let gives_fresh = callee_type.normal_results().any(is_sending);
         let stated = cx.stated_domain(id);
-        let domain = stated.unwrap_or_else(|| cx.callee_domain(id));
+        let mut domain = stated.unwrap_or_else(|| cx.callee_domain(id));
+        if matches!(domain, Domain::Actor(Actor::Global(_))) && cx.calls_closure_of_plain_type(call) && !cx.is_strict()
+        {
+            domain = Domain::Inherited;
+        }
         let (source, output_source) = match stated.or_else(|| self.crossing(call, callee_type, domain)) {
             Some(domain) => {
                 for (value, param) in inputs() {
                     let is_lent = domain == Domain::Nonisolated && is_sending(param);
-                    self.send(value, if is_lent { Cause::SendingArgument } else { Cause::Crossing(domain) });
+                    if is_lent {
+                        self.send(value, Cause::SendingArgument);
+                    } else if let Some(element) = self.out.element(value)
+                        && gives_fresh
+                        && !is_sending(param)
+                        && !cx.is_strict()
+                    {
+                        // Swift 6.2 takes a function with a `sending` result to keep none of its arguments.
+                        self.emit(Op::RequireDisconnected(element), Cause::Crossing(domain), Some(value));
+                    } else {
+                        self.send(value, Cause::Crossing(domain));
+                    }
                 }
                 let from = domain.actor().filter(|_| gives_any && !gives_fresh);
                 let value = results.iter().chain(&outputs).copied().find(|&it| self.out.element(it).is_some());
@@ -94,22 +89,32 @@ impl Translator<'_, '_> {
                 (from.map(|actor| self.actor_state(actor)), None)
             }
             None => {
+                let seen_actor = domain.actor().filter(|_| !gives_fresh && cx.compiler_sees_actor(call));
                 // The callee may send each `sending` argument on, so no other argument may share its region.
                 for (value, _) in inputs().filter(|it| is_sending(it.1)) {
                     self.require(value);
-                    self.send(value, Cause::SendingArgument);
+                    self.sending_argument(value, seen_actor);
                 }
                 let shared = inputs().filter(|it| !is_sending(it.1)).map(|it| it.0);
-                let state = domain.actor().map(|actor| self.actor_state(actor));
-                let source = self.merge(state, shared.chain(call.operand(0)), Cause::Call).filter(|_| !gives_fresh);
+                let actor = domain.actor().filter(|_| seen_actor.is_some() || cx.is_strict());
+                let state = actor.map(|actor| self.actor_state(actor));
+                // A closure may keep its arguments or return its captures, which Swift 6.2 overlooks.
+                let callee = call.operand(0).filter(|&callee| self.out.element(callee).is_some() && cx.is_strict());
+                let source = self.merge(state, shared.chain(callee), Cause::Call).filter(|_| !gives_fresh);
                 (source, source)
             }
         };
         results.iter().for_each(|&result| self.assign(result, source, Cause::Call));
         outputs.iter().for_each(|&output| self.write(output_source, output, Cause::Call));
+        if gives_fresh {
+            self.received.extend(results.iter().chain(&outputs).filter_map(|&value| self.out.element(value)));
+        }
         if cx.calls_unchecked(call) {
-            let exempt: Vec<_> = results.iter().filter_map(|&result| self.out.element(result)).collect();
-            self.out.unchecked.extend(exempt);
+            for result in results {
+                if let Some(element) = self.out.element(result) {
+                    self.exempt(element, cx.receiver_actor(call));
+                }
+            }
         }
     }
 
@@ -117,11 +122,11 @@ impl Translator<'_, '_> {
     fn crossing(&self, call: &Inst, callee_type: &FunctionType, domain: Domain) -> Option<Domain> {
         let cx = self.cx;
         let name = cx.callee_name(call);
-        if name.is_some_and(|name| symbols::is_allocator(name, callee_type))
-            && makes_actor(cx.input.types, callee_type)
-            && !matches!(domain, Domain::Actor(Actor::Global(_)))
-        {
-            return cx.initialized_actor().is_none().then_some(Domain::Actor(Actor::New(self.current)));
+        if cx.calls_actor_initializer(call) && !matches!(domain, Domain::Actor(Actor::Global(_))) {
+            // An initializer that delegates passes on the type that it was called for.
+            let is_own_type = call.values().next_back().is_some_and(|ty| cx.body.definition(cx.root(ty)).is_none());
+            let delegates = cx.initialized_actor().is_some() && is_own_type;
+            return (!delegates).then_some(Domain::Actor(Actor::New(self.current)));
         }
         let leaves = match domain {
             _ if !self.infers_crossings || domain == self.domain => false,
@@ -134,49 +139,22 @@ impl Translator<'_, '_> {
         (leaves && !is_implicit()).then_some(domain)
     }
 
-    fn closure(&mut self, closure: &Inst) {
-        let (cx, id) = (self.cx, self.current);
-        let captures = || closure.values().skip(1);
-        for value in captures().filter(|&value| self.out.shared.contains(&cx.root(value))).collect::<Values>() {
-            if let Some(element) = self.out.element(value) {
-                self.emit(Op::Capture(element), Cause::Capture, Some(value));
+    /// Swift 6.2 lets a `sending` argument of a function on the caller's own actor belong to that actor, although the callee
+    /// may send it on. Outside the methods of an actor, it also lets the caller go on using it.
+    fn sending_argument(&mut self, value: Value, callee_actor: Option<Actor>) {
+        let Some(element) = self.out.element(value) else { return };
+        match callee_actor {
+            Some(actor) if self.domain == Domain::Actor(actor) && !self.cx.is_strict() => {
+                if self.is_self(actor) {
+                    let to = Some(self.actor_id(actor));
+                    self.emit(Op::Send { element, to }, Cause::SendingArgument, Some(value));
+                }
             }
-        }
-        let Some(result) = cx.body.result(id) else { return };
-        if is_thunk(cx, closure) {
-            self.combine(closure.values(), [result], Cause::Plain);
-        } else if let Some(actor) = cx.closure_actor(closure) {
-            captures().for_each(|value| self.require(value));
-            for (later, value) in captures().rev().enumerate() {
-                self.send(value, Cause::IsolatedCapture(actor, later));
-            }
-            self.owned(result, Owner::Actor(actor));
-        } else if !cx.is_non_sendable(cx.ty(result)) {
-            // The type checker has already judged the captures of a `@Sendable` closure.
-        } else if self.child_closures.contains(&id) {
-            captures().for_each(|value| self.require(value));
-            captures().for_each(|value| self.send(value, Cause::AsyncLet));
-            self.owned(result, Owner::Nobody);
-        } else {
-            self.combine(closure.values(), [result], Cause::Capture);
+            _ => self.send(value, Cause::SendingArgument),
         }
     }
 
-    /// A child task that has ended gives its captures back, unless it passed them on to an actor.
-    fn await_child(&mut self, call: &Inst) {
-        let Some(&id) = call.operand(1).and_then(|task| self.child_tasks.get(&task)) else { return };
-        let closure = &self.cx.body[id];
-        let summary = self.cx.callee_name(closure).and_then(self.summary).unwrap_or_default();
-        for (later, value) in closure.values().skip(1).rev().enumerate() {
-            if let Some(element) = self.out.element(value)
-                && summary.capture(later).is_none_or(|capture| !capture.is_sent)
-            {
-                self.emit(Op::UndoSend(element), Cause::AsyncLet, Some(value));
-            }
-        }
-    }
-
-    fn send(&mut self, value: Value, cause: Cause) {
+    pub(super) fn send(&mut self, value: Value, cause: Cause) {
         let Some(element) = self.out.element(value) else { return };
         let op = match cause {
             // A nonisolated function has let go of its arguments when it returns.
@@ -190,7 +168,7 @@ impl Translator<'_, '_> {
     }
 
     /// An element for whatever of the actor's state the current call may touch.
-    fn actor_state(&mut self, actor: Actor) -> Element {
+    pub(super) fn actor_state(&mut self, actor: Actor) -> Element {
         let isolation = self.isolation(actor);
         let element = self.new_element(Identity::State(self.current), isolation);
         self.emit(Op::AssignFresh(element), Cause::Call, None);

@@ -50,6 +50,16 @@ impl Source<'_> {
         range.unwrap_or(self.map.name)
     }
 
+    fn unsafe_variables(&self, swift: &str) -> Vec<InstId> {
+        let Some(body) = self.function.body.as_ref().filter(|_| !swift.is_empty()) else { return Vec::new() };
+        let is_unsafe = |&id: &InstId| {
+            let Some(name) = body[id].variable().and_then(|variable| variable.name) else { return false };
+            let line = swift.lines().nth(self.line(Site::Inst(id)).saturating_sub(1)).unwrap_or_default();
+            line.contains(&format!("nonisolated(unsafe) let {name} ="))
+        };
+        body.insts().filter(is_unsafe).collect()
+    }
+
     pub(crate) fn render(&self, message: &Message) -> String {
         message.render(&|site| self.text[self.range(site)].to_owned())
     }
@@ -101,14 +111,21 @@ impl<'a> File<'a> {
 
     /// Each finding with its notes, as `line: text`.
     pub(crate) fn report(&self) -> String {
+        self.report_with_source("")
+    }
+
+    /// The Swift source tells which locals are `nonisolated(unsafe)`.
+    pub(crate) fn report_with_source(&self, swift: &str) -> String {
         let mut out = String::new();
         for source in &self.functions {
             let line = |site| match site {
                 Site::Elsewhere(name, _) => self.named(name).unwrap().line(site),
                 _ => source.line(site),
             };
-            for Finding { code, message, site, notes, .. } in self.analyse(source, &[], check).unwrap_or_default() {
-                writeln!(out, "{}: {code}: {}", line(site), source.render(&message)).unwrap();
+            let findings = self.analyse(source, &source.unsafe_variables(swift), check).unwrap_or_default();
+            for Finding { code, message, site, notes, is_warning } in findings {
+                let severity = if is_warning { "warning: " } else { "" };
+                writeln!(out, "{}: {severity}{code}: {}", line(site), source.render(&message)).unwrap();
                 for (message, site) in notes {
                     writeln!(out, "    {}: {}", line(site), source.render(&message)).unwrap();
                 }

@@ -12,7 +12,8 @@ use resil_analysis::Site;
 use resil_ir::InstId;
 use resil_isolation::{check, may_send, regions};
 
-const COMPILED: [&str; 4] = ["sends", "owners", "closures", "globals"];
+const COMPILED: [&str; 9] =
+    ["sends", "owners", "closures", "globals", "tasks", "unsafe", "overlooked", "conformances", "script"];
 
 fn path(name: &str, extension: &str) -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(format!("../../test-data/isolation/{name}.{extension}"))
@@ -27,20 +28,24 @@ fn function<'a>(file: &'a File<'_>, part_of_name: &str) -> &'a Source<'a> {
 }
 
 #[test]
-fn errors_are_on_the_lines_that_the_compiler_rejects() {
+fn errors_and_warnings_are_on_the_marked_lines() {
     for name in COMPILED {
         let swift = read(name, "swift");
-        let marked = swift.lines().zip(1..).filter(|(line, _)| line.ends_with("// race")).map(|(_, number)| number);
-        let report = File::new(&read(name, "sil")).report();
-        let found: BTreeSet<u32> = report.lines().filter_map(|line| line.split_once(':')?.0.parse().ok()).collect();
-        assert_eq!(found, marked.collect(), "{name}");
+        let report = File::new(&read(name, "sil")).report_with_source(&swift);
+        for (mark, is_warning) in [("// race", false), ("// warning", true)] {
+            let marked = swift.lines().zip(1..).filter(|(line, _)| line.ends_with(mark)).map(|(_, number)| number);
+            let findings = report.lines().filter(|line| line.contains(": warning: ") == is_warning);
+            let found: BTreeSet<u32> = findings.filter_map(|line| line.split_once(':')?.0.parse().ok()).collect();
+            assert_eq!(found, marked.collect(), "{name} {mark}");
+        }
     }
 }
 
 #[test]
 fn explanations() {
     for name in COMPILED.into_iter().chain(["stated"]) {
-        expect_file![path(name, "txt")].assert_eq(&File::new(&read(name, "sil")).report());
+        let swift = if name == "stated" { String::new() } else { read(name, "swift") };
+        expect_file![path(name, "txt")].assert_eq(&File::new(&read(name, "sil")).report_with_source(&swift));
     }
 }
 
@@ -147,7 +152,7 @@ fn damaged_functions_are_analysed_without_a_panic() {
     let mut reported = 0;
     for name in COMPILED.into_iter().chain(["stated"]) {
         let text = read(name, "sil");
-        for _ in 0..25 {
+        for _ in 0..12 {
             let mut lines: Vec<String> = text.lines().map(str::to_owned).collect();
             for _ in 0..lines.len() / 20 {
                 let at = random.usize(1..lines.len());

@@ -1,0 +1,140 @@
+//! Closures: what happens to their captures, and whom they belong to.
+
+use resil_ir::{AttrKind, Inst, InstId, Opcode, TypeAttrKind, Value};
+use rustc_hash::FxHashMap;
+
+use super::{Cause, Translator};
+use crate::actors::{Actor, Domain, Owner};
+use crate::context::Context;
+use crate::solver::Op;
+use crate::symbols;
+
+/// The task of each `async let`, with the `partial_apply` that captures its values.
+pub(super) fn child_tasks(cx: &Context<'_, '_>) -> FxHashMap<Value, InstId> {
+    let task = |&id: &InstId| {
+        let start = &cx.body[id];
+        start.as_builtin().filter(|call| call.builtin().op().starts_async_let())?;
+        let mut closure = cx.body.defining_inst(cx.function_source(start.operand(1)?))?;
+        if cx.is_thunk(&cx.body[closure]) {
+            closure = cx.body.defining_inst(cx.function_source(cx.body[closure].operand(1)?))?;
+        }
+        (cx.body[closure].op == Opcode::PartialApply).then_some((cx.body.result(id)?, closure))
+    };
+    cx.order.iter().filter_map(task).collect()
+}
+
+impl Translator<'_, '_> {
+    pub(super) fn closure(&mut self, closure: &Inst) {
+        let (cx, id) = (self.cx, self.current);
+        let captures = || closure.values().skip(1);
+        for value in captures() {
+            if self.out.shared.contains(&cx.root(value))
+                && let Some(element) = self.out.element(value)
+            {
+                self.emit(Op::Capture(element), Cause::Capture, Some(value));
+            }
+        }
+        let Some(result) = cx.body.result(id) else { return };
+        if cx.is_thunk(closure) {
+            self.combine(closure.values(), [result], Cause::Plain);
+        } else if let Some(actor) = cx.closure_actor(closure) {
+            // Swift 6.2 sends the captures of a closure expression, but not those of a local function.
+            if cx.callee_name(closure).is_some_and(symbols::is_declared_function) && !cx.is_strict() {
+                self.owned(result, Owner::Actor(actor));
+                if let Some(element) = self.out.element(result) {
+                    self.merge(Some(element), captures(), Cause::Capture);
+                }
+                return;
+            }
+            self.isolated_captures(closure, result, actor);
+            // An `@isolated(any)` function takes its actor along, so it runs there whoever calls it.
+            let is_free = closure.has(AttrKind::IsolatedAny);
+            self.owned(result, if is_free { Owner::Nobody } else { Owner::Actor(actor) });
+        } else if !cx.is_non_sendable(cx.ty(result)) {
+            // The type checker has already judged the captures of a `@Sendable` closure.
+        } else if self.child_closures.contains(&id) {
+            captures().for_each(|value| self.require(value));
+            captures().for_each(|value| self.send(value, Cause::AsyncLet));
+            self.owned(result, Owner::Nobody);
+        } else {
+            self.combine(closure.values(), [result], Cause::Capture);
+        }
+    }
+
+    /// The body of a `@Sendable` closure takes its captures for its own, and may pass them off the actor. Swift 6.2 does
+    /// not ask whether others still have them, and ignores them altogether if the actor is an instance.
+    fn isolated_captures(&mut self, closure: &Inst, result: Value, actor: Actor) {
+        let cx = self.cx;
+        let captures = || closure.values().skip(1);
+        if captures().all(|value| self.out.element(value).is_none()) {
+            return captures().for_each(|value| self.require(value));
+        }
+        let is_sendable = cx.is_function_with(result, TypeAttrKind::Sendable);
+        let is_strict = is_sendable && cx.is_strict();
+        if is_sendable && !is_strict && matches!(actor, Actor::Instance(_)) {
+            return;
+        }
+        let summary = if is_strict { cx.callee_name(closure).and_then(self.summary) } else { None };
+        captures().for_each(|value| self.require(value));
+        for (later, value) in captures().rev().enumerate() {
+            let leaves = summary.as_ref().and_then(|it| it.capture(later)).is_some_and(|it| it.leaves_at.is_some());
+            if leaves {
+                self.send(value, Cause::LeavingCapture(actor, later));
+                continue;
+            }
+            self.send(value, Cause::IsolatedCapture(actor, later));
+            if self.domain == Domain::Actor(actor) && (is_strict || self.is_self(actor)) {
+                self.give_to_own_actor(value, actor);
+            }
+        }
+    }
+
+    /// Whether the function is a method of this actor.
+    pub(super) fn is_self(&self, actor: Actor) -> bool {
+        let Actor::Instance(value) = actor else { return false };
+        !self.cx.is_capture(value) && self.cx.variables.get(&value).is_some_and(|&(name, _)| name == "self")
+    }
+
+    /// The function can go on using what a closure on its own actor has captured, but cannot send it elsewhere.
+    fn give_to_own_actor(&mut self, value: Value, actor: Actor) {
+        if self.out.element(value).is_some_and(|element| !self.out.unchecked.contains(&element)) {
+            let state = self.actor_state(actor);
+            self.merge(Some(state), [value], Cause::Capture);
+        }
+    }
+
+    /// The actor of a `@Sendable` function that this conversion turns into a plain one.
+    pub(super) fn actor_lost_by(&self, conversion: &Inst) -> Option<Actor> {
+        let cx = self.cx;
+        let (function, result) = (conversion.operand(0)?, cx.body.result(self.current)?);
+        let keeps_actor = cx.is_function_with(result, TypeAttrKind::Sendable)
+            || cx.is_function_with(result, TypeAttrKind::IsolatedAny);
+        if keeps_actor || !cx.is_function_with(function, TypeAttrKind::Sendable) {
+            return None;
+        }
+        cx.function_actor(function)
+    }
+
+    /// The plain function belongs to the actor. Swift 6.2 lets it be sent on the spot, unless it is a declared function.
+    pub(super) fn lose_actor(&mut self, conversion: &Inst, actor: Actor) {
+        let cx = self.cx;
+        let (Some(function), Some(result)) = (conversion.operand(0), cx.body.result(self.current)) else { return };
+        let step = |inst: &Inst| inst.operand(0).filter(|_| inst.op == Opcode::ConvertFunction);
+        let was_plain = cx.trace(function, step).any(|it| !cx.is_function_with(it, TypeAttrKind::Sendable));
+        self.owned(result, if was_plain { Owner::Actor(actor) } else { Owner::Unchecked(Some(actor)) });
+    }
+
+    /// A child task that has ended gives its captures back, unless it passed them on to an actor.
+    pub(super) fn await_child(&mut self, call: &Inst) {
+        let Some(&id) = call.operand(1).and_then(|task| self.child_tasks.get(&task)) else { return };
+        let closure = &self.cx.body[id];
+        let summary = self.cx.callee_name(closure).and_then(self.summary).unwrap_or_default();
+        for (later, value) in closure.values().skip(1).rev().enumerate() {
+            let capture = summary.capture(later).unwrap_or_default();
+            let is_gone = capture.is_sent || capture.leaves_at.is_some() && self.cx.is_strict();
+            if !is_gone && let Some(element) = self.out.element(value) {
+                self.emit(Op::UndoSend(element), Cause::AsyncLet, Some(value));
+            }
+        }
+    }
+}

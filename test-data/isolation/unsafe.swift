@@ -1,0 +1,32 @@
+final class Plant { var graft: Plant? }
+struct Bed { var left = Plant(), right = Plant() }
+struct Border { nonisolated(unsafe) let edge = Plant(); var middle = Plant() }
+@MainActor func show<T>(_ value: T) {}
+@MainActor func list(_ value: Any) {}
+
+func locals(rose: Plant, bed: Bed) async {
+    nonisolated(unsafe) let plant = rose
+    await show(plant)
+    await list(plant)
+    await show(plant.graft) // race
+    await show((plant, plant)) // race
+    nonisolated(unsafe) let whole = bed
+    await show(whole)
+    await show(whole.left) // race
+}
+
+func fields(border: Border) async {
+    await show(border.edge)
+    await show(border.middle) // race
+    let copy = border.edge
+    await show(copy) // race
+}
+
+actor Nursery {
+    nonisolated(unsafe) let best = Plant()
+    func present() async {
+        await show(best)
+        let copy = best
+        await show(copy) // race
+    }
+}
