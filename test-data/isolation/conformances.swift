@@ -14,6 +14,12 @@ func generic<T: Grower, U: Grower & SendableMetatype>(one: sending T, other: sen
     plant(other)
 }
 
+func parameter<T: Grower>(grower: T) {
+    let erased: any Grower = grower
+    plant(erased) // warning
+    Task { _ = erased } // race
+}
+
 func cast(value: sending Any) {
     plant(value as! any Grower) // warning
 }
@@ -23,6 +29,7 @@ func metatypes<T: Grower, U: Grower & SendableMetatype, V>(_: T.Type, _: U.Type,
     give(some) // warning
     give(T()) // race
     give(U.self)
+    give(type(of: U()))
     give(U())
     give(V.self)
 }

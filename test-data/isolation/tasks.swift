@@ -68,9 +68,13 @@ func childCallsAnActor() async {
 
 @MainActor final class Shed { func tidy() {} }
 
+func chore() -> @MainActor () -> Void { refresh }
+
 @MainActor func losesTheActor(shed: Shed) {
     schedule(refresh) // race
     let tidy: () -> Void = shed.tidy
     schedule(tidy) // race
     schedule(shed.tidy)
+    let returned: () -> Void = chore()
+    schedule(returned) // race
 }

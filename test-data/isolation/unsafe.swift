@@ -22,6 +22,21 @@ func fields(border: Border) async {
     await show(copy) // race
 }
 
+class Tray<T> { nonisolated(unsafe) var item: T? }
+
+func generic<T>(tray: Tray<T>, item: T) async {
+    await show(tray.item)
+    nonisolated(unsafe) let copy = item
+    Task { @MainActor in show(copy) }
+}
+
+func inAClosure(rose: Plant) -> () async -> Void {
+    nonisolated(unsafe) let plant = rose
+    return {
+        await show(plant) // race
+    }
+}
+
 actor Nursery {
     nonisolated(unsafe) let best = Plant()
     func present() async {

@@ -194,12 +194,7 @@ impl<'a, 'd> Context<'a, 'd> {
                 let original = self.original_actor(actor);
                 Some(if self.own_domain() == Domain::Actor(original) { original } else { actor })
             }
-            None => {
-                let header = self.input.module.header(self.callee_name(closure)?)?;
-                // A closure with an `isolated` parameter runs on whichever actor it is called with.
-                let takes_actor = matches!(header.isolation, Some(Isolation::ActorInstance(_)));
-                header_domain(header).actor().or(takes_actor.then_some(Actor::SomeInstance))
-            }
+            None => closure_header_actor(self.input.module.header(self.callee_name(closure)?)?),
         }
     }
 
@@ -354,7 +349,9 @@ impl<'a, 'd> Context<'a, 'd> {
     pub(crate) fn calls_unchecked(&self, call: &Inst) -> bool {
         let header = self.callee_name(call).and_then(|name| self.input.module.header(name));
         let base = call.values().next_back();
-        header.is_some_and(|header| header.isolation == Some(Isolation::NonisolatedUnsafe))
+        // Where the accessor is named directly, Swift 6.2 honours the mark only in a type on a global actor.
+        let is_marked = header.is_some_and(|header| header.isolation == Some(Isolation::NonisolatedUnsafe));
+        is_marked && self.receiver_actor(call).is_some()
             || self
                 .looked_up(call)
                 .zip(base)
@@ -368,6 +365,7 @@ impl<'a, 'd> Context<'a, 'd> {
     /// The global actor of the type whose method or accessor is called.
     pub(crate) fn receiver_actor(&self, call: &Inst) -> Option<Actor> {
         let receiver = self.ty(call.values().skip(1).next_back()?)?;
+        let receiver = if let TyKind::Metatype { instance, .. } = *receiver.kind() { instance } else { receiver };
         self.global_actor_of(self.input.types.declaration(receiver.object())?)
     }
 
@@ -399,10 +397,22 @@ impl<'a, 'd> Context<'a, 'd> {
         let source = self.body.definition(self.function_source(value))?;
         let name = match source.op {
             Opcode::PartialApply => return self.closure_actor(source),
-            Opcode::Apply => self.callee_name(source).filter(|&name| symbols::is_implicit_closure(name))?,
+            Opcode::Apply => match self.callee_name(source)? {
+                name if symbols::is_implicit_closure(name) => name,
+                name => return self.actor_of_returned_function(name),
+            },
             _ => source.symbol()?,
         };
         header_domain(self.input.module.header(name)?).actor()
+    }
+
+    /// The global actor in the declared result type of a function, such as `-> @MainActor () -> Void`.
+    fn actor_of_returned_function(&self, function: Symbol) -> Option<Actor> {
+        let [(_, only)] = self.declarations_of(entity_of(EntityKind::Function, function)?)[..] else { return None };
+        let returned = only.ty?.as_function()?.results.first()?.ty.as_function()?;
+        let actor =
+            returned.attrs.iter().find_map(|attr| self.input.types.global_actor_in(attr.text(), Some(only.home)));
+        actor.map(Actor::Global)
     }
 
     /// The callee's side of a crossing that hand-written SIL states.
@@ -429,6 +439,12 @@ pub(crate) fn header_domain(header: Header) -> Domain {
             Domain::Inherited
         }
     }
+}
+
+/// A closure with an `isolated` parameter runs on whichever actor it is called with.
+pub(crate) fn closure_header_actor(header: Header) -> Option<Actor> {
+    let takes_actor = matches!(header.isolation, Some(Isolation::ActorInstance(_)));
+    header_domain(header).actor().or(takes_actor.then_some(Actor::SomeInstance))
 }
 
 /// A closure that captures an `isolated` value has `@sil_isolated` on that capture even if it runs elsewhere.

@@ -105,12 +105,18 @@ impl<'a, 'd> Context<'a, 'd> {
         matches!(self.body[value], ValueDef::Argument { attrs, .. } if attrs.has(TypeAttrKind::ClosureCapture))
     }
 
+    /// Whether the value is reached through a `begin_access`, as a `var` and its parts are.
+    pub(crate) fn is_in_access(&self, value: Value) -> bool {
+        let is_access = |value| self.body.definition(value).is_some_and(|inst| inst.op == Opcode::BeginAccess);
+        self.trace(value, |inst| self.aliased(inst)).any(is_access)
+    }
+
     pub(crate) fn is_existential_payload(&self, address: Value) -> bool {
         self.body.definition(address).is_some_and(|inst| inst.op == Opcode::InitExistentialAddr)
     }
 
     pub(crate) fn is_non_sendable(&self, ty: Option<Ty>) -> bool {
-        if ty.is_some_and(|ty| self.is_isolated_metatype(ty)) {
+        if ty.is_some_and(|ty| self.is_isolated_metatype(ty.object().optional_payload().unwrap_or(ty))) {
             return true;
         }
         match ty.map(|ty| self.input.types.sendability(ty)) {

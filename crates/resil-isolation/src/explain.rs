@@ -22,6 +22,8 @@ pub(crate) struct Race {
     pub(crate) finding: Finding,
     /// The value that is sent, then those along its chain.
     pub(crate) values: Vec<Value>,
+    /// What isolates its region is the conformance of an existential.
+    pub(crate) is_of_existential: bool,
 }
 
 pub(crate) struct Explainer<'a, 'd> {
@@ -47,7 +49,9 @@ impl<'a, 'd> Explainer<'a, 'd> {
         // An indirect `sending` result is judged by what is stored into it.
         let stored = self.cx.body[origin.inst].operand(0).filter(|_| origin.cause == Cause::SendingResult);
         let stored = stored.and_then(|value| self.translation.element(value));
-        if is_unchecked(self.translation.element(subject)?) || stored.is_some_and(is_unchecked) {
+        // `nonisolated(unsafe)` covers a variable's value, but not the box through which a closure shares the variable.
+        let is_shared_box = self.cx.is_box(subject) && self.translation.shared.contains(&self.cx.root(subject));
+        if is_unchecked(self.translation.element(subject)?) && !is_shared_box || stored.is_some_and(is_unchecked) {
             return None;
         }
         let mut finding = match violation {
@@ -75,7 +79,13 @@ impl<'a, 'd> Explainer<'a, 'd> {
         let telling = along.iter().min_by_key(|&&it| (self.names.is_closure(it), self.names.name(it).is_none()));
         finding.notes.extend(self.why_not_sendable(*telling?, origin.inst));
         let values = std::iter::once(subject).chain(chain.iter().filter_map(|link| self.value(link.to))).collect();
-        Some(Race { finding, values })
+        let is_of_existential = match violation {
+            Violation::SendOfIsolated { culprit, .. } | Violation::NotDisconnected { culprit, .. } => {
+                matches!(self.translation.elements[culprit.0 as usize], Identity::Conformance(..))
+            }
+            Violation::UseAfterSend { .. } | Violation::ActorsMet { .. } => false,
+        };
+        Some(Race { finding, values, is_of_existential })
     }
 
     /// The later closures that pass the same capture off their actor. Each is as much at fault as the first.
@@ -99,7 +109,7 @@ impl<'a, 'd> Explainer<'a, 'd> {
                     message![self.names.describe(value), self.sending(rival), ", but so does an earlier closure"];
                 let finding = Finding::error("use-after-send", self.site(rival), text)
                     .note(self.site(first), message!["the earlier closure passes it on here"]);
-                races.push(Race { finding, values: vec![value] });
+                races.push(Race { finding, values: vec![value], is_of_existential: false });
             }
         }
         races
@@ -132,7 +142,7 @@ impl<'a, 'd> Explainer<'a, 'd> {
         ];
         let mut finding = Finding::error("non-sendable-result", result.call, text);
         finding.notes.extend(self.why_not_sendable(result.value, result.call));
-        Race { finding, values: vec![result.value] }
+        Race { finding, values: vec![result.value], is_of_existential: false }
     }
 
     fn use_after_send(&self, send: Origin, sent: Value, uses: &[Use]) -> Option<Finding> {

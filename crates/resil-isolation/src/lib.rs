@@ -89,7 +89,7 @@ fn races(cx: &Context<'_, '_>) -> Vec<Race> {
     let of_results = translation.crossing_results.iter().map(|&result| explainer.crossing_result(result));
     let of_rivals = violations.iter().flat_map(|it| explainer.rival_captures(it));
     let races = violations.iter().filter_map(|it| explainer.violation(it)).chain(of_rivals).chain(of_results);
-    races.filter_map(|race| preconcurrency::excuse(cx, severity::soften_metatype(cx, race))).collect()
+    races.filter_map(|race| preconcurrency::excuse(cx, severity::soften_conformance(cx, race))).collect()
 }
 
 fn states_crossings(body: &Body) -> bool {

@@ -32,7 +32,8 @@ pub(crate) fn drop_overridable_calls(cx: &Context<'_, '_>, translation: &Transla
     let send_of_callers_value = |violation: &Violation| {
         let Violation::SendOfIsolated { send, culprit, .. } = *violation else { return None };
         let origin = translation.origin(send);
-        let is_callers = translation.problem.isolations[culprit.0 as usize] == Isolation::Task;
+        let is_callers =
+            matches!(translation.problem.isolations[culprit.0 as usize], Isolation::Task | Isolation::Conformance);
         (is_callers && matches!(origin.cause, Cause::Crossing(Domain::Actor(Actor::Global(_))))).then_some(origin)
     };
     let mut calls = FxHashSet::default();
@@ -48,12 +49,21 @@ pub(crate) fn drop_overridable_calls(cx: &Context<'_, '_>, translation: &Transla
     }
 }
 
-/// Sending a metatype is only a warning in Swift 6.2, and so is sending a closure that captures nothing worse.
-pub(crate) fn soften_metatype(cx: &Context<'_, '_>, mut race: Race) -> Race {
-    let is_metatype = |value: Value| cx.ty(value).is_some_and(|ty| cx.is_isolated_metatype(ty));
+/// Swift 6.2 only warns of sending a metatype or a closure that captures one, and of sending anything but a closure from a
+/// region that has an existential whose conformance may be isolated.
+pub(crate) fn soften_conformance(cx: &Context<'_, '_>, mut race: Race) -> Race {
     let Some(&sent) = race.values.first() else { return race };
-    let is_closure = cx.ty(sent).is_some_and(|ty| ty.object().as_function().is_some());
-    if is_metatype(sent) || is_closure && race.values.last().is_some_and(|&culprit| is_metatype(culprit)) {
+    let is_metatype = |value: Value| {
+        let ty = cx.ty(value).and_then(|ty| if cx.is_box(value) { cx.input.types.box_field(ty, 0) } else { Some(ty) });
+        ty.is_some_and(|ty| cx.is_isolated_metatype(ty))
+    };
+    let closure = cx.body.definition(cx.function_source(sent)).filter(|inst| inst.op == Opcode::PartialApply);
+    let is_soft = match closure {
+        Some(closure) if !cx.is_thunk(closure) => closure.values().any(is_metatype),
+        Some(_) => race.is_of_existential || race.values.iter().copied().any(is_metatype),
+        None => race.is_of_existential || is_metatype(sent),
+    };
+    if is_soft {
         race.finding.code = ISOLATED_CONFORMANCE;
         race.finding.is_warning = true;
     }

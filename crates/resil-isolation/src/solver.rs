@@ -33,6 +33,8 @@ pub enum Isolation {
     Unknown,
     Disconnected,
     Task,
+    /// To the task, because of a conformance that may be isolated.
+    Conformance,
     Actor(ActorId),
     /// Two different actors.
     Conflict,
@@ -196,7 +198,7 @@ pub fn solve(problem: &Problem, cfg: &Cfg) -> Vec<Violation> {
         };
         let violation = match partition.isolation(element) {
             Isolation::Conflict => {
-                let (first, first_chain) = nearest(&|isolation| isolation > Isolation::Task);
+                let (first, first_chain) = nearest(&|isolation| isolation > Isolation::Conformance);
                 let (second, second_chain) =
                     nearest(&|isolation| isolation.join(problem.isolation(first)) == Isolation::Conflict);
                 Violation::ActorsMet { step, culprits: [first, second], chains: [first_chain, second_chain] }

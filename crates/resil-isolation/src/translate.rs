@@ -10,7 +10,7 @@ use resil_ir::{AttrKind, BlockId, Convention, Inst, InstId, Opcode, Param, Symbo
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::actors::{Actor, Domain, Owner, header_domain, is_result};
+use crate::actors::{Actor, Domain, Owner, closure_header_actor, is_result};
 use crate::captures::{Summary, shared_variables};
 use crate::context::Context;
 use crate::solver::{ActorId, Element, Isolation, Op, Problem, Step};
@@ -182,8 +182,10 @@ pub(crate) fn translate(cx: &Context<'_, '_>, summary: &dyn Fn(Symbol) -> Option
     translator.out
 }
 
+/// The exemption ends at a closure: inside it, the variable is a capture like any other.
 fn is_unsafe_variable(cx: &Context<'_, '_>, value: Value) -> bool {
-    cx.variables.get(&value).is_some_and(|(_, declaration)| cx.input.unsafe_variables.contains(declaration))
+    !cx.is_capture(cx.root(value))
+        && cx.variables.get(&value).is_some_and(|(_, declaration)| cx.input.unsafe_variables.contains(declaration))
 }
 
 impl Translator<'_, '_> {
@@ -224,10 +226,15 @@ impl Translator<'_, '_> {
                 let is_sendable = inst.operand(0).and_then(|it| cx.ty(it)?.as_function());
                 let is_sendable = is_sendable.is_some_and(|ty| ty.attrs.has(TypeAttrKind::Sendable));
                 let header = cx.callee_name(inst).and_then(|name| cx.input.module.header(name));
-                let actor = header.and_then(|header| header_domain(header).actor()).filter(|_| !is_sendable);
+                let actor = header.and_then(closure_header_actor).filter(|_| !is_sendable);
                 results().for_each(|result| self.owned(result, actor.map_or(Owner::Nobody, Owner::Actor)));
             }
-            (Opcode::ConvertFunction, _) if let Some(actor) = self.actor_lost_by(inst) => self.lose_actor(inst, actor),
+            (Opcode::ConvertFunction, _) if let Some(actor) = self.actor_lost_by(inst) => {
+                results().for_each(|result| self.owned(result, Owner::Actor(actor)));
+            }
+            (Opcode::ValueMetatype | Opcode::ExistentialMetatype, _) => {
+                self.combine(inst.values(), results(), Cause::Plain);
+            }
             (Opcode::Metatype, _) => {
                 // Its conformances may be isolated to wherever the caller runs.
                 if let Some(element) = cx.body.result(id).and_then(|result| self.define(result)) {
@@ -277,9 +284,9 @@ impl Translator<'_, '_> {
                 // A box that no closure shares is just its content.
                 None if cx.is_box(result) => None,
                 _ if is_tracked => {
-                    // Swift 6.2 sees the global actor of a struct or an enum only in a value, not in memory.
+                    // Swift 6.2 does not see the global actor of a struct or an enum that is in a `var`.
                     let owner = cx.member_owner(source, inst.member());
-                    let is_unseen = is_in_memory && matches!(owner, Owner::Actor(_)) && !cx.is_strict();
+                    let is_unseen = matches!(owner, Owner::Actor(_)) && cx.is_in_access(source) && !cx.is_strict();
                     self.owned(result, if is_unseen { Owner::Nobody } else { owner });
                     continue;
                 }
@@ -542,11 +549,13 @@ impl Translator<'_, '_> {
         for step in steps {
             let origin = self.out.origin(step);
             let inst = &self.cx.body[origin.inst];
-            let is_copy = origin.cause == Cause::Store || inst.op.is_function_conversion() || self.cx.is_thunk(inst);
-            let is_boxed = || origin.subject.is_some_and(|address| self.cx.is_existential_payload(address));
+            let is_copy = origin.cause == Cause::Store || inst.op.is_function_conversion();
+            let is_stack_slot = |it| self.cx.body.definition(it).is_some_and(|inst| inst.op == Opcode::AllocStack);
+            let fills_slot =
+                || origin.subject.is_some_and(|it| is_stack_slot(it) || self.cx.is_existential_payload(it));
             let (dest, source) = match step.op {
                 Op::Assign { dest, source } if is_copy => (dest, source),
-                Op::Merge(dest, source) if is_copy && is_boxed() => (dest, source),
+                Op::Merge(dest, source) if is_copy && fills_slot() => (dest, source),
                 _ => continue,
             };
             let is_temporary = self.out.value(dest).is_some_and(|it| !self.cx.variables.contains_key(&it));

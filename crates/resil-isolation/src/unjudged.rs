@@ -11,7 +11,7 @@ use crate::explain::{ISOLATED_CONFORMANCE, Race};
 
 pub(crate) fn warnings(cx: &Context<'_, '_>, known: &[Finding], at_worst: Vec<Race>) -> Vec<Finding> {
     let mut warnings: Vec<Finding> = Vec::new();
-    for Race { finding, values } in at_worst {
+    for Race { finding, values, .. } in at_worst {
         if finding.code == ISOLATED_CONFORMANCE || known.iter().chain(&warnings).any(|other| other.site == finding.site)
         {
             continue;

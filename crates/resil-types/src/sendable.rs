@@ -71,6 +71,7 @@ impl Types<'_> {
         has_requirements
             && !bounds.has(self.standard("SendableMetatype", &[]))
             && bounds.unknown.is_empty()
+            && bounds.superclass.is_none()
             && !(self.is_dependent(ty) && self.sendability(ty) == Sendable)
     }
 

@@ -54,6 +54,7 @@ pub(super) enum Fact {
 #[derive(Clone, Copy, Default)]
 struct Census {
     tasks: i32,
+    conformances: i32,
     actors: i32,
     id_sum: i64,
     id_square_sum: i128,
@@ -64,6 +65,7 @@ impl Census {
         match isolation {
             Isolation::Unknown | Isolation::Disconnected => {}
             Isolation::Task => self.tasks += times,
+            Isolation::Conformance => self.conformances += times,
             Isolation::Actor(ActorId(id)) => {
                 self.actors += times;
                 self.id_sum += i64::from(times) * i64::from(id);
@@ -77,6 +79,7 @@ impl Census {
         // The ids are all the same exactly when their variance is zero.
         let is_one_actor = i128::from(self.actors) * self.id_square_sum == i128::from(self.id_sum).pow(2);
         match (self.actors, self.tasks) {
+            (0, _) if self.conformances > 0 => Isolation::Conformance,
             (0, 0) => Isolation::Disconnected,
             (0, _) => Isolation::Task,
             (actors, _) if is_one_actor => Isolation::Actor(ActorId((self.id_sum / i64::from(actors)) as u32)),

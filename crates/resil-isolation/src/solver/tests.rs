@@ -152,6 +152,7 @@ fn random_problem(rng: &mut Rng, max_blocks: usize, max_steps: usize) -> (Proble
     let isolation = |_| match rng.u32(..24) {
         0 => Isolation::Task,
         id @ 1..4 => Isolation::Actor(ActorId(id - 1)),
+        4 => Isolation::Conformance,
         _ => Isolation::Disconnected,
     };
     let isolations = (0..elements).map(isolation).collect();

@@ -110,7 +110,7 @@ impl Translator<'_, '_> {
             self.received.extend(results.iter().chain(&outputs).filter_map(|&value| self.out.element(value)));
         }
         if cx.calls_unchecked(call) {
-            for result in results {
+            for result in results.into_iter().chain(outputs) {
                 if let Some(element) = self.out.element(result) {
                     self.exempt(element, cx.receiver_actor(call));
                 }

@@ -1,5 +1,6 @@
 //! Closures: what happens to their captures, and whom they belong to.
 
+use resil_ir::opcode::Region;
 use resil_ir::{AttrKind, Inst, InstId, Opcode, TypeAttrKind, Value};
 use rustc_hash::FxHashMap;
 
@@ -112,16 +113,23 @@ impl Translator<'_, '_> {
         if keeps_actor || !cx.is_function_with(function, TypeAttrKind::Sendable) {
             return None;
         }
-        cx.function_actor(function)
+        // Swift 6.2 notices for a declared function, which is made `@Sendable` first, and for a variable's value.
+        let step = |inst: &Inst| inst.operand(0).filter(|_| inst.op == Opcode::ConvertFunction);
+        let is_declared = cx.trace(function, step).any(|it| !cx.is_function_with(it, TypeAttrKind::Sendable));
+        let next = &cx.body[cx.body.next_inst(self.current)?];
+        let is_bound = next.operand(0) == Some(result) && next.has(AttrKind::VarDecl);
+        if is_declared || is_bound || self.is_assigned(result) { cx.function_actor(function) } else { None }
     }
 
-    /// The plain function belongs to the actor. Swift 6.2 lets it be sent on the spot, unless it is a declared function.
-    pub(super) fn lose_actor(&mut self, conversion: &Inst, actor: Actor) {
-        let cx = self.cx;
-        let (Some(function), Some(result)) = (conversion.operand(0), cx.body.result(self.current)) else { return };
-        let step = |inst: &Inst| inst.operand(0).filter(|_| inst.op == Opcode::ConvertFunction);
-        let was_plain = cx.trace(function, step).any(|it| !cx.is_function_with(it, TypeAttrKind::Sendable));
-        self.owned(result, if was_plain { Owner::Actor(actor) } else { Owner::Unchecked(Some(actor)) });
+    /// Whether the value that the current instruction makes goes straight into a `var`.
+    fn is_assigned(&self, value: Value) -> bool {
+        let body = self.cx.body;
+        let following = std::iter::successors(body.next_inst(self.current), |&id| body.next_inst(id));
+        let Some(store) = following.map(|id| &body[id]).find(|inst| inst.op != Opcode::BeginAccess) else {
+            return false;
+        };
+        let is_variable = store.operand(1).is_some_and(|dest| self.cx.variables.contains_key(&self.cx.root(dest)));
+        store.op.info().region == Region::Store && store.operand(0) == Some(value) && is_variable
     }
 
     /// A child task that has ended gives its captures back, unless it passed them on to an actor.

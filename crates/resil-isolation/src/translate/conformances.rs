@@ -7,7 +7,6 @@ use crate::actors::Actor;
 use crate::solver::{Isolation, Op};
 
 impl Translator<'_, '_> {
-    /// Swift 6.2 only warns of these races, so they are left to the strict rules.
     pub(super) fn conformance(&mut self, inst: &Inst) {
         let Some((existential, concrete)) = self.erasure(inst) else { return };
         let (Some(element), Some(ty)) = (self.out.element(existential), self.cx.ty(existential)) else { return };
@@ -24,10 +23,11 @@ impl Translator<'_, '_> {
             // The conformance is one that holds where the function runs.
             _ => self.domain.actor(),
         };
-        if !self.cx.is_strict() {
+        // Swift 6.2 only warns of an actor's conformance, which must not hide an error about the actor's state.
+        if actor.is_some() && !self.cx.is_strict() {
             return;
         }
-        let isolation = actor.map_or(Isolation::Task, |actor| self.isolation(actor));
+        let isolation = actor.map_or(Isolation::Conformance, |actor| self.isolation(actor));
         let conformance = self.new_element(Identity::Conformance(self.current, ty), isolation);
         self.emit(Op::AssignFresh(conformance), Cause::Plain, None);
         self.emit(Op::Merge(element, conformance), Cause::Plain, Some(existential));
