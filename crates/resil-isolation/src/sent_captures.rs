@@ -36,8 +36,8 @@ fn is_wrapped(cx: &Context<'_, '_>, argument: Value, content: Value) -> bool {
     matches!(made_by, Some(Opcode::Enum | Opcode::InitExistentialRef)) || ty(argument) != ty(content)
 }
 
-/// The captures that a task lets leave its actor, or that an `async let` gives away, each with the first instruction that
-/// does so. They are those that the closure could not send if they were not its own.
+/// The captures that a task lets leave its actor, or that an `async let` gives away, each with the first instruction
+/// that does so. They are those that the closure could not send if they were not its own.
 pub(crate) fn leaving(cx: &Context<'_, '_>) -> FxHashMap<Value, InstId> {
     let mut translation = translate(cx, &|_| None);
     let mut leaving = FxHashMap::default();
@@ -46,9 +46,12 @@ pub(crate) fn leaving(cx: &Context<'_, '_>) -> FxHashMap<Value, InstId> {
         translation.problem.isolations[element.0 as usize] = isolation;
     }
     for violation in solver::solve(&translation.problem, cx.cfg) {
-        if let Violation::SendOfIsolated { send: step, culprit, .. } | Violation::NotDisconnected { step, culprit, .. } =
-            violation
-            && translation.free_captures.contains(&culprit)
+        let (step, culprit) = match violation {
+            Violation::SendOfIsolated { send, culprit, .. } => (send, culprit),
+            Violation::NotDisconnected { step, culprit, .. } => (step, culprit),
+            Violation::UseAfterSend { .. } | Violation::ActorsMet { .. } => continue,
+        };
+        if translation.free_captures.contains(&culprit)
             && !translation.unchecked.contains(&step.op.subject())
             && let Some(capture) = translation.value(culprit)
         {

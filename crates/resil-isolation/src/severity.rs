@@ -27,7 +27,8 @@ pub(crate) fn unseen_by_compiler(known: &[Finding], strict: Vec<Race>) -> Vec<Fi
     warnings
 }
 
-/// Swift 6.2 lets the caller's values through to an overridable method on a global actor, if its receiver is one of them.
+/// Swift 6.2 lets the caller's values through to an overridable method on a global actor, if its receiver is one of
+/// them.
 pub(crate) fn drop_overridable_calls(cx: &Context<'_, '_>, translation: &Translation, violations: &mut Vec<Violation>) {
     let send_of_callers_value = |violation: &Violation| {
         let Violation::SendOfIsolated { send, culprit, .. } = *violation else { return None };
@@ -49,8 +50,8 @@ pub(crate) fn drop_overridable_calls(cx: &Context<'_, '_>, translation: &Transla
     }
 }
 
-/// Swift 6.2 only warns of sending a metatype or a closure that captures one, and of sending anything but a closure from a
-/// region that has an existential whose conformance may be isolated.
+/// Swift 6.2 only warns of sending a metatype or a closure that captures one, and of sending anything but a closure
+/// from a region that has an existential whose conformance may be isolated.
 pub(crate) fn soften_conformance(cx: &Context<'_, '_>, mut race: Race) -> Race {
     let Some(&sent) = race.values.first() else { return race };
     let is_metatype = |value: Value| {

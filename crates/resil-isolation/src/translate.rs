@@ -309,8 +309,8 @@ impl Translator<'_, '_> {
         }
     }
 
-    /// `nonisolated(unsafe)` exempts neither the fields of a `let` nor the struct around a field, so where one of the two
-    /// is marked, the field gets an element of its own. Says whether it did.
+    /// `nonisolated(unsafe)` exempts neither the fields of a `let` nor the struct around a field, so where one of the
+    /// two is marked, the field gets an element of its own. Says whether it did.
     fn field_of_unsafe(&mut self, extract: &Inst, base: Value, field: Value) -> bool {
         let cx = self.cx;
         let Some(source) = self.out.element(base) else { return false };

@@ -139,8 +139,8 @@ impl Translator<'_, '_> {
         (leaves && !is_implicit()).then_some(domain)
     }
 
-    /// Swift 6.2 lets a `sending` argument of a function on the caller's own actor belong to that actor, although the callee
-    /// may send it on. Outside the methods of an actor, it also lets the caller go on using it.
+    /// Swift 6.2 lets a `sending` argument of a function on the caller's own actor belong to that actor, although the
+    /// callee may send it on. Outside the methods of an actor, it also lets the caller go on using it.
     fn sending_argument(&mut self, value: Value, callee_actor: Option<Actor>) {
         let Some(element) = self.out.element(value) else { return };
         match callee_actor {

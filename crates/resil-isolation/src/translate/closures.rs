@@ -62,8 +62,8 @@ impl Translator<'_, '_> {
         }
     }
 
-    /// The body of a `@Sendable` closure takes its captures for its own, and may pass them off the actor. Swift 6.2 does
-    /// not ask whether others still have them, and ignores them altogether if the actor is an instance.
+    /// The body of a `@Sendable` closure takes its captures for its own, and may pass them off the actor. Swift 6.2
+    /// does not ask whether others still have them, and ignores them altogether if the actor is an instance.
     fn isolated_captures(&mut self, closure: &Inst, result: Value, actor: Actor) {
         let cx = self.cx;
         let captures = || closure.values().skip(1);

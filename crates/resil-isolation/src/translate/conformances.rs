@@ -1,4 +1,5 @@
-//! Isolated conformances (SE-0470): an existential belongs to the actor to which its conformance is, or may be, isolated.
+//! Isolated conformances (SE-0470): an existential belongs to the actor to which its conformance is, or may be,
+//! isolated.
 
 use resil_ir::{Inst, Opcode, Ty, TyKind, Value};
 
