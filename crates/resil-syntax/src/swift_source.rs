@@ -26,7 +26,7 @@ impl SwiftSource {
     pub fn read(source: &str) -> SwiftSource {
         let tokens = tokens(source);
         SwiftSource {
-            unsafe_names: unsafe_names(source),
+            unsafe_names: unsafe_names(&tokens),
             local_types: local_types::find(source, &tokens),
             imports: imports(&tokens),
         }

@@ -12,11 +12,7 @@ pub struct UnsafeName {
 }
 
 /// In the order of the text.
-pub fn unsafe_names(source: &str) -> Vec<UnsafeName> {
-    if memchr::memmem::find(source.as_bytes(), b"unsafe").is_none() {
-        return Vec::new();
-    }
-    let tokens = tokens(source);
+pub(crate) fn unsafe_names(tokens: &[Token<'_>]) -> Vec<UnsafeName> {
     let mut names = Vec::new();
     for (start, window) in tokens.windows(4).enumerate() {
         if window.iter().map(|token| token.text).eq(["nonisolated", "(", "unsafe", ")"]) {
@@ -138,16 +134,16 @@ mod tests {
     #[test]
     fn finds_each_binding_and_nothing_after_the_declaration() {
         let names: Vec<_> =
-            unsafe_names(SOURCE).iter().map(|it| format!("{}:{}:{}", it.name, it.line, it.column)).collect();
+            unsafe_names(&tokens(SOURCE)).iter().map(|it| format!("{}:{}:{}", it.name, it.line, it.column)).collect();
         expect!["é:2:27 1:2:32 b:2:35 run:2:41 c:4:8 d:4:11 pair:4:16 e:5:7 Box:5:10 last:10:44 e:10:51"]
             .assert_eq(&names.join(" "));
     }
 
     #[test]
     fn a_cut_file_gives_no_other_positions() {
-        let whole: Vec<_> = unsafe_names(SOURCE).iter().map(|it| (it.line, it.column)).collect();
+        let whole: Vec<_> = unsafe_names(&tokens(SOURCE)).iter().map(|it| (it.line, it.column)).collect();
         for (end, _) in SOURCE.char_indices() {
-            assert!(unsafe_names(&SOURCE[..end]).iter().all(|it| whole.contains(&(it.line, it.column))));
+            assert!(unsafe_names(&tokens(&SOURCE[..end])).iter().all(|it| whole.contains(&(it.line, it.column))));
         }
     }
 }

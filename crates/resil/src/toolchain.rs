@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use resil_ide::{Diagnostic, Loader, ModuleText};
-use resil_swift::{Cache, Cancelled, Interfaces, Runner, Toolchain};
+use resil_swift::{Cache, Interfaces, Runner, Toolchain};
 
 use crate::report;
 
@@ -62,7 +62,6 @@ impl Swift {
             }
             match interfaces.get(module) {
                 Ok(text) => text.map(ModuleText::Interface),
-                Err(error) if error.is::<Cancelled>() => None,
                 // Where that matters, the check warns and names the module.
                 Err(error) => {
                     tracing::warn!("no interface for {module}: {error:#}");

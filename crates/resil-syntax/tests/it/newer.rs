@@ -6,8 +6,8 @@ use std::fs;
 use expect_test::expect;
 use resil_ir::Member;
 use resil_syntax::split::{split, subject_path};
+use resil_syntax::swift_source::SwiftSource;
 use resil_syntax::tokens::tokens;
-use resil_syntax::unsafe_names::unsafe_names;
 use resil_syntax::{Item, parse_declarations, parse_item, parse_type};
 
 use crate::round_trip::reprinted;
@@ -77,7 +77,7 @@ fn tables_are_found_under_raw_names() {
 fn a_raw_identifier_is_one_token() {
     let texts: Vec<&str> = tokens("#S.`a \"b // c` : $`D e` `").map(|token| token.text).collect();
     assert_eq!(texts, ["#S", ".", "`a \"b // c`", ":", "$", "`D e`", "`"]);
-    let names = unsafe_names("nonisolated(unsafe) let `a (b` = 1\nlet c = 2");
+    let names = SwiftSource::read("nonisolated(unsafe) let `a (b` = 1\nlet c = 2").unsafe_names;
     assert_eq!(names.iter().map(|it| &*it.name).collect::<Vec<_>>(), ["a (b", "1"]);
 }
 
