@@ -144,31 +144,20 @@ fn least_label(vertices: &mut [Vertex], start: usize, current: u32) -> u32 {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn reachable_without(cfg: &Cfg, removed: BlockId) -> Vec<bool> {
-        let mut seen = vec![false; cfg.block_count()];
-        let mut pending = vec![cfg.entry()];
-        while let Some(block) = pending.pop() {
-            if block != removed && !std::mem::replace(&mut seen[block.index()], true) {
-                pending.extend(cfg.successors(block));
-            }
-        }
-        seen
-    }
+    use crate::random_graphs::{random_graphs, reached};
 
     #[test]
     fn agrees_with_the_definition_on_random_graphs() {
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..2000 {
-            let count = random.usize(1..14);
-            let edge_count = random.usize(0..count * 3);
-            let mut block = || BlockId::from_index(random.usize(..count));
-            let cfg = Cfg::from_edges(count, block(), (0..edge_count).map(|_| (block(), block())));
+        for cfg in random_graphs() {
             let tree = Dominators::new(&cfg);
             for above in cfg.blocks() {
-                let reachable = reachable_without(&cfg, above);
+                let reachable = reached(&cfg, cfg.entry(), Some(above));
                 for below in cfg.blocks() {
-                    assert_eq!(tree.dominates(above, below), !reachable[below.index()], "{above:?} {below:?} {cfg:?}");
+                    assert_eq!(
+                        tree.dominates(above, below),
+                        !reachable.contains(&below),
+                        "{above:?} {below:?} {cfg:?}"
+                    );
                 }
             }
         }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use resil_analysis::{Cfg, Dominators};
+use resil_analysis::{AliasAnalysis, Cfg, Dominators, Frontiers, Loops, PostDominators};
 use resil_ir::{Body, Function, Symbol};
 use resil_types::Types;
 
@@ -34,10 +34,14 @@ pub enum Needs {
     Reachability,
 }
 
-/// The control flow of the function that a pass is given, worked out on first use.
+/// The analyses of the function that a pass is given, each worked out on first use.
 pub trait ControlFlow {
     fn cfg(&self) -> &Cfg;
     fn dominators(&self) -> &Dominators;
+    fn post_dominators(&self) -> &PostDominators;
+    fn frontiers(&self) -> &Frontiers;
+    fn loops(&self) -> &Loops;
+    fn aliases(&self) -> &AliasAnalysis;
 }
 
 /// One run of a pass on one function.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use resil_analysis::{Callees, Cfg, Dominators, LocalEffects};
+use resil_analysis::{AliasAnalysis, Callees, Cfg, Dominators, Frontiers, LocalEffects, Loops, PostDominators};
 use resil_ir::InstId;
 use resil_types::{Types, ValueTypes};
 
@@ -20,6 +20,30 @@ pub fn cfg(db: &dyn Db, version: Version) -> Option<Cfg> {
 pub fn dominators(db: &dyn Db, version: Version) -> Option<Dominators> {
     let _span = running(db, "dominators", || version.label(db));
     cfg(db, version).map(Dominators::new)
+}
+
+#[salsa::tracked(returns(as_ref))]
+pub fn post_dominators(db: &dyn Db, version: Version) -> Option<PostDominators> {
+    let _span = running(db, "post_dominators", || version.label(db));
+    cfg(db, version).map(PostDominators::new)
+}
+
+#[salsa::tracked(returns(as_ref))]
+pub fn frontiers(db: &dyn Db, version: Version) -> Option<Frontiers> {
+    let _span = running(db, "frontiers", || version.label(db));
+    Some(Frontiers::new(cfg(db, version)?, dominators(db, version)?))
+}
+
+#[salsa::tracked(returns(as_ref))]
+pub fn loops(db: &dyn Db, version: Version) -> Option<Loops> {
+    let _span = running(db, "loops", || version.label(db));
+    Some(Loops::new(cfg(db, version)?, dominators(db, version)?))
+}
+
+#[salsa::tracked(returns(as_ref))]
+pub fn aliases(db: &dyn Db, version: Version) -> Option<AliasAnalysis> {
+    let _span = running(db, "aliases", || version.label(db));
+    Some(AliasAnalysis::new(version.function(db)?, version.body(db)?, cfg(db, version)?))
 }
 
 /// The type and ownership of every value.

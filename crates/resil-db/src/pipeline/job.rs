@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use resil_analysis::{Cfg, Dominators};
-use resil_ir::Function;
+use resil_analysis::{AliasAnalysis, Cfg, Dominators, Frontiers, Loops, PostDominators};
+use resil_ir::{Body, Function};
 use resil_passes::{Addition, Change, ControlFlow, Counts, Definition, Origin, PassInfo, Specialization};
 
 use super::context::Context;
@@ -190,13 +190,30 @@ struct Current<'a> {
     entry: Entry,
     cfg: OnceCell<Cfg>,
     dominators: OnceCell<Dominators>,
+    post_dominators: OnceCell<PostDominators>,
+    frontiers: OnceCell<Frontiers>,
+    loops: OnceCell<Loops>,
+    aliases: OnceCell<AliasAnalysis>,
 }
 
 const HAS_BODY: &str = "a pass is given only a function with a body";
 
 impl<'a> Current<'a> {
     fn new(db: &'a dyn Db, entry: Entry) -> Current<'a> {
-        Current { db, entry, cfg: OnceCell::new(), dominators: OnceCell::new() }
+        Current {
+            db,
+            entry,
+            cfg: OnceCell::new(),
+            dominators: OnceCell::new(),
+            post_dominators: OnceCell::new(),
+            frontiers: OnceCell::new(),
+            loops: OnceCell::new(),
+            aliases: OnceCell::new(),
+        }
+    }
+
+    fn body(&self) -> &Body {
+        self.entry.definition.function.body.as_ref().expect(HAS_BODY)
     }
 }
 
@@ -204,7 +221,7 @@ impl ControlFlow for Current<'_> {
     fn cfg(&self) -> &Cfg {
         match self.entry.version {
             Some(version) => queries::cfg(self.db, version).expect(HAS_BODY),
-            None => self.cfg.get_or_init(|| Cfg::new(self.entry.definition.function.body.as_ref().expect(HAS_BODY))),
+            None => self.cfg.get_or_init(|| Cfg::new(self.body())),
         }
     }
 
@@ -212,6 +229,36 @@ impl ControlFlow for Current<'_> {
         match self.entry.version {
             Some(version) => queries::dominators(self.db, version).expect(HAS_BODY),
             None => self.dominators.get_or_init(|| Dominators::new(self.cfg())),
+        }
+    }
+
+    fn post_dominators(&self) -> &PostDominators {
+        match self.entry.version {
+            Some(version) => queries::post_dominators(self.db, version).expect(HAS_BODY),
+            None => self.post_dominators.get_or_init(|| PostDominators::new(self.cfg())),
+        }
+    }
+
+    fn frontiers(&self) -> &Frontiers {
+        match self.entry.version {
+            Some(version) => queries::frontiers(self.db, version).expect(HAS_BODY),
+            None => self.frontiers.get_or_init(|| Frontiers::new(self.cfg(), self.dominators())),
+        }
+    }
+
+    fn loops(&self) -> &Loops {
+        match self.entry.version {
+            Some(version) => queries::loops(self.db, version).expect(HAS_BODY),
+            None => self.loops.get_or_init(|| Loops::new(self.cfg(), self.dominators())),
+        }
+    }
+
+    fn aliases(&self) -> &AliasAnalysis {
+        match self.entry.version {
+            Some(version) => queries::aliases(self.db, version).expect(HAS_BODY),
+            None => self
+                .aliases
+                .get_or_init(|| AliasAnalysis::new(&self.entry.definition.function, self.body(), self.cfg())),
         }
     }
 }
