@@ -3,6 +3,7 @@
 mod check;
 mod completions;
 mod diff;
+mod explain;
 mod extract;
 mod graph;
 mod lsp;
@@ -20,6 +21,8 @@ pub(crate) enum Command {
     Opt(opt::Args),
     /// Report what is wrong with SIL files
     Check(check::Args),
+    /// Explain a diagnostic code, with an example and its fixes
+    Explain(explain::Args),
     /// Print an analysis of one function, or of all
     Show(show::Args),
     /// Draw control flow, dominators or calls, as DOT or SVG
@@ -42,6 +45,7 @@ impl Command {
         match self {
             Command::Opt(args) => opt::run(args),
             Command::Check(args) => check::run(args),
+            Command::Explain(args) => explain::run(args),
             Command::Show(args) => show::run(args),
             Command::Graph(args) => graph::run(args),
             Command::Extract(args) => extract::run(args),

@@ -1,6 +1,7 @@
 //! Tests that run the real binary in a folder of their own.
 
 mod check;
+mod explain;
 mod formats;
 mod help;
 mod imported_types;
