@@ -6,6 +6,8 @@ use anyhow::{Context, Result, ensure};
 
 const SESSION: &str = include_str!("neovim/session.lua");
 const MANUAL: &str = include_str!("../../docs/editors.md");
+const SWIFT: &str = include_str!("../../test-data/swift/Shop.swift");
+const SIL: &str = include_str!("../../test-data/swift/Shop.sil");
 
 pub(crate) fn run() -> Result<()> {
     let resil = crate::binary::build("dev")?;
@@ -14,6 +16,8 @@ pub(crate) fn run() -> Result<()> {
     let setup = MANUAL.split("```lua\n").nth(1).and_then(|rest| rest.split("```").next());
     std::fs::write(folder.path().join("init.lua"), setup.context("docs/editors.md has no Lua")?)?;
     std::fs::write(folder.path().join("session.lua"), SESSION)?;
+    std::fs::write(folder.path().join("Shop.swift"), SWIFT)?;
+    std::fs::write(folder.path().join("Shop.sil"), SIL)?;
 
     let status = Command::new("nvim")
         .args(["--clean", "--headless", "-u", "init.lua", "-l", "session.lua"])

@@ -4,6 +4,7 @@
 mod cache;
 mod default_isolation;
 mod failure;
+mod function_at;
 mod implied;
 mod interfaces;
 mod loose;
@@ -13,6 +14,7 @@ mod stamp;
 mod toolchain;
 
 pub use cache::Cache;
+pub use function_at::function_at;
 pub use interfaces::{Interfaces, Verdict, verdicts};
 pub use loose::{Compiled, compile_module};
 pub use package::{Options, Package, Report, package_around};

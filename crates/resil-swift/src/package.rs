@@ -61,6 +61,8 @@ pub struct Package {
     emitted: BTreeMap<String, Fingerprint>,
     /// The files that were compiled since the last report.
     ran_for: BTreeSet<PathBuf>,
+    /// The module and the SIL of each file that the last run has reported on, if its target compiles.
+    sils: BTreeMap<PathBuf, (String, Fingerprint)>,
 }
 
 #[derive(Clone, Default)]
@@ -75,6 +77,8 @@ pub struct Report {
     pub activity: Vec<Activity>,
     /// The paths of the focus that hold no source of any target.
     pub outside: Vec<PathBuf>,
+    /// The paths of the focus that are sources of a target that was not checked, each with the diagnostic that says so.
+    pub unchecked: BTreeMap<PathBuf, Diagnostic>,
 }
 
 impl Package {
@@ -101,6 +105,7 @@ impl Package {
             hosts: BTreeMap::new(),
             emitted: BTreeMap::new(),
             ran_for: BTreeSet::new(),
+            sils: BTreeMap::new(),
         })
     }
 
@@ -126,6 +131,23 @@ impl Package {
         self.is_build_due |= !plan.has_source(path) || !path.is_file() || makes_code || failure.is_some();
     }
 
+    /// Changes what the next check reports on. The modules that a further target needs may not have been built.
+    pub fn set_focus(&mut self, focus: Vec<PathBuf>) {
+        if let Some(build) = &self.build {
+            let reported = |focus| Selection::new(&build.plan, &self.root, focus, &self.options).map(|it| it.reported);
+            let has_no_more =
+                matches!((reported(&focus), reported(&self.focus)), (Ok(new), Ok(old)) if new.is_subset(&old));
+            self.is_build_due |= !has_no_more;
+        }
+        self.focus = focus;
+    }
+
+    /// The raw SIL of a file that the last check has reported on, unless its target does not compile.
+    pub fn sil(&self, file: &Path) -> Option<String> {
+        let (module, sil) = self.sils.get(file)?;
+        self.stores.get(module)?.sil(file, *sil)
+    }
+
     /// `progress` is told of each step as it begins.
     pub fn check(&mut self, progress: &(dyn Fn(&str) + Sync)) -> Result<Report> {
         let (mut attempts, mut are_modules_stale) = (1, false);
@@ -147,6 +169,7 @@ impl Package {
 
     fn attempt(&mut self, are_modules_stale: bool, progress: &(dyn Fn(&str) + Sync)) -> Result<Report> {
         let started = SystemTime::now();
+        self.sils.clear();
         let is_built_now = self.is_build_due || are_modules_stale;
         let build = match &self.build {
             Some(build) if !is_built_now => build.clone(),
@@ -286,12 +309,21 @@ impl Package {
         let is_wanted = |source: &Path| is_whole || selection::covers(focus, source);
         report.target_count += 1;
         report.file_count += target.sources.iter().filter(|source| is_wanted(source)).count();
-        if let Some(failure) = &compiled.failure {
+        let why_unchecked = if let Some(failure) = &compiled.failure {
             let subject = format!("the target `{}` was not checked", target.name);
-            report.diagnostics.push(failure.diagnostic(&subject, &manifest_of(target, &self.root)));
             report.said += &failure.said;
-        } else if compiled.checking == Checking::Off {
-            report.diagnostics.push(unchecked(target, &self.root));
+            Some(failure.diagnostic(&subject, &manifest_of(target, &self.root)))
+        } else {
+            let units = target.sources.iter().zip(compiled.units.iter().flatten());
+            for (source, unit) in units.filter(|(source, _)| is_wanted(source)) {
+                self.sils.extend(unit.sil.map(|sil| (source.clone(), (target.module.clone(), sil))));
+            }
+            (compiled.checking == Checking::Off).then(|| unchecked(target, &self.root))
+        };
+        if let Some(diagnostic) = why_unchecked {
+            let named = focus.iter().filter(|path| target.sources.contains(path));
+            report.unchecked.extend(named.map(|path| (path.clone(), diagnostic.clone())));
+            report.diagnostics.push(diagnostic);
         } else if let Some(units) = &compiled.units {
             let check = Check {
                 compiled,

@@ -1,13 +1,15 @@
 //! The language server's main loop.
 //!
 //! It reads messages and applies changes, and computes nothing else. One thread publishes diagnostics and each request
-//! has a thread of its own. These work on snapshots, which a change cancels, and write to the client themselves.
+//! has a thread of its own. These work on snapshots, which a change cancels, and write to the client themselves. Swift
+//! files have their own documents, and a thread that checks them.
 
 mod actions;
 mod capabilities;
 mod client;
 mod client_capabilities;
 mod context;
+mod diagnostic_form;
 mod diagnostics;
 mod documents;
 mod framing;
@@ -18,6 +20,7 @@ mod queue;
 mod requests;
 mod server;
 mod settings;
+mod swift;
 mod symbols;
 mod text;
 mod view;
@@ -36,24 +39,46 @@ use self::client::Client;
 use self::framing::Messages;
 use self::server::{Server, catch_panic};
 use self::settings::Settings;
+use self::swift::{notifications, worker};
 use crate::imports::ImportFlags;
+use crate::toolchain::Swift;
 
 /// Serves until the client says to exit or goes away. Returns whether it had asked for a shutdown.
-pub(crate) fn serve(input: impl BufRead, output: impl Write + Send + 'static, imports: ImportFlags) -> Result<bool> {
+pub(crate) fn serve(
+    input: impl BufRead,
+    output: impl Write + Send + 'static,
+    imports: ImportFlags,
+    swift: Swift,
+) -> Result<bool> {
     let client = Arc::new(Client::new(output));
-    let was_shut_down = converse(&mut Messages::new(input), &client, imports);
+    let was_shut_down = converse(&mut Messages::new(input), &client, imports, swift);
     client.remove_shown_files();
     was_shut_down
 }
 
-fn converse(input: &mut Messages<impl BufRead>, client: &Arc<Client>, mut imports: ImportFlags) -> Result<bool> {
+fn converse(
+    input: &mut Messages<impl BufRead>,
+    client: &Arc<Client>,
+    mut imports: ImportFlags,
+    swift: Swift,
+) -> Result<bool> {
     let Some(settings) = initialize(input, client)? else { return Ok(false) };
     imports.import_folders.extend_from_slice(&settings.import_folders);
-    let server = Server::new(client.clone(), settings, imports.clone());
+    let server = Server::new(client.clone(), settings, imports.clone(), swift.runner.clone());
     import_changes::follow(&server, &imports);
     let publisher = server.clone();
     thread::Builder::new().spawn(move || diagnostics::publish_forever(&publisher)).context("cannot start a thread")?;
+    let checker = server.clone();
+    thread::Builder::new()
+        .spawn(move || worker::check_forever(&checker, swift, imports))
+        .context("cannot start a thread")?;
+    let was_shut_down = handle_messages(input, &server);
+    worker::stop(&server);
+    was_shut_down
+}
 
+fn handle_messages(input: &mut Messages<impl BufRead>, server: &Arc<Server>) -> Result<bool> {
+    let client = &server.client;
     let mut is_shut_down = false;
     while let Some(message) = next(input, client)? {
         match message {
@@ -65,11 +90,16 @@ fn converse(input: &mut Messages<impl BufRead>, client: &Arc<Client>, mut import
             }
             Message::Request(Request { id, method, .. }) if method == Shutdown::METHOD => {
                 is_shut_down = true;
+                worker::stop(server);
                 client.reply(id, Value::Null);
             }
-            Message::Request(request) => requests::start(&server, request),
+            Message::Request(request) => requests::start(server, request),
             Message::Notification(Notification { method, params }) => {
-                let handled = catch_panic(|| server.notice(&method, params)).unwrap_or_else(|it| Err(anyhow!(it)));
+                let notice = || match notifications::swift_document(server, &params) {
+                    Some(uri) => notifications::notice(server, uri, &method, params),
+                    None => server.notice(&method, params),
+                };
+                let handled = catch_panic(notice).unwrap_or_else(|it| Err(anyhow!(it)));
                 if let Err(error) = handled {
                     client.show_error(format!("resil cannot handle {method}: {error:#}"));
                 }

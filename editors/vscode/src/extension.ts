@@ -1,8 +1,8 @@
-// Runs `resil lsp` for SIL files, and runs it afresh when its settings change.
+// Runs `resil lsp` for SIL and Swift files, and runs it afresh when its settings change.
 
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { LanguageClient } from "vscode-languageclient/node";
+import { type DocumentSelector, LanguageClient } from "vscode-languageclient/node";
 
 let client: LanguageClient | undefined;
 
@@ -14,6 +14,8 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   context.subscriptions.push(
     outputChannel,
     vscode.commands.registerCommand("resil.restart", restart),
+    vscode.commands.registerCommand("resil.showSilAtCursor", () => restarts.then(showSil)),
+    vscode.workspace.onDidGrantWorkspaceTrust(restart),
     vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("resil") && restart()),
   );
   await restart();
@@ -26,15 +28,29 @@ export async function deactivate(): Promise<void> {
   await stopping?.dispose().catch(() => undefined);
 }
 
+async function showSil(): Promise<void> {
+  const editor = vscode.window.activeTextEditor;
+  if (client && editor) {
+    const at = client.code2ProtocolConverter.asTextDocumentPositionParams(editor.document, editor.selection.active);
+    await client.sendRequest("workspace/executeCommand", { command: "resil.showSil", arguments: [at] });
+  }
+}
+
 async function start(outputChannel: vscode.OutputChannel): Promise<void> {
   const settings = vscode.workspace.getConfiguration("resil");
   const command = settings.get("path", "resil");
   const root = vscode.workspace.workspaceFolders?.[0]?.uri.fsPath ?? "";
   const importPaths = settings.get<string[]>("importPaths", []).map((folder) => path.resolve(root, folder));
+  const args = settings.get<boolean>("migrate", false) ? ["lsp", "--migrate"] : ["lsp"];
+  const documentSelector: DocumentSelector = [{ language: "sil" }];
+  // Checking a package runs its manifest, plugins and macros.
+  if (settings.get<boolean>("checkSwift", true) && vscode.workspace.isTrusted) {
+    documentSelector.push({ language: "swift", scheme: "file" });
+  }
   client = new LanguageClient(
     "resil",
-    { command, args: ["lsp"] },
-    { documentSelector: [{ language: "sil" }], initializationOptions: { importPaths }, outputChannel },
+    { command, args },
+    { documentSelector, initializationOptions: { importPaths }, outputChannel },
   );
   try {
     await client.start();

@@ -1,6 +1,18 @@
--- Edits a SIL file through Neovim's own client. The first argument is the resil binary.
+-- Edits a SIL file and a Swift file through Neovim's own client. The first argument is the resil binary.
 
 vim.env.PATH = vim.fs.dirname(arg[1]) .. ':' .. vim.env.PATH
+vim.env.RESIL_CACHE = vim.fs.abspath('cache')
+
+-- In place of the Swift compiler. It prints what that printed for Shop.swift, unless the file has one of these words.
+vim.env.SWIFTC = vim.fs.abspath('swiftc')
+vim.fn.writefile({
+  '#!/bin/sh',
+  'for word; do case $word in *.swift) file=$word;; esac; done',
+  [[if grep -q wrong "$file"; then echo "$file:2:1: error: cannot find 'wrong' in scope" >&2; exit 1; fi]],
+  [[if grep -q Sendable "$file"; then echo 'sil_stage raw'; exit; fi]],
+  [[sed "s|\"Shop.swift\"|\"$file\"|g" Shop.sil]],
+}, 'swiftc')
+vim.fn.setfperm('swiftc', 'rwx------')
 
 local function await(what, holds)
   assert(vim.wait(60000, holds, 10), 'gave up waiting until ' .. what)
@@ -67,6 +79,32 @@ vim.api.nvim_set_current_buf(buffer)
 go_to('return')
 act('Apply -cse to this function')
 await('CSE is applied', function() return has('(%0, %0)') and #vim.diagnostic.get(0) == 0 end)
+
+vim.cmd.write()
+vim.cmd.edit('Shop.swift')
+buffer = vim.api.nvim_get_current_buf()
+await('the races are marked in Swift', function() return #errors() == 2 and errors()[1].lnum == 8 end)
+await('a race has its chain', function()
+  return errors()[1].user_data.lsp.relatedInformation[2].location.range.start.line == 9
+end)
+
+go_to('keep(second)')
+act('Show the SIL of this function')
+await('the cursor is on the SIL of the function', function()
+  return vim.bo.filetype == 'sil' and vim.api.nvim_get_current_line():find('^sil .*race') ~= nil
+end)
+vim.api.nvim_set_current_buf(buffer)
+
+vim.api.nvim_buf_set_lines(0, 1, 2, true, { 'wrong' })
+vim.cmd.write()
+await('a file that does not compile says so', function()
+  local found = vim.diagnostic.get(0)
+  return #found == 1 and found[1].code == 'swiftc-failed' and #errors() == 0
+end)
+
+vim.api.nvim_buf_set_lines(0, 1, 2, true, { '' })
+vim.cmd.write()
+await('the races are back', function() return #errors() == 2 end)
 
 local client = vim.lsp.get_clients({ name = 'resil' })[1]
 client:stop()

@@ -4,13 +4,15 @@ use lsp_server::ErrorCode;
 use lsp_types::request::ApplyWorkspaceEdit;
 use lsp_types::{
     ApplyWorkspaceEditParams, CodeAction, CodeActionKind, CodeActionOrCommand, CodeActionParams, Command,
-    ExecuteCommandParams, TextDocumentPositionParams,
+    ExecuteCommandParams, Position, TextDocumentPositionParams,
 };
 use resil_ide::{Pass, PassResult};
 use serde_json::{Value, from_value, json};
 use similar::TextDiff;
 
+use super::client_capabilities::ClientCapabilities;
 use super::context::{Answer, Context, Failure};
+use super::server::Server;
 use super::view::View;
 
 /// Takes a document position and a pass's flag.
@@ -50,14 +52,23 @@ pub(super) fn list(context: &Context, params: CodeActionParams) -> Answer<Vec<Co
     if view.snapshot.cfg_dot(view.file, offset)?.is_some() {
         actions.push(running("Show the control-flow graph".to_owned(), SHOW_CFG, vec![json!(at)]));
     }
-    if let Some(wanted) = params.context.only {
+    Ok(offer(actions, params.context.only, context.client()))
+}
+
+/// Those of the kinds that the editor wants, in a form that it takes.
+pub(super) fn offer(
+    mut actions: Vec<CodeAction>,
+    only: Option<Vec<CodeActionKind>>,
+    client: &ClientCapabilities,
+) -> Vec<CodeActionOrCommand> {
+    if let Some(wanted) = only {
         let is_wanted = |kind: &CodeActionKind| wanted.iter().any(|it| kind.as_str().starts_with(it.as_str()));
         actions.retain(|action| action.kind.as_ref().is_some_and(is_wanted));
     }
-    if context.client().code_action_literals {
-        Ok(actions.into_iter().map(Into::into).collect())
+    if client.code_action_literals {
+        actions.into_iter().map(Into::into).collect()
     } else {
-        Ok(actions.into_iter().filter_map(|action| action.command).map(Into::into).collect())
+        actions.into_iter().filter_map(|action| action.command).map(Into::into).collect()
     }
 }
 
@@ -65,7 +76,6 @@ fn apply_title(flag: &str) -> String {
     format!("Apply -{flag} to this function")
 }
 
-/// Opens the command's text in the editor, or returns it to an editor that cannot be asked to.
 pub(super) fn execute(context: &Context, params: ExecuteCommandParams) -> Answer<Option<Value>> {
     let (text, suffix) = match params.command.as_str() {
         SHOW_DIFF => (diff(context, from_value(params.arguments.into())?)?, ".diff"),
@@ -73,10 +83,15 @@ pub(super) fn execute(context: &Context, params: ExecuteCommandParams) -> Answer
         APPLY_PASS => return apply(context, from_value(params.arguments.into())?).map(|()| None),
         other => return Err(Failure::Refused(ErrorCode::InvalidParams, format!("there is no command {other}"))),
     };
-    if !context.client().show_document {
+    show(context.server, text, suffix, None)
+}
+
+/// Opens a command's text in the editor, or returns it to an editor that cannot be asked to.
+pub(super) fn show(server: &Server, text: String, suffix: &str, cursor: Option<Position>) -> Answer<Option<Value>> {
+    if !server.settings.client.show_document {
         return Ok(Some(text.into()));
     }
-    let shown = context.server.client.show_text(&text, suffix);
+    let shown = server.client.show_text(&text, suffix, cursor);
     shown.map(|()| None).map_err(|error| failed(format!("cannot write a temporary file: {error}")))
 }
 
@@ -111,6 +126,6 @@ fn cfg(context: &Context, (at,): (TextDocumentPositionParams,)) -> Answer<String
     view.snapshot.cfg_dot(view.file, offset)?.ok_or_else(|| failed("there is no function body here".to_owned()))
 }
 
-fn failed(reason: String) -> Failure {
+pub(super) fn failed(reason: String) -> Failure {
     Failure::Refused(ErrorCode::RequestFailed, reason)
 }

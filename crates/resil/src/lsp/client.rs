@@ -4,9 +4,11 @@ use std::io::{self, Write};
 use std::sync::atomic::{AtomicI32, Ordering};
 
 use lsp_server::{ErrorCode, Message, Notification, Request, RequestId, Response};
-use lsp_types::notification::{self, ShowMessage};
+use lsp_types::notification::{self, PublishDiagnostics, ShowMessage};
 use lsp_types::request::{self, ShowDocument};
-use lsp_types::{MessageType, ShowDocumentParams, ShowMessageParams, Url};
+use lsp_types::{
+    Diagnostic, MessageType, Position, PublishDiagnosticsParams, Range, ShowDocumentParams, ShowMessageParams, Url,
+};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
@@ -102,17 +104,22 @@ impl Client {
         }
     }
 
+    pub(super) fn publish(&self, uri: Url, diagnostics: Vec<Diagnostic>, version: Option<i32>) {
+        self.notify::<PublishDiagnostics>(PublishDiagnosticsParams::new(uri, diagnostics, version));
+    }
+
     pub(super) fn show_error(&self, message: String) {
         self.notify::<ShowMessage>(ShowMessageParams { typ: MessageType::ERROR, message });
     }
 
     /// Opens `text` in the editor, as a file that lasts until the server exits.
-    pub(super) fn show_text(&self, text: &str, suffix: &str) -> io::Result<()> {
+    pub(super) fn show_text(&self, text: &str, suffix: &str, cursor: Option<Position>) -> io::Result<()> {
         let mut file = tempfile::Builder::new().prefix("resil-").suffix(suffix).tempfile()?;
         file.write_all(text.as_bytes())?;
         let uri = Url::from_file_path(file.path()).map_err(|()| io::Error::other("the file's path has no URI"))?;
         self.shown_files.lock().push(file.into_temp_path());
-        self.ask::<ShowDocument>(ShowDocumentParams { uri, external: None, take_focus: Some(true), selection: None });
+        let selection = cursor.map(|cursor| Range::new(cursor, cursor));
+        self.ask::<ShowDocument>(ShowDocumentParams { uri, external: None, take_focus: Some(true), selection });
         Ok(())
     }
 

@@ -14,7 +14,7 @@ use super::view::{Document, View};
 pub(super) type Answer<T> = Result<T, Failure>;
 
 pub(super) enum Failure {
-    /// Some file changed, though perhaps not the one in question.
+    /// Worth another attempt: some file changed, though perhaps not the one in question, or a check is not done.
     Interrupted,
     Refused(ErrorCode, String),
 }

@@ -1,14 +1,10 @@
 //! Publishing diagnostics. One thread does it all, so an older version never follows a newer one.
 
-use lsp_types::notification::PublishDiagnostics;
-use lsp_types::{
-    Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, DiagnosticTag, NumberOrString,
-    PublishDiagnosticsParams,
-};
-use resil_ide::{Cancellable, Note, Severity};
+use lsp_types::{Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, DiagnosticTag};
+use resil_ide::{Cancellable, Note};
 
 use super::client_capabilities::ClientCapabilities;
-use super::documents::name_of;
+use super::diagnostic_form::{diagnostic, severity, with_related};
 use super::server::{Server, catch_panic};
 use super::view::{SwiftFiles, View};
 
@@ -41,7 +37,7 @@ pub(super) fn publish_forever(server: &Server) -> ! {
             }
         };
         let version = document.map(|document| document.version);
-        server.client.notify::<PublishDiagnostics>(PublishDiagnosticsParams::new(uri.clone(), diagnostics, version));
+        server.client.publish(uri.clone(), diagnostics, version);
         let mut documents = server.documents.lock();
         documents.loading.remove(&uri);
         // Nothing here reports what was recomputed, and the record of it would grow with every edit.
@@ -61,17 +57,8 @@ fn diagnostics(view: View, client: &ClientCapabilities) -> Cancellable<Vec<Diagn
             let location = in_swift.map_or_else(|| view.location(location.range), Ok)?;
             related.push(DiagnosticRelatedInformation { location, message });
         }
-        let severity = match found.severity {
-            Severity::Error => DiagnosticSeverity::ERROR,
-            Severity::Warning => DiagnosticSeverity::WARNING,
-        };
-        let mut shown = diagnostic(view.range(found.location.range)?, severity, found.code, found.message);
-        if !client.related_information {
-            shown.message.extend(related.iter().map(note_line));
-        } else if !related.is_empty() {
-            shown.related_information = Some(related);
-        }
-        all.push(shown);
+        let shown = diagnostic(view.range(found.location.range)?, severity(found.severity), found.code, found.message);
+        all.push(with_related(shown, related, client));
     }
     // Hints for the whole file would make a keystroke cost as much as the file is long.
     if let Some(offset) = view.document.edited_at {
@@ -81,16 +68,4 @@ fn diagnostics(view: View, client: &ClientCapabilities) -> Cancellable<Vec<Diagn
         }));
     }
     Ok(all)
-}
-
-/// A note as a further line of its diagnostic's message.
-fn note_line(DiagnosticRelatedInformation { location, message }: &DiagnosticRelatedInformation) -> String {
-    let (name, start) = (name_of(&location.uri), location.range.start);
-    let name = name.rsplit(std::path::is_separator).next().unwrap_or_default();
-    format!("\n{name}:{}:{}: note: {message}", u64::from(start.line) + 1, u64::from(start.character) + 1)
-}
-
-fn diagnostic(range: lsp_types::Range, severity: DiagnosticSeverity, code: &str, message: String) -> Diagnostic {
-    let code = NumberOrString::String(code.to_owned());
-    Diagnostic::new(range, Some(severity), Some(code), Some("resil".to_owned()), message, None, None)
 }

@@ -148,7 +148,7 @@ impl Documents {
 }
 
 /// An old version of a file, such as `git:/a.sil`, has no path.
-fn path_of(uri: &Url) -> Option<PathBuf> {
+pub(super) fn path_of(uri: &Url) -> Option<PathBuf> {
     uri.to_file_path().ok().filter(|_| uri.scheme() == "file")
 }
 

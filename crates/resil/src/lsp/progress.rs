@@ -5,7 +5,7 @@ use std::sync::Arc;
 use lsp_types::request::WorkDoneProgressCreate;
 use lsp_types::{
     ProgressParams, ProgressParamsValue, ProgressToken, WorkDoneProgress, WorkDoneProgressBegin,
-    WorkDoneProgressCreateParams, notification,
+    WorkDoneProgressCreateParams, WorkDoneProgressReport, notification,
 };
 use parking_lot::Mutex;
 
@@ -23,6 +23,8 @@ pub(super) struct Progress {
 struct State {
     is_shown: bool,
     is_done: bool,
+    /// The last step, until it has been reported.
+    step: Option<String>,
 }
 
 impl Progress {
@@ -32,7 +34,8 @@ impl Progress {
         let show = move |client: &Client| {
             let mut state = state.lock();
             state.is_shown = true;
-            report(client, token, WorkDoneProgress::Begin(WorkDoneProgressBegin { title, ..Default::default() }));
+            let begin = WorkDoneProgressBegin { title, message: state.step.take(), ..Default::default() };
+            report(client, token, WorkDoneProgress::Begin(begin));
             if state.is_done {
                 report(client, token, WorkDoneProgress::End(Default::default()));
             }
@@ -40,6 +43,15 @@ impl Progress {
         let params = WorkDoneProgressCreateParams { token: ProgressToken::Number(token) };
         client.ask_and_then::<WorkDoneProgressCreate>(params, Box::new(show));
         progress
+    }
+
+    pub(super) fn report(&self, step: &str) {
+        let mut state = self.state.lock();
+        state.step = Some(step.to_owned());
+        if state.is_shown {
+            let news = WorkDoneProgressReport { message: state.step.take(), ..Default::default() };
+            report(&self.client, self.token, WorkDoneProgress::Report(news));
+        }
     }
 }
 

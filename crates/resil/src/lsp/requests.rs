@@ -9,12 +9,27 @@ use serde::{Deserialize, Serialize};
 
 use super::context::{Answer, Context, Failure};
 use super::server::{Server, catch_panic};
+use super::swift::actions::{SHOW_SIL, list as list_for_swift, show_sil};
+use super::swift::notifications::swift_document;
 use super::{actions, navigation, symbols, text};
 
 pub(super) fn start(server: &Arc<Server>, Request { id, method, params }: Request) {
+    if method == method::ExecuteCommand::METHOD && params["command"] == SHOW_SIL {
+        return spawn_attempts(server, id, move |server| {
+            show_sil(server, Deserialize::deserialize(&params["arguments"])?)
+        });
+    }
+    let is_about_swift = swift_document(server, &params).is_some();
+    if is_about_swift && method == method::CodeActionRequest::METHOD {
+        return spawn_attempts(server, id, move |server| {
+            Ok(list_for_swift(server, Deserialize::deserialize(&params)?))
+        });
+    }
     macro_rules! route {
         ($($method:ident => $handler:path,)*) => {
             match method.as_str() {
+                // The answers of the server that knows Swift then stand.
+                $(method::$method::METHOD)|* if is_about_swift => server.client.reply(id, ()),
                 $(method::$method::METHOD => spawn(server, id, move |context| {
                     let params = <method::$method as Method>::Params::deserialize(&params)?;
                     let result: <method::$method as Method>::Result = $handler(context, params)?.into();
@@ -48,10 +63,19 @@ pub(super) fn start(server: &Arc<Server>, Request { id, method, params }: Reques
 
 fn spawn<T: Serialize>(server: &Arc<Server>, id: RequestId, handler: impl Fn(&Context) -> Answer<T> + Send + 'static) {
     let asked_at = server.documents.lock().revision;
+    // The snapshot goes with the attempt, so that no edit waits for a large result to be written.
+    spawn_attempts(server, id, move |server| handler(&Context::new(server, asked_at)));
+}
+
+fn spawn_attempts<T: Serialize>(
+    server: &Arc<Server>,
+    id: RequestId,
+    attempt: impl Fn(&Server) -> Answer<T> + Send + 'static,
+) {
     server.client.owe_answer(id.clone());
     let work = {
         let (server, id) = (server.clone(), id.clone());
-        move || answer(&server, id, asked_at, &handler)
+        move || answer(&server, id, &attempt)
     };
     if let Err(error) = thread::Builder::new().spawn(work)
         && server.client.claim_answer(&id)
@@ -60,11 +84,9 @@ fn spawn<T: Serialize>(server: &Arc<Server>, id: RequestId, handler: impl Fn(&Co
     }
 }
 
-fn answer<T: Serialize>(server: &Server, id: RequestId, asked_at: u64, handler: &dyn Fn(&Context) -> Answer<T>) {
+fn answer<T: Serialize>(server: &Server, id: RequestId, attempt: &dyn Fn(&Server) -> Answer<T>) {
     while server.client.is_owed_answer(&id) {
-        let context = Context::new(server, asked_at);
-        // The snapshot goes with the closure, so that no edit waits for a large result to be written.
-        let result = match catch_panic(move || handler(&context)) {
+        let result = match catch_panic(|| attempt(server)) {
             Ok(Ok(result)) => Ok(result),
             Ok(Err(Failure::Interrupted)) => continue,
             Ok(Err(Failure::Refused(code, message))) => Err((code, message)),
@@ -98,7 +120,12 @@ mod tests {
     fn server() -> (Arc<Server>, BufReader<PipeReader>) {
         let (reader, writer) = io::pipe().unwrap();
         let imports = ImportFlags { import_folders: Vec::new(), targets: Vec::new() };
-        let server = Server::new(Arc::new(Client::new(writer)), Settings::read(&json!({})).unwrap(), imports);
+        let server = Server::new(
+            Arc::new(Client::new(writer)),
+            Settings::read(&json!({})).unwrap(),
+            imports,
+            Default::default(),
+        );
         open(&server, URI);
         (server, BufReader::new(reader))
     }

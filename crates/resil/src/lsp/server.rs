@@ -9,11 +9,13 @@ use lsp_types::notification::{
 };
 use lsp_types::{CancelParams, NumberOrString};
 use parking_lot::{Condvar, Mutex};
+use resil_swift::Runner;
 use serde_json::{Value, from_value};
 
 use super::client::Client;
 use super::documents::Documents;
 use super::settings::Settings;
+use super::swift::documents::SwiftDocuments;
 use crate::imports::ImportFlags;
 
 pub(super) struct Server {
@@ -22,11 +24,21 @@ pub(super) struct Server {
     /// A change holds this lock while it waits for snapshots to go, so a thread that has one must not take the lock.
     pub(super) documents: Mutex<Documents>,
     pub(super) changed: Condvar,
+    pub(super) swift: Mutex<SwiftDocuments>,
+    /// Tells that a check is due, or done.
+    pub(super) swift_changed: Condvar,
 }
 
 impl Server {
-    pub(super) fn new(client: Arc<Client>, settings: Settings, imports: ImportFlags) -> Arc<Server> {
-        Arc::new(Server { client, settings, documents: Mutex::new(Documents::new(imports)), changed: Condvar::new() })
+    pub(super) fn new(client: Arc<Client>, settings: Settings, imports: ImportFlags, runner: Runner) -> Arc<Server> {
+        Arc::new(Server {
+            client,
+            settings,
+            documents: Mutex::new(Documents::new(imports)),
+            changed: Condvar::new(),
+            swift: Mutex::new(SwiftDocuments::new(runner)),
+            swift_changed: Condvar::new(),
+        })
     }
 
     pub(super) fn notice(&self, method: &str, params: Value) -> Result<()> {

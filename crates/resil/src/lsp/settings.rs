@@ -28,8 +28,11 @@ impl Settings {
         let root = params["rootUri"].as_str().or(params["workspaceFolders"][0]["uri"].as_str());
         let root = root.and_then(|uri| Url::parse(uri).ok()?.to_file_path().ok());
         let root = root.unwrap_or_default();
+        let mut client = ClientCapabilities::read(&params["capabilities"]);
+        // Helix opens documents without saying that it can, and drops a command's result.
+        client.show_document |= params["clientInfo"]["name"] == "helix";
         Ok(Settings {
-            client: ClientCapabilities::read(&params["capabilities"]),
+            client,
             import_folders: options.unwrap_or_default().import_paths.iter().map(|it| root.join(it)).collect(),
         })
     }

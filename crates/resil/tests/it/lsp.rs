@@ -3,6 +3,8 @@
 mod capabilities;
 mod editor;
 mod features;
+#[cfg(unix)]
+mod swift;
 
 use expect_test::expect;
 use serde_json::{Value, json};

@@ -13,14 +13,14 @@ use serde_json::Value;
 use crate::watch::Watch;
 use crate::{Run, Sandbox};
 
-struct Nursery {
-    sandbox: Sandbox,
-    root: PathBuf,
-    calls: stand_in::Calls,
+pub(crate) struct Nursery {
+    pub(crate) sandbox: Sandbox,
+    pub(crate) root: PathBuf,
+    pub(crate) calls: stand_in::Calls,
 }
 
 impl Nursery {
-    fn new() -> Nursery {
+    pub(crate) fn new() -> Nursery {
         let sandbox = Sandbox::new();
         let root = stand_in::padded_folder(&sandbox, "Nursery");
         let original = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../test-data/package/Nursery/.");
@@ -33,7 +33,7 @@ impl Nursery {
     }
 
     /// The number of threads decides which files are compiled together.
-    fn command(&self, cache: &str, arguments: &str) -> Command {
+    pub(crate) fn command(&self, cache: &str, arguments: &str) -> Command {
         let mut command = self.sandbox.command(&format!("-j 1 {arguments}"));
         command.current_dir(&self.root).env("SWIFTC", self.sandbox.path("bin/swiftc"));
         command.env("RESIL_CACHE", self.cache(cache));

@@ -1,7 +1,7 @@
 //! A small client that talks to `resil lsp` over its standard streams.
 
 use std::io::{BufReader, Write};
-use std::process::Child;
+use std::process::{Child, Command};
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::Duration;
@@ -42,7 +42,11 @@ pub(super) fn modern() -> Value {
 impl Editor {
     pub(super) fn uninitialized() -> Editor {
         let sandbox = Sandbox::new();
-        let mut server = sandbox.command("lsp").stderr(std::process::Stdio::inherit()).spawn().unwrap();
+        Editor::start(sandbox.command("lsp"), sandbox)
+    }
+
+    pub(super) fn start(mut command: Command, sandbox: Sandbox) -> Editor {
+        let mut server = command.stderr(std::process::Stdio::inherit()).spawn().unwrap();
         let mut output = BufReader::new(server.stdout.take().unwrap());
         let (sender, inbox) = mpsc::channel();
         thread::spawn(move || {
@@ -52,10 +56,13 @@ impl Editor {
     }
 
     pub(super) fn with(capabilities: Value) -> Editor {
-        let mut editor = Editor::uninitialized();
-        editor.request("initialize", json!({ "capabilities": capabilities }));
-        editor.notify("initialized", json!({}));
-        editor
+        Editor::uninitialized().initialized(capabilities)
+    }
+
+    pub(super) fn initialized(mut self, capabilities: Value) -> Editor {
+        self.request("initialize", json!({ "capabilities": capabilities }));
+        self.notify("initialized", json!({}));
+        self
     }
 
     pub(super) fn new() -> Editor {
@@ -126,13 +133,21 @@ impl Editor {
     }
 
     pub(super) fn open(&mut self, name: &str, text: &str) {
-        let document = json!({ "uri": self.uri(name), "languageId": "sil", "version": 0, "text": text });
+        let language = if name.ends_with(".swift") { "swift" } else { "sil" };
+        let document = json!({ "uri": self.uri(name), "languageId": language, "version": 0, "text": text });
         self.notify("textDocument/didOpen", json!({ "textDocument": document }));
     }
 
     pub(super) fn change(&mut self, name: &str, version: i32, changes: Value) {
         let document = json!({ "uri": self.uri(name), "version": version });
         self.notify("textDocument/didChange", json!({ "textDocument": document, "contentChanges": changes }));
+    }
+
+    /// Replaces the whole text, and saves it.
+    pub(super) fn save(&mut self, name: &str, version: i32, text: &str) {
+        self.change(name, version, json!([{ "text": text }]));
+        self.sandbox.write(name, text);
+        self.notify("textDocument/didSave", json!({ "textDocument": { "uri": self.uri(name) } }));
     }
 
     pub(super) fn close(&mut self, name: &str) {
