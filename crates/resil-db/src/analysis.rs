@@ -2,7 +2,11 @@
 
 pub(crate) mod diagnostic;
 pub(crate) mod diagnostics;
+pub(crate) mod frames;
 pub(crate) mod isolation;
+pub(crate) mod links;
+pub(crate) mod lints;
 pub mod queries;
 pub(crate) mod sites;
 pub(crate) mod version;
+mod whole_file;

@@ -1,5 +1,7 @@
 //! Which checks to run, and a file's diagnostics as they are kept between edits.
 
+use std::sync::Arc;
+
 use parking_lot::Mutex;
 use resil_analysis::Symbols;
 use resil_ir::tables::Stage;
@@ -8,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::diagnostic::{Diagnostic, Severity};
 use crate::analysis::diagnostics::{isolation_diagnostics, syntax_diagnostics, verifier_diagnostics};
+use crate::analysis::lints::{Lint, lint_diagnostics};
 use crate::analysis::version::Version;
 use crate::database::Database;
 use crate::pipeline::steps::{Pipeline, Step};
@@ -29,6 +32,8 @@ pub struct Checks {
     pub verify_after_steps: Vec<Step>,
     /// When to check the region isolation of each function that has no other errors.
     pub isolation: IsolationCheck,
+    /// Whether to run the host's lints on each function that has no errors but data races.
+    pub lints: bool,
 }
 
 /// Which files to check for data races.
@@ -47,7 +52,7 @@ pub enum IsolationCheck {
 impl Checks {
     /// Everything that can be said of the input itself.
     pub fn usual() -> Checks {
-        Checks { verify: true, isolation: IsolationCheck::IfRaw, ..Checks::default() }
+        Checks { verify: true, isolation: IsolationCheck::IfRaw, lints: true, ..Checks::default() }
     }
 
     /// The verifier alone.
@@ -69,7 +74,7 @@ impl Checks {
 
     /// Those that are about the file as it is written.
     fn of_source(&self) -> Checks {
-        Checks { verify: self.verify, isolation: self.isolation, ..Checks::default() }
+        Checks { verify: self.verify, isolation: self.isolation, lints: self.lints, ..Checks::default() }
     }
 }
 
@@ -80,6 +85,7 @@ pub(crate) type DiagnosedFiles = Mutex<FxHashMap<FileId, Diagnosed>>;
 #[derive(Clone, Default)]
 pub(crate) struct Diagnosed {
     checks: Checks,
+    lints: Arc<[Lint]>,
     pub(crate) pending: Pending<ItemId>,
     /// Only the items that have any.
     found: FxHashMap<ItemId, Vec<Diagnostic>>,
@@ -88,7 +94,7 @@ pub(crate) struct Diagnosed {
 impl Diagnosed {
     /// The result of the default checks.
     pub(crate) fn of_syntax(found: FxHashMap<ItemId, Vec<Diagnostic>>) -> Diagnosed {
-        Diagnosed { checks: Checks::default(), pending: Pending::nothing(), found }
+        Diagnosed { pending: Pending::nothing(), found, ..Diagnosed::default() }
     }
 
     /// Every diagnostic of the file, item by item in the order of the text.
@@ -99,11 +105,13 @@ impl Diagnosed {
         db: &Database,
         document: &Document,
         checks: &Checks,
+        lints: &Arc<[Lint]>,
     ) -> Vec<Diagnostic> {
         let checks = checks.of_source();
+        let lints = if checks.lints { lints.clone() } else { Arc::default() };
         let mut diagnosed = kept.lock().get(&document.file()).cloned().unwrap_or_default();
-        if diagnosed.checks != checks {
-            diagnosed = Diagnosed { checks, ..Diagnosed::default() };
+        if diagnosed.checks != checks || diagnosed.lints != lints {
+            diagnosed = Diagnosed { checks, lints, ..Diagnosed::default() };
         }
         let mut pending = diagnosed.pending.take(|| document.items().to_vec());
         let _span = tracing::debug_span!("diagnostics", items = pending.len()).entered();
@@ -111,7 +119,7 @@ impl Diagnosed {
             diagnosed.found.remove(id);
         }
         pending.retain(|&id| document.contains(id));
-        let found = ask(db, &pending, |db, id| check(db, document.input(id), &diagnosed.checks));
+        let found = ask(db, &pending, |db, id| check(db, document.input(id), &diagnosed.checks, &diagnosed.lints));
         diagnosed.found.extend(found.into_iter().filter(|(_, found)| !found.is_empty()));
 
         let mut items: Vec<_> = diagnosed.found.iter().collect();
@@ -122,7 +130,7 @@ impl Diagnosed {
     }
 }
 
-fn check(db: &Database, item: Item, checks: &Checks) -> Vec<Diagnostic> {
+fn check(db: &Database, item: Item, checks: &Checks, lints: &[Lint]) -> Vec<Diagnostic> {
     log_meaning(db, item);
     let mut found = syntax_diagnostics(db, item).to_vec();
     if *checks == Checks::default() || Version::Source(item).body(db).is_none() {
@@ -142,5 +150,6 @@ fn check(db: &Database, item: Item, checks: &Checks) -> Vec<Diagnostic> {
     if checks_isolation {
         found.extend_from_slice(isolation_diagnostics(db, item));
     }
+    found.extend(lints.iter().flat_map(|lint| lint_diagnostics(db, item, lint)));
     found
 }

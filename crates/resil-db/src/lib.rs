@@ -8,6 +8,7 @@
 //! A [`Workspace`] drives them. This crate is internal to resil; `resil-ide` is the API to build on.
 
 mod analysis;
+mod callback;
 mod census;
 mod checks;
 mod database;
@@ -20,11 +21,16 @@ mod view;
 mod workspace;
 
 pub use analysis::diagnostic::{Diagnostic, Place, Severity, Span};
+pub use analysis::frames::{Frame, frames, own_position};
 pub use analysis::isolation::regions;
+pub use analysis::links::{Link, LinkKind, find_links, links};
+pub use analysis::lints::{LINT_FAILED, Lint};
 pub use analysis::queries;
 pub use analysis::version::Version;
+pub use callback::Callback;
 pub use checks::{Checks, IsolationCheck};
 pub use database::Database;
+pub use pipeline::any_pass::{AnyPass, CustomPass, PassInput};
 pub use pipeline::output::{Output, Statistics};
 pub use pipeline::steps::{Pipeline, Step, custom_step};
 pub use program::file::File;

@@ -2,18 +2,23 @@
 
 use std::sync::Arc;
 
-use resil_analysis::{EffectsSolver, Summary};
+use resil_analysis::{EffectsSolver, Site, Summary};
 use resil_ir::{Function, Symbol};
 use resil_passes::Pass;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::diagnostic::Diagnostic;
+use crate::analysis::diagnostic::{Diagnostic, Span};
+use crate::analysis::lints::Lint;
 use crate::analysis::queries;
+use crate::analysis::sites::Sites;
 use crate::analysis::version::Version;
 use crate::checks::{Checks, Diagnosed, DiagnosedFiles};
 use crate::database::Database;
+use crate::pipeline::any_pass::AnyPass;
 use crate::pipeline::preview::Preview;
 use crate::program::edit::{OpenFile, function_in};
+use crate::program::file::File;
+use crate::program::readers::Node;
 use crate::source::document::Document;
 use crate::source::item::{FileId, Item};
 
@@ -22,6 +27,7 @@ pub struct View {
     // Before `db`, so that the documents are let go by the time a waiting change goes ahead.
     pub(crate) files: Arc<FxHashMap<FileId, OpenFile>>,
     pub(crate) diagnosed: Arc<DiagnosedFiles>,
+    pub(crate) lints: Arc<[Lint]>,
     pub(crate) db: Database,
 }
 
@@ -50,7 +56,20 @@ impl View {
 
     /// What [`Checks::usual`] finds. The workspace keeps the work that this does.
     pub fn diagnostics(&self, file: FileId) -> Vec<Diagnostic> {
-        Diagnosed::refresh(&self.diagnosed, &self.db, self.document(file), &Checks::usual())
+        Diagnosed::refresh(&self.diagnosed, &self.db, self.document(file), &Checks::usual(), &self.lints)
+    }
+
+    /// A file, for questions that no query asks.
+    pub fn file(&self, file: FileId) -> File<'_> {
+        File::new(&self.db, file, Node::Outside)
+    }
+
+    /// Where a lint's finding at a site of a function would be shown.
+    pub fn span(&self, item: Item, site: Site) -> Span {
+        match Sites::in_source(&self.db, item) {
+            Some(sites) => sites.through_scopes().span(site),
+            None => Span::name_of(item.home(&self.db).1),
+        }
     }
 
     /// The item that declares or defines a function.
@@ -79,16 +98,16 @@ impl View {
 
     /// What a local pass makes of a function. `None` if it changes nothing.
     pub fn after_pass(&self, item: Item, pass: Pass) -> Option<Arc<Function>> {
-        self.preview(item, pass)?.function().cloned()
+        self.preview(item, AnyPass::BuiltIn(resil_passes::info(pass)))?.function().cloned()
     }
 
     /// A function in print before a local pass; and after it, followed by the functions that the file would then need.
-    pub fn before_and_after(&self, item: Item, pass: Pass) -> Option<[String; 2]> {
+    pub fn before_and_after(&self, item: Item, pass: AnyPass) -> Option<[String; 2]> {
         self.preview(item, pass)?.print()
     }
 
-    fn preview(&self, item: Item, pass: Pass) -> Option<Preview<'_>> {
+    fn preview(&self, item: Item, pass: AnyPass) -> Option<Preview<'_>> {
         let (file, id) = item.home(&self.db);
-        Preview::new(&self.db, self.document(file), id, resil_passes::info(pass))
+        Preview::new(&self.db, self.document(file), id, pass)
     }
 }

@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::Database as _;
 
 use crate::analysis::diagnostic::{Diagnostic, Severity};
+use crate::analysis::lints::Lint;
 use crate::census::{Census, Size};
 use crate::checks::{Checks, Diagnosed};
 use crate::database::Database;
@@ -37,6 +38,7 @@ pub struct Workspace {
     /// A removed file stays, as an empty one. Views share the table.
     files: Arc<FxHashMap<FileId, OpenFile>>,
     census: Census,
+    lints: Arc<[Lint]>,
     /// The lock lets [`Workspace::view`] bring it up to date.
     results: Mutex<Results>,
 }
@@ -53,7 +55,8 @@ impl Workspace {
     }
 
     fn around(db: Database) -> Workspace {
-        Workspace { db, files: Arc::default(), census: Census::default(), results: Mutex::default() }
+        let (files, lints) = (Arc::default(), Arc::default());
+        Workspace { db, files, census: Census::default(), lints, results: Mutex::default() }
     }
 
     pub fn db(&self) -> &Database {
@@ -71,7 +74,17 @@ impl Workspace {
 
     pub fn view(&self) -> View {
         let diagnosed = self.results.lock().diagnosed(&self.db).clone();
-        View { files: self.files.clone(), diagnosed, db: self.db.clone() }
+        View { files: self.files.clone(), diagnosed, lints: self.lints.clone(), db: self.db.clone() }
+    }
+
+    /// A lint that stays keeps its memos. A view keeps the lints that it began with.
+    pub fn set_lints(&mut self, lints: Arc<[Lint]>) {
+        if self.lints != lints {
+            self.lints = lints;
+            for &file in self.census.present() {
+                self.results.get_mut().note_affected(file);
+            }
+        }
     }
 
     pub fn new_module(&mut self) -> ModuleId {
@@ -198,7 +211,7 @@ impl Workspace {
     /// The diagnostics of the file, item by item in the order of the text, then those of its passes.
     pub fn diagnostics(&mut self, file: FileId, checks: &Checks) -> Vec<Diagnostic> {
         let kept = self.results.get_mut().diagnosed(&self.db);
-        let mut found = Diagnosed::refresh(kept, &self.db, self.files[&file].document(), checks);
+        let mut found = Diagnosed::refresh(kept, &self.db, self.files[&file].document(), checks, &self.lints);
         let steps = all_steps(&checks.verify_after, &checks.verify_after_steps);
         if steps.is_empty() {
             return found;

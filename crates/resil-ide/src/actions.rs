@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use resil_db::{FileId, Kind, Pass};
+use resil_db::{AnyPass, FileId, Kind, Pass};
 
-use crate::{Cancellable, Snapshot};
+use crate::{Cancellable, CustomPass, Snapshot};
 
 /// A function before and after a pass, both as resil prints them.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,6 +22,15 @@ pub struct PassResult {
 impl Snapshot {
     /// What a pass makes of the function at an offset. `None` if it changes nothing, or is not [`Pass::is_local`].
     pub fn apply_pass(&self, file: FileId, offset: usize, pass: Pass) -> Cancellable<Option<PassResult>> {
+        self.preview(file, offset, AnyPass::BuiltIn(resil_passes::info(pass)))
+    }
+
+    /// As [`Snapshot::apply_pass`], for a tool's own.
+    pub fn apply_custom_pass(&self, file: FileId, offset: usize, pass: &CustomPass) -> Cancellable<Option<PassResult>> {
+        self.preview(file, offset, pass.as_any())
+    }
+
+    fn preview(&self, file: FileId, offset: usize, pass: AnyPass) -> Cancellable<Option<PassResult>> {
         self.answer(|| {
             let piece = self.piece_at(file, offset).filter(|it| it.label.kind == Kind::Function && pass.is_local())?;
             let [before, after] = self.view.before_and_after(piece.item, pass)?.map(|text| text.trim().to_owned());

@@ -124,7 +124,7 @@ impl Host {
 }
 
 impl FunctionEffects {
-    fn new(summary: Summary) -> FunctionEffects {
+    pub(crate) fn new(summary: Summary) -> FunctionEffects {
         let names = |effects: Effects| effects.names().collect();
         let arguments = summary.arguments.into_iter().enumerate().filter(|(_, effects)| !effects.is_empty());
         FunctionEffects {

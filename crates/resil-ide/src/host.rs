@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use resil_db::{Checks, FileId, Loader, ModuleId, Pass, Pipeline, Workspace};
+use resil_db::{AnyPass, Checks, FileId, Loader, ModuleId, Pass, Pipeline, Workspace};
 use resil_ir::Symbol;
 
 use crate::Snapshot;
@@ -24,25 +24,44 @@ type SourceLoader = dyn Fn(&str, &str) -> Option<String> + Send + Sync;
 
 /// The text of an optimized file.
 #[derive(Clone, Debug)]
-pub struct Output(resil_db::Output);
+pub struct Output {
+    inner: resil_db::Output,
+    failures: Vec<Diagnostic>,
+}
 
 impl Output {
     /// The text in consecutive parts, to write without joining them first.
     pub fn chunks(&self) -> impl Iterator<Item = &str> {
-        self.0.chunks.iter().map(|chunk| &**chunk)
+        self.inner.chunks.iter().map(|chunk| &**chunk)
     }
 
-    /// How often each pass did each thing, or declined to.
+    /// How often each built-in pass did each thing, or declined to.
     pub fn statistics(&self) -> BTreeMap<(Pass, &'static str), u64> {
-        let built_in = |info| Pass::ALL.iter().copied().find(|&pass| resil_passes::info(pass) == info);
-        let totals = self.0.statistics().into_iter();
-        totals.filter_map(|((info, event), count)| Some(((built_in(info)?, event), count))).collect()
+        let built_in = |any| Pass::ALL.iter().copied().find(|&pass| AnyPass::BuiltIn(resil_passes::info(pass)) == any);
+        let totals = self.inner.statistics().into_iter();
+        totals.filter_map(|((pass, event), count)| Some(((built_in(pass)?, event), count))).collect()
+    }
+
+    /// The same for each [`CustomPass`](crate::CustomPass), by its flag.
+    pub fn custom_statistics(&self) -> BTreeMap<(&'static str, &'static str), u64> {
+        let mut totals = BTreeMap::new();
+        for ((pass, event), count) in self.inner.statistics() {
+            if let AnyPass::Custom(pass) = pass {
+                *totals.entry((pass.flag, event)).or_default() += count;
+            }
+        }
+        totals
+    }
+
+    /// An error for each function that a [`CustomPass`](crate::CustomPass) panicked on, and so left as it was.
+    pub fn failures(&self) -> &[Diagnostic] {
+        &self.failures
     }
 }
 
 impl fmt::Display for Output {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(&self.0, formatter)
+        fmt::Display::fmt(&self.inner, formatter)
     }
 }
 
@@ -50,7 +69,7 @@ impl fmt::Display for Output {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Activity {
-    /// For each analysis and pass, the sorted names of the functions that it ran for. `body` lists those whose
+    /// For each analysis, lint and pass, the sorted names of the functions that it ran for. `body` lists those whose
     /// meaning changed. `body`, `dominators` and `cse` are always present.
     pub recomputed: BTreeMap<&'static str, Vec<String>>,
     /// How many functions all files have, with or without a body.
@@ -193,7 +212,7 @@ impl Host {
         self.paths.contains_key(&file) && self.workspace.document(file).has_text(text)
     }
 
-    /// A file's syntax errors, what the verifier finds and, in raw SIL, data races; in the order of its text.
+    /// A file's syntax errors, what the verifier and the lints find and, in raw SIL, data races; in the order of its text.
     pub fn diagnostics(&mut self, file: FileId) -> Vec<Diagnostic> {
         self.check(file, &Checks::usual())
     }
@@ -211,7 +230,11 @@ impl Host {
 
     /// Runs a pipeline and prints the file. A function with errors is not optimized.
     pub fn optimize(&mut self, file: FileId, pipeline: &Pipeline) -> Output {
-        Output(self.workspace.optimize(file, pipeline))
+        let mut inner = self.workspace.optimize(file, pipeline);
+        let path = self.paths.get(&file).map_or("", String::as_str);
+        let failures =
+            diagnostic::resolve_all(std::mem::take(&mut inner.failures), path, self.workspace.document(file));
+        Output { inner, failures }
     }
 
     /// What was recomputed since the last call.

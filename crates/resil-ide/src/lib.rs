@@ -3,6 +3,8 @@
 //! A [`Host`] holds files and takes changes to them. A [`Snapshot`] of it answers in plain data, on any thread, until
 //! the next change cancels it. Neither does I/O, and both work on the current rayon thread pool.
 //!
+//! A tool can read the [IR](ir), and add a [`Lint`] or a [`CustomPass`] of its own.
+//!
 //! ```
 //! use resil_ide::{Host, Pass, Pipeline};
 //!
@@ -32,13 +34,16 @@ mod analyses;
 mod annotations;
 mod code;
 mod completion;
+mod custom_pass;
 mod diagnostic;
 mod diff;
 mod extract;
 mod graph;
 mod host;
 mod hover;
+pub mod ir;
 mod lexed;
+mod lint;
 mod location;
 mod names;
 mod navigation;
@@ -52,11 +57,13 @@ pub use actions::PassResult;
 pub use analyses::{BlockDominator, CallSite, FunctionEffects, FunctionInfo};
 pub use annotations::{InlayHint, Token, TokenKind};
 pub use completion::{Completion, CompletionKind};
+pub use custom_pass::{CustomPass, Needs, PassContext, Place};
 pub use diagnostic::{Diagnostic, Note};
 pub use diff::{Change, Difference};
 pub use graph::Graph;
 pub use host::{Activity, Host, Output};
 pub use hover::Hover;
+pub use lint::{Finding, Lint, LintContext};
 pub use location::{Location, SourceLocation};
 pub use navigation::{Reference, Target, TextEdit};
 pub use outline::{Call, OutlineItem, OutlineKind};

@@ -5,9 +5,10 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use resil_analysis::{AliasAnalysis, Cfg, Dominators, Frontiers, Loops, PostDominators};
-use resil_ir::{Body, Function, Symbol};
+use resil_ir::{Body, Editor, Function, Header, Symbol};
 use resil_types::Types;
 
+use crate::rewriter::Rewriter;
 use crate::{Origin, Program, Specialization};
 
 /// A pass. It is run once for each function that has a body and no syntax error.
@@ -23,7 +24,7 @@ pub struct PassInfo {
 }
 
 /// What must be solved for the whole file before a pass runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Needs {
     Nothing,
     /// [`Program::effects`]
@@ -147,6 +148,16 @@ impl<'a> PassContext<'a> {
 
     pub fn count(&mut self, event: &'static str) {
         self.outcome.counts.add(event);
+    }
+}
+
+impl Rewrite {
+    /// For a pass outside this crate: `edited` is what an [`Editor`] has made of `original`. Its new code gets the types
+    /// and spellings that the compiler needs.
+    pub fn from_edited(header: Header, original: &Body, edited: Body, types: &Types<'_>) -> Rewrite {
+        let mut rewriter = Rewriter::new(header, Editor::new(original), types);
+        rewriter.editor = Editor::owning(edited);
+        rewriter.finish()
     }
 }
 

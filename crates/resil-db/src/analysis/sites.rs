@@ -1,10 +1,12 @@
 //! Gives the sites of a finding their places and names.
 
 use resil_analysis::{Finding, Message, Site};
-use resil_ir::{Body, InstId};
+use resil_ir::tables::Loc;
+use resil_ir::{Body, InstId, Symbol};
 use resil_syntax::{SourceMap, TextRange};
 
 use super::diagnostic::{Diagnostic, Place, Severity, Span};
+use super::frames::own_position;
 use crate::program::file::File;
 use crate::program::index::Db;
 use crate::source::item::{Item, ItemId};
@@ -16,17 +18,25 @@ pub(crate) struct Sites<'a> {
     text: &'a str,
     map: &'a SourceMap,
     body: &'a Body,
+    name: Option<Symbol>,
+    follows_scopes: bool,
 }
 
 impl<'a> Sites<'a> {
     /// `body` is that of `item`, or what passes have made of it. A value that they have added has no name.
     pub(crate) fn new(db: &'a dyn Db, item: Item, body: &'a Body) -> Sites<'a> {
         let map = &parse(db, item).source_map;
-        Sites { file: File::of(db, item), item: item.home(db).1, text: item.text(db), map, body }
+        let (file, name) = (File::of(db, item), item.label(db).name);
+        Sites { file, item: item.home(db).1, text: item.text(db), map, body, name, follows_scopes: false }
     }
 
     pub(crate) fn in_source(db: &'a dyn Db, item: Item) -> Option<Sites<'a>> {
         Some(Sites::new(db, item, body(db, item)?.body.as_ref()?))
+    }
+
+    /// Gives each site a position in the function's own Swift, rather than the `loc` that is written there.
+    pub(crate) fn through_scopes(self) -> Sites<'a> {
+        Sites { follows_scopes: true, ..self }
     }
 
     pub(crate) fn diagnostic(&self, finding: &Finding) -> Diagnostic {
@@ -59,12 +69,12 @@ impl<'a> Sites<'a> {
         }
     }
 
-    fn span(&self, site: Site) -> Span {
+    pub(crate) fn span(&self, site: Site) -> Span {
         if let Site::Elsewhere(name, inst) = site
             && let Some(item) = self.file.function_item(name)
             && let Some(other) = Sites::in_source(self.file.module.db, item)
         {
-            return other.span(Site::Inst(inst));
+            return Sites { follows_scopes: self.follows_scopes, ..other }.span(Site::Inst(inst));
         }
         let inst = match site {
             Site::Inst(inst) => Some(inst),
@@ -73,10 +83,26 @@ impl<'a> Sites<'a> {
         };
         let written = inst.and_then(|inst| self.written(inst));
         let range = self.range(site).or_else(|| self.map.inst(written?));
-        Span {
-            item: self.item,
-            place: range.map_or(Place::Name, |range| Place::Bytes(range.into())),
-            source: written.and_then(|inst| self.map.debug_info(inst).loc),
+        let source = if self.follows_scopes {
+            self.own_position(site)
+        } else {
+            written.and_then(|inst| self.map.debug_info(inst).loc)
+        };
+        Span { item: self.item, place: range.map_or(Place::Name, |range| Place::Bytes(range.into())), source }
+    }
+
+    /// What is no instruction has the first position that lies in it.
+    fn own_position(&self, site: Site) -> Option<Loc> {
+        let body = self.body;
+        let of_inst = |inst| own_position(self.file, self.name?, body, inst);
+        match site {
+            Site::Inst(inst) => of_inst(inst),
+            Site::Value(value) => match body.defining_inst(value) {
+                Some(inst) => of_inst(inst),
+                None => body.block_insts(body.defining_block(value)?).find_map(of_inst),
+            },
+            Site::Block(block) => body.block_insts(block).find_map(of_inst),
+            Site::Header | Site::Elsewhere(..) => body.insts().find_map(of_inst),
         }
     }
 

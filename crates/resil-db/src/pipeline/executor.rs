@@ -1,11 +1,12 @@
 //! Runs pipelines over one file, and keeps their levels from one edit to the next.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use resil_analysis::Summary;
 use resil_ir::Symbol;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::any_pass::AnyPass;
 use super::effects::Effects;
 use super::level::{Level, Member, Progress};
 use super::output::{Feed, Output, Printout, SyntaxErrors};
@@ -13,9 +14,10 @@ use super::stage::{Stage, Work};
 use super::stage_state::StageState;
 use super::steps::{Pipeline, Step, StepKind, all_steps};
 use super::verification::Verification;
-use crate::analysis::diagnostic::Diagnostic;
+use crate::analysis::diagnostic::{Diagnostic, Severity, Span};
 use crate::database::Database;
 use crate::source::document::Document;
+use crate::source::item::ItemId;
 use crate::sweep::Pending;
 
 /// The stages form a tree, so pipelines share the stages with which they begin.
@@ -86,14 +88,16 @@ impl Executor {
         }
         let mut steps = all_steps(&pipeline.passes, &pipeline.steps);
         let last_pass = match steps.last() {
-            Some(&Step(StepKind::Pass(pass))) if pass.is_local() && !pass.adds_functions => Some(pass),
+            Some(&Step(StepKind::Pass(AnyPass::BuiltIn(pass)))) if pass.is_local() && !pass.adds_functions => {
+                Some(pass)
+            }
             _ => None,
         };
         steps.truncate(steps.len() - usize::from(last_pass.is_some()));
 
         let mut run = Run::new(db, document, false);
         let published = self.run_steps(&mut run, None, &steps);
-        let last_stage = last_pass.map(|pass| self.child(&run, published, Work::Pass(pass)));
+        let last_stage = last_pass.map(|pass| self.child(&run, published, Work::Pass(AnyPass::BuiltIn(pass))));
         self.finish(&run);
 
         let parses =
@@ -103,7 +107,25 @@ impl Executor {
         let syntax_errors = self.printout.refresh(run.progress.db, Feed { level, last_stage, parses });
         let outcomes = run.path.iter().flat_map(|&index| self.stages[index].state.outcomes.values());
         let outcomes = outcomes.filter(|outcome| !outcome.counts.is_empty()).cloned().collect();
-        (self.printout.assemble(document, outcomes), parses.then_some(syntax_errors))
+        let output = self.printout.assemble(document, outcomes, self.failures(&run));
+        (output, parses.then_some(syntax_errors))
+    }
+
+    /// The panics of a tool's passes. A function that has no text is blamed at the top of the file.
+    fn failures(&self, run: &Run<'_>) -> Vec<Diagnostic> {
+        let mut failures = BTreeSet::new();
+        for (member, outcome) in run.path.iter().flat_map(|&index| &self.stages[index].state.outcomes) {
+            failures.extend(outcome.failures.iter().map(|message| (member.item(), message)));
+        }
+        let diagnostic = |(item, message): (Option<ItemId>, &String)| Diagnostic {
+            severity: Severity::Error,
+            code: "pass-failed",
+            message: message.clone(),
+            span: Span::name_of(item.unwrap_or(run.document.items()[0])),
+            notes: Vec::new(),
+            is_about_swift: false,
+        };
+        failures.into_iter().map(diagnostic).collect()
     }
 
     /// For each function, the errors of the first stage that makes any, since the later ones would only repeat them.
@@ -133,7 +155,7 @@ impl Executor {
     fn run_steps(&mut self, run: &mut Run<'_>, mut previous: Option<usize>, steps: &[Step]) -> Option<usize> {
         for step in steps {
             previous = match &step.0 {
-                StepKind::Pass(pass) => self.run_stage(run, previous, Work::Pass(pass)),
+                StepKind::Pass(pass) => self.run_stage(run, previous, Work::Pass(pass.clone())),
                 StepKind::BottomUp(steps) => self.run_bottom_up(run, previous, steps),
                 StepKind::Repeat { at_most, steps } => {
                     let last_round = self.run_rounds(run, previous, *at_most, steps);

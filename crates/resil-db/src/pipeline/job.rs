@@ -5,14 +5,17 @@ use std::sync::Arc;
 
 use resil_analysis::{AliasAnalysis, Cfg, Dominators, Frontiers, Loops, PostDominators};
 use resil_ir::{Body, Function};
-use resil_passes::{Addition, Change, ControlFlow, Counts, Definition, Origin, PassInfo, Specialization};
+use resil_passes::{Addition, Change, ControlFlow, Counts, Definition, Origin, Specialization};
 
+use super::any_pass::{AnyPass, CustomPass, PassInput};
 use super::context::Context;
 use super::level::{Entry, Member, label};
 use super::stage::{Stage, StageKey, Work};
 use super::steps::{Step, StepKind};
 use crate::analysis::queries;
 use crate::analysis::version::Version;
+use crate::callback::catch_panic;
+use crate::program::file::File;
 use crate::program::index::Db;
 use crate::source::log::running;
 
@@ -38,7 +41,9 @@ pub(super) struct Outcome {
     pub(super) rewritten: Option<Definition>,
     pub(super) is_removed: bool,
     pub(super) additions: Vec<Addition>,
-    pub(super) counts: Vec<(&'static PassInfo, Counts)>,
+    pub(super) counts: Vec<(AnyPass, Counts)>,
+    /// What to say of each pass of a tool that panicked.
+    pub(super) failures: Vec<String>,
 }
 
 // Never collected: salsa would otherwise validate every use of one again in each revision.
@@ -59,7 +64,7 @@ pub(super) enum StartKey {
 }
 
 /// Is shown the function after each pass that changes it.
-pub(super) type Observer<'a> = &'a mut dyn FnMut(&'static PassInfo, &Arc<Function>);
+pub(super) type Observer<'a> = &'a mut dyn FnMut(&AnyPass, &Arc<Function>);
 
 impl Job<'_> {
     pub(super) fn outcome(self, db: &dyn Db) -> Arc<Outcome> {
@@ -100,7 +105,8 @@ impl Job<'_> {
         };
         let given = entry.definition.function.clone();
         let context = Context::new(db, self.stage, reader, Some(&given));
-        let mut runner = Runner { context, current: Current::new(db, entry), outcome, observer };
+        let file = File::new(db, self.stage.file, reader);
+        let mut runner = Runner { context, file, current: Current::new(db, entry), outcome, observer };
         match &self.stage.work {
             Work::Pass(pass) => _ = runner.run_pass(pass),
             Work::BottomUp(steps) => _ = runner.run_steps(steps),
@@ -132,6 +138,7 @@ fn memoized_outcome<'db>(db: &'db dyn Db, key: JobKey<'db>) -> Arc<Outcome> {
 
 struct Runner<'a> {
     context: Context<'a>,
+    file: File<'a>,
     current: Current<'a>,
     outcome: Outcome,
     observer: Observer<'a>,
@@ -159,16 +166,25 @@ impl Runner<'_> {
     }
 
     /// Says whether the function has changed.
-    fn run_pass(&mut self, pass: &'static PassInfo) -> bool {
+    fn run_pass(&mut self, pass: &AnyPass) -> bool {
         if self.outcome.is_removed {
             return false;
         }
         let (db, definition) = (self.current.db, &self.current.entry.definition);
-        let _span = running(db, pass.activity, || label(definition));
-        let done = pass.apply(&definition.function, definition.origin, &self.current, &self.context);
+        let _span = running(db, pass.activity(), || label(definition));
+        let done = match pass {
+            AnyPass::BuiltIn(pass) => pass.apply(&definition.function, definition.origin, &self.current, &self.context),
+            AnyPass::Custom(pass) => match self.apply_custom(pass) {
+                Ok(done) => done,
+                Err(failure) => {
+                    self.outcome.failures.push(failure);
+                    return false;
+                }
+            },
+        };
         self.outcome.additions.extend(done.additions);
         if done.counts != Counts::default() {
-            self.outcome.counts.push((pass, done.counts));
+            self.outcome.counts.push((pass.clone(), done.counts));
         }
         match done.change {
             Change::None => return false,
@@ -181,6 +197,16 @@ impl Runner<'_> {
             }
         }
         true
+    }
+
+    fn apply_custom(&self, pass: &CustomPass) -> Result<resil_passes::Outcome, String> {
+        let Entry { definition: Definition { function, .. }, version } = &self.current.entry;
+        if function.has_errors || function.body.is_none() {
+            return Ok(resil_passes::Outcome::default());
+        }
+        let input = PassInput { function, version: *version, program: &self.context, file: self.file };
+        catch_panic(|| (pass.run)(input))
+            .map_err(|panic| format!("the pass -{} panicked on @{}: {panic}", pass.flag, function.header.name))
     }
 }
 

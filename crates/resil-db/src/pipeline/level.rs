@@ -67,7 +67,7 @@ impl Member {
         match node {
             Node::Item(file, id) => Some((file, Member::Item(id))),
             Node::Created(file, name) => Some((file, Member::Created(name))),
-            Node::Fact(_) | Node::Shared(_) => None,
+            Node::Fact(_) | Node::Shared(_) | Node::Outside => None,
         }
     }
 

@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use resil_passes::{Definition, Origin, PassInfo};
+use resil_passes::{Definition, Origin};
 use resil_syntax::split::Kind;
 use resil_syntax::{self as syntax, ParsedItem};
 use rustc_hash::FxHashMap;
 
+use super::any_pass::AnyPass;
 use super::job::{Job, Outcome, Start};
 use super::level::{Entry, Level, Member, label};
 use super::print::{Printed, number_scopes};
@@ -30,11 +31,13 @@ use crate::sweep::{Pending, ask};
 #[derive(Clone, Debug)]
 pub struct Output {
     pub chunks: Vec<Arc<str>>,
+    /// Where a tool's pass panicked, and so left a function as it was.
+    pub failures: Vec<Diagnostic>,
     outcomes: Vec<Arc<Outcome>>,
 }
 
 /// How often each pass did each thing, or declined to.
-pub type Statistics = FxHashMap<(&'static PassInfo, &'static str), u64>;
+pub type Statistics = FxHashMap<(AnyPass, &'static str), u64>;
 
 /// The syntax errors of the items that have any.
 pub(crate) type SyntaxErrors = FxHashMap<ItemId, Vec<Diagnostic>>;
@@ -95,7 +98,12 @@ impl Printout {
 
     /// Every item, then the functions that passes added; or all of them by kind and name. `outcomes` are those of the
     /// published stages.
-    pub(super) fn assemble(&self, document: &Document, mut outcomes: Vec<Arc<Outcome>>) -> Output {
+    pub(super) fn assemble(
+        &self,
+        document: &Document,
+        mut outcomes: Vec<Arc<Outcome>>,
+        failures: Vec<Diagnostic>,
+    ) -> Output {
         let mut created = BTreeMap::new();
         let mut highest_scope = 0;
         for (member, part) in &self.parts {
@@ -112,7 +120,7 @@ impl Printout {
             parts.sort_by_cached_key(|&(label, _)| sort_key(label));
         }
         let chunks = number_scopes(parts.iter().filter_map(|(_, part)| part.printed.as_ref()), highest_scope);
-        Output { chunks, outcomes }
+        Output { chunks, failures, outcomes }
     }
 }
 
@@ -176,7 +184,7 @@ impl Output {
         let mut totals = Statistics::default();
         for (pass, counts) in self.outcomes.iter().flat_map(|outcome| &outcome.counts) {
             for (event, count) in counts.iter() {
-                *totals.entry((pass, event)).or_default() += u64::from(count);
+                *totals.entry((pass.clone(), event)).or_default() += u64::from(count);
             }
         }
         totals

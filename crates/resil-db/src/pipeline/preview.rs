@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use resil_ir::Function;
-use resil_passes::{Addition, PassInfo};
+use resil_passes::Addition;
 
+use super::any_pass::AnyPass;
 use super::job::{Job, Outcome, Start};
 use super::level::{Level, Member};
 use super::print::{Printed, highest_scope, number_scopes};
@@ -28,7 +29,7 @@ pub(crate) struct Preview<'a> {
 
 impl<'a> Preview<'a> {
     /// `None` if the item is no function.
-    pub(crate) fn new(db: &'a Database, document: &'a Document, id: ItemId, pass: &'static PassInfo) -> Option<Self> {
+    pub(crate) fn new(db: &'a Database, document: &'a Document, id: ItemId, pass: AnyPass) -> Option<Self> {
         let (level, member) = (Level { document, entries: None, memoizes: true }, Member::Item(id));
         let entry = level.entry(db, member)?;
         let before = entry.definition.function.clone();

@@ -6,9 +6,10 @@ use dashmap::DashMap;
 use parking_lot::Mutex;
 use resil_analysis::Summary;
 use resil_ir::{Function, Symbol};
-use resil_passes::{CalleeUses, ClosurePlan, Declined, Needs, PassInfo, Specialization};
+use resil_passes::{CalleeUses, ClosurePlan, Declined, Needs, Specialization};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::any_pass::AnyPass;
 use super::level::Published;
 use super::steps::Step;
 use crate::program::facts::Facts;
@@ -18,7 +19,7 @@ use crate::source::item::FileId;
 /// What a stage does to each function.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Work {
-    Pass(&'static PassInfo),
+    Pass(AnyPass),
     /// The steps are all local.
     BottomUp(Vec<Step>),
     /// Nothing. It gives what follows a repeat one level to read, however many rounds there are.
@@ -67,7 +68,7 @@ pub(super) struct StageKey {
 impl Work {
     pub(super) fn needs(&self) -> Needs {
         match self {
-            Work::Pass(pass) => pass.needs,
+            Work::Pass(pass) => pass.needs(),
             Work::BottomUp(_) | Work::EndOfRepeat(_) => Needs::Nothing,
         }
     }

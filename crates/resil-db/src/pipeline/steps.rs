@@ -2,6 +2,8 @@
 
 use resil_passes::{Pass, PassInfo};
 
+use super::any_pass::AnyPass;
+
 /// What to do to a file, and how to print it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -22,7 +24,7 @@ pub struct Step(pub(super) StepKind);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum StepKind {
-    Pass(&'static PassInfo),
+    Pass(AnyPass),
     Repeat { at_most: u32, steps: Vec<Step> },
     BottomUp(Vec<Step>),
 }
@@ -38,6 +40,11 @@ impl Pipeline {
     pub fn then(mut self, step: impl Into<Step>) -> Pipeline {
         self.steps.push(step.into());
         self
+    }
+
+    /// Whether any of its passes is a tool's own.
+    pub fn has_custom_pass(&self) -> bool {
+        self.steps.iter().any(Step::has_custom_pass)
     }
 
     /// Sets [`Pipeline::sorted`].
@@ -61,7 +68,13 @@ impl From<Pass> for Step {
 
 /// A pass that need not be a built-in one.
 pub fn custom_step(pass: &'static PassInfo) -> Step {
-    Step(StepKind::Pass(pass))
+    AnyPass::BuiltIn(pass).into_step()
+}
+
+impl AnyPass {
+    pub fn into_step(self) -> Step {
+        Step(StepKind::Pass(self))
+    }
 }
 
 impl Step {
@@ -89,6 +102,13 @@ impl Step {
     /// A pass that is not [local](Pass::is_local) needs all functions at one stage, so it cuts the group in two.
     pub fn bottom_up(steps: impl IntoIterator<Item = impl Into<Step>>) -> Step {
         Step(StepKind::BottomUp(steps.into_iter().map(Into::into).collect()))
+    }
+
+    fn has_custom_pass(&self) -> bool {
+        match &self.0 {
+            StepKind::Pass(pass) => matches!(pass, AnyPass::Custom(_)),
+            StepKind::Repeat { steps, .. } | StepKind::BottomUp(steps) => steps.iter().any(Step::has_custom_pass),
+        }
     }
 
     pub(super) fn is_local(&self) -> bool {

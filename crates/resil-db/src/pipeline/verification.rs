@@ -5,7 +5,7 @@ use std::sync::Arc;
 use resil_analysis::{Cfg, Dominators, Finding, Symbols, VerifyInput};
 use resil_ir::tables;
 use resil_ir::{Function, Header, Symbol};
-use resil_passes::{Definition, Origin, PassInfo};
+use resil_passes::{Definition, Origin};
 use resil_types::{Types, ValueTypes};
 use rustc_hash::FxHashMap;
 
@@ -32,8 +32,8 @@ pub(super) struct Verification {
 /// A function that is not valid, although it was before.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Fault {
-    /// `None` if the stage has added the function.
-    pass: Option<&'static PassInfo>,
+    /// Its flag. `None` if the stage has added the function.
+    pass: Option<&'static str>,
     definition: Definition,
     errors: Vec<Finding>,
 }
@@ -72,13 +72,13 @@ fn fault(db: &dyn Db, job: Job<'_>, outcome: &Outcome) -> Option<Arc<Fault>> {
     let last = outcome.rewritten.clone()?;
     let mut fault = None;
     match (&job.stage.work, job.start) {
-        (Work::Pass(pass), Start::Entry(_)) => return verify(db, job.stage, job.member, Some(pass), last),
+        (Work::Pass(pass), Start::Entry(_)) => return verify(db, job.stage, job.member, Some(pass.flag()), last),
         // What lies between the passes of a group is not kept, so they run again.
         (Work::BottomUp(_), _) => {
             job.run(db, &mut |pass, function| {
                 if fault.is_none() {
                     let definition = Definition { function: function.clone(), origin: last.origin };
-                    fault = verify(db, job.stage, job.member, Some(pass), definition);
+                    fault = verify(db, job.stage, job.member, Some(pass.flag()), definition);
                 }
             });
         }
@@ -94,7 +94,7 @@ fn verify(
     db: &dyn Db,
     stage: &Stage,
     member: Member,
-    pass: Option<&'static PassInfo>,
+    pass: Option<&'static str>,
     definition: Definition,
 ) -> Option<Arc<Fault>> {
     let function: &Function = &definition.function;
@@ -133,7 +133,7 @@ impl Fault {
             Member::Item(id) => Some(id),
             Member::Created(_) => body.lineage.copy_of.and_then(|original| function_in(db, document, original)),
         };
-        let mut context = self.pass.map_or(String::new(), |pass| format!("after -{}: ", pass.flag));
+        let mut context = self.pass.map_or(String::new(), |flag| format!("after -{flag}: "));
         match origin {
             Origin::Specialized(request) => context += &format!("in the specialization {request}: "),
             Origin::Synthesized => context += &format!("in the new function @{}: ", function.header.name),

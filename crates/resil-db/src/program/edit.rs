@@ -11,7 +11,7 @@ use super::key::{Key, ModuleId};
 use super::readers::Changes;
 use super::swift_sources::SourceLoader;
 use crate::source::document::{Document, Splice};
-use crate::source::item::{FileId, ItemId, Label};
+use crate::source::item::{FileId, ItemData, ItemId, Label};
 
 /// A file that the host has given, as opposed to one that its loader has.
 pub(crate) struct OpenFile {
@@ -37,6 +37,7 @@ impl OpenFile {
         let first_strong = first_strong(&document, document.items());
         let file = OpenFile { document, first_strong };
         file.publish_unique_symbol(db, changes);
+        file.publish_function_names(db, changes);
         file
     }
 
@@ -51,6 +52,10 @@ impl OpenFile {
         db.index().definitions.splice(document, &splice, changes);
         self.first_strong = self.first_strong_after(&splice);
         self.publish_unique_symbol(db, changes);
+        let name = |data: &ItemData| data.label.function_name();
+        if !splice.old.iter().filter_map(name).eq(splice.new.iter().filter_map(name)) {
+            self.publish_function_names(db, changes);
+        }
     }
 
     fn first_strong_after(&self, splice: &Splice) -> Option<ItemId> {
@@ -66,6 +71,11 @@ impl OpenFile {
     fn publish_unique_symbol(&self, db: &dyn Db, changes: &mut Changes) {
         let name = self.first_strong.and_then(|id| self.document.function_name(id));
         db.index().unique_symbols.set(self.document.file(), name, changes);
+    }
+
+    fn publish_function_names(&self, db: &dyn Db, changes: &mut Changes) {
+        let names = self.document.items().iter().filter_map(|&id| self.document.function_name(id));
+        db.index().function_names.set(self.document.file(), names.collect(), changes);
     }
 }
 

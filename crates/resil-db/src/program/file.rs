@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use resil_analysis::Symbols;
+use resil_analysis::{MethodTables, Symbols};
 use resil_ir::tables::{Scope, Stage};
 use resil_ir::{Function, Header, Member, Symbol};
 use resil_syntax::swift_source::SwiftSource;
 use resil_syntax::{self as syntax, SourceMap, Sources};
+use rustc_hash::FxHashSet;
 
 use super::definitions::Definition;
 use super::index::Db;
@@ -34,6 +35,25 @@ impl<'db> File<'db> {
         File::new(db, file, Node::Item(file, id))
     }
 
+    pub fn db(self) -> &'db dyn Db {
+        self.module.db
+    }
+
+    pub fn id(self) -> FileId {
+        self.id
+    }
+
+    pub fn tables(&self) -> &dyn MethodTables {
+        &self.module
+    }
+
+    /// The functions that the file defines or declares, in the order of the text, each once.
+    pub fn function_names(self) -> Vec<Symbol> {
+        let all = self.module.db.index().function_names.get(self.module.reader(), self.id);
+        let mut seen = FxHashSet::default();
+        all.iter().copied().filter(|&name| seen.insert(name)).collect()
+    }
+
     fn first(self, key: Key) -> Option<Definition> {
         self.module.db.index().definitions.first_in(self.module.reader(), self.module.id, key, self.id)
     }
@@ -44,19 +64,19 @@ impl<'db> File<'db> {
     }
 
     /// The item that defines or declares a function in this file. The reader may ask any query about it.
-    pub(crate) fn function_item(self, name: Symbol) -> Option<Item> {
+    pub fn function_item(self, name: Symbol) -> Option<Item> {
         let definition = self.first(Key::Function(name))?;
         self.module.reader().record(definition.node());
         Some(definition.item)
     }
 
     /// The header of a function that this file defines or declares.
-    pub(crate) fn own_header(self, name: Symbol) -> Option<Header> {
+    pub fn own_header(self, name: Symbol) -> Option<Header> {
         header(self.module.db, self.first(Key::Function(name))?.item)
     }
 
     /// The function of this name in another file of the module or in an import. One with a body comes first.
-    pub(crate) fn imported_function(self, name: Symbol) -> Option<Arc<Function>> {
+    pub fn imported_function(self, name: Symbol) -> Option<Arc<Function>> {
         self.module.link(name, self.id)
     }
 

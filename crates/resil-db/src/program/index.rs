@@ -24,6 +24,8 @@ pub struct Index {
     pub(super) imports: Imports,
     pub(super) swift_sources: SwiftSources,
     pub(super) unique_symbols: Facts<FileId, Option<Symbol>>,
+    /// In the order of the text, with any repeats.
+    pub(super) function_names: Facts<FileId, Arc<[Symbol]>>,
 }
 
 impl Index {
@@ -34,6 +36,7 @@ impl Index {
             imports: Imports::new(Arc::new(loader)),
             swift_sources: SwiftSources::new(),
             unique_symbols: Facts::new(true),
+            function_names: Facts::new(true),
         }
     }
 
@@ -45,6 +48,7 @@ impl Index {
             imports: self.imports.emptied(),
             swift_sources: SwiftSources::new(),
             unique_symbols: Facts::new(true),
+            function_names: Facts::new(true),
         }
     }
 

@@ -19,6 +19,8 @@ pub enum Node {
     Created(FileId, Symbol),
     /// The queries with this key, whose results many items use.
     Shared(salsa::Id),
+    /// A reader that is no query, and so is never asked again.
+    Outside,
 }
 
 /// Stands in salsa for one entry of a [`Facts`](super::facts::Facts) table.
@@ -89,6 +91,9 @@ impl Readers {
 impl Reader<'_> {
     pub(crate) fn record(self, read: Node) {
         let Readers { is_recording: true, of } = self.readers else { return };
+        if self.node == Node::Outside {
+            return;
+        }
         // Most reads are repeats, which need only a shared lock.
         let is_known = of.get(&read).is_some_and(|readers| readers.contains(&self.node));
         if !is_known {
