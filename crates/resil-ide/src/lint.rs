@@ -20,13 +20,13 @@ use crate::ir::{Function, Module, Site};
 /// use resil_ide::{Host, Lint};
 ///
 /// let mut host = Host::new();
-/// host.set_lints([Lint::new("dead-end", |cx| {
+/// host.set_lints([Lint::new("traps", |cx| {
 ///     for end in cx.function().instructions().filter(|it| it.opcode() == "unreachable") {
-///         cx.warn(end, "this path never returns");
+///         cx.warn(end, "the program stops here");
 ///     }
 /// })]);
 /// let file = host.set_text("f.sil", "sil @f : $@convention(thin) () -> () {\nbb0:\n  unreachable\n}".to_owned());
-/// assert_eq!(host.diagnostics(file)[0].code, "dead-end");
+/// assert_eq!(host.diagnostics(file)[0].code, "traps");
 /// ```
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Lint(resil_db::Lint);
