@@ -1,8 +1,15 @@
 //! Inputs that fuzzing has found, made small.
 
-use resil_ide::{Host, Pass};
+use resil_ide::{Checks, Host, Pass, Pipeline};
 
-use crate::generated::verified_output;
+/// Verifies the text, and again after each pass. Gives the output.
+fn verified_output(text: &str, passes: &[Pass]) -> String {
+    let mut host = Host::batch();
+    let file = host.set_text("a.sil", text.to_owned());
+    let checks = Checks::usual().with_verify_after(passes);
+    assert_eq!(host.check(file, &checks), [], "{passes:?} on\n{text}");
+    host.optimize(file, &Pipeline::new(passes)).to_string()
+}
 
 #[test]
 fn merging_two_openings_retypes_an_undef() {

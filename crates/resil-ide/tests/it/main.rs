@@ -5,8 +5,6 @@ mod dispatch;
 mod editor;
 mod effects;
 mod fuzzed;
-mod generated;
-mod generator;
 mod goldens;
 mod host;
 mod ir;

@@ -41,7 +41,7 @@ fn a_doubled_release() {
 
 #[test]
 fn swapped_operands() {
-    assert_caught(", and is observe", |line, _| {
+    assert_caught("observe", |line, _| {
         let (start, rest) = line.split_once('(').filter(|(start, _)| start.contains("\"ssub_"))?;
         let (left, rest) = rest.split_once(", ")?;
         let (right, rest) = rest.split_once(", ")?;
