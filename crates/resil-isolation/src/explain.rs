@@ -10,6 +10,7 @@ use resil_types::Sendability;
 use crate::actors::Domain;
 use crate::context::Context;
 use crate::names::Names;
+use crate::phrases;
 use crate::solver::{Element, Link, Op, Use, Violation};
 use crate::translate::{Cause, CrossingResult, Identity, Origin, Translation};
 
@@ -271,10 +272,8 @@ impl<'a, 'd> Explainer<'a, 'd> {
         let callee = || self.names.describe_callee(&self.cx.body[send.inst]);
         match send.cause {
             Cause::Crossing(Domain::Actor(actor)) => message![" is sent to ", self.names.actor(actor)],
-            Cause::Crossing(_) => message![" is passed to ", callee(), ", which runs outside any actor"],
-            Cause::IsolatedCapture(actor, _) => {
-                message![" is captured by a closure that runs on ", self.names.actor(actor)]
-            }
+            Cause::Crossing(_) => phrases::LEAVES_ACTOR.write([callee().into()]),
+            Cause::IsolatedCapture(actor, _) => phrases::CAPTURED_ON_ACTOR.write([self.names.actor(actor)]),
             Cause::LeavingCapture(actor, _) => {
                 message![" is captured by a closure that passes it off ", self.names.actor(actor)]
             }
@@ -381,14 +380,10 @@ impl<'a, 'd> Explainer<'a, 'd> {
         let name = self.names.name(value).unwrap_or(nearest);
         let text = match body.definition(value) {
             _ if let Some(ty) = self.names.swift_type(value).filter(|_| self.is_metatype(value)) => {
-                format!("`{ty}` can stand for an isolated conformance, as nothing requires `SendableMetatype`").into()
+                phrases::IS_METATYPE.write([ty.to_string().into()])
             }
-            _ if self.cx.is_capture(value) => {
-                message![name, " is captured from outside the closure, so ", owner, " can still use it"]
-            }
-            _ if is_parameter => {
-                message![name, " is a parameter that is not `sending`, so ", owner, " can still use it"]
-            }
+            _ if self.cx.is_capture(value) => phrases::IS_CAPTURE.write([name, owner]),
+            _ if is_parameter => phrases::IS_PARAMETER.write([name, owner]),
             Some(inst) if matches!(inst.op, Opcode::PartialApply | Opcode::ThinToThickFunction) => {
                 message!["this closure runs on ", owner]
             }
@@ -407,7 +402,7 @@ impl<'a, 'd> Explainer<'a, 'd> {
         };
         let reason = reason(self.names.swift_type(value)).or_else(|| reason(self.cx.ty(value)))?;
         let name = self.names.name(value).unwrap_or_else(|| "it".into());
-        let text = message![name, " is not safe to share, because ", &*reason];
+        let text = phrases::NOT_SENDABLE.write([name, Message::from(&*reason)]);
         Some((text, self.declaration(value).unwrap_or(otherwise).into()))
     }
 }

@@ -5,6 +5,7 @@ mod captures;
 mod context;
 mod explain;
 mod names;
+pub mod phrases;
 mod preconcurrency;
 mod sent_captures;
 mod severity;

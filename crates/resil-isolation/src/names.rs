@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::actors::{Actor, is_result};
 use crate::context::{Context, arguments};
+use crate::phrases;
 use crate::symbols::{dotted, entity, entity_of};
 
 pub(crate) struct Names<'a, 'd> {
@@ -195,8 +196,8 @@ impl<'a, 'd> Names<'a, 'd> {
 
     pub(crate) fn actor(&self, actor: Actor) -> Message {
         match actor {
-            Actor::Global(name) if name == "MainActor" => "the main actor".into(),
-            Actor::Global(name) => format!("global actor `{}`", name.replace('`', "")).into(),
+            Actor::Global(name) if name == "MainActor" => phrases::MAIN_ACTOR.write([]),
+            Actor::Global(name) => phrases::GLOBAL_ACTOR.write([name.replace('`', "").into()]),
             Actor::Instance(value) => self.name(value).map_or("an actor".into(), |name| message!["actor ", name]),
             Actor::New(_) => "the new actor".into(),
             Actor::SomeGlobal => "a global actor".into(),

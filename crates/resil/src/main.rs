@@ -1,5 +1,6 @@
 //! The `resil` command line: everything that touches files, terminals and clocks.
 
+mod advice;
 mod commands;
 mod expectations;
 mod flags;

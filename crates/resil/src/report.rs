@@ -10,8 +10,10 @@ mod short;
 use std::io::{self, Write};
 
 use anyhow::Result;
+use resil_advice::Advised;
 use resil_ide::{Diagnostic, Output, Pass, Severity};
 
+use crate::advice;
 use crate::outcome::Outcome;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -30,11 +32,11 @@ pub(crate) enum DiagnosticFormat {
 }
 
 /// For standard output. In JSON, each is an object on a line of its own.
-pub(crate) fn render(diagnostics: &[Diagnostic], format: DiagnosticFormat) -> Result<String> {
+pub(crate) fn render(diagnostics: &[Advised], format: DiagnosticFormat) -> Result<String> {
     Ok(match format {
         DiagnosticFormat::Human => human::render(diagnostics, human::renderer(&io::stdout())),
         DiagnosticFormat::Json => {
-            let line = |found: &Diagnostic| Ok(serde_json::to_string(&json::Diagnostic::from(found))? + "\n");
+            let line = |found: &Advised| Ok(serde_json::to_string(&json::Diagnostic::from(found))? + "\n");
             diagnostics.iter().map(line).collect::<Result<_>>()?
         }
         DiagnosticFormat::Short => short::render(diagnostics),
@@ -43,13 +45,14 @@ pub(crate) fn render(diagnostics: &[Diagnostic], format: DiagnosticFormat) -> Re
     })
 }
 
-pub(crate) fn count_errors(diagnostics: &[Diagnostic]) -> usize {
-    diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count()
+pub(crate) fn count_errors<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> usize {
+    diagnostics.into_iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count()
 }
 
 /// Shows `diagnostics` for a command whose standard output is taken by its result.
 pub(crate) fn to_stderr(diagnostics: &[Diagnostic]) -> Outcome {
-    write_stderr(&human::render(diagnostics, human::renderer(&io::stderr())));
+    let advised = advice::advise(diagnostics.to_vec(), &[]);
+    write_stderr(&human::render(&advised, human::renderer(&io::stderr())));
     outcome(diagnostics)
 }
 
@@ -77,8 +80,8 @@ pub(crate) fn write_stderr(text: &str) {
 }
 
 /// "1 error, 0 warnings".
-pub(crate) fn tally(diagnostics: &[Diagnostic]) -> String {
-    let errors = count_errors(diagnostics);
+pub(crate) fn tally(diagnostics: &[Advised]) -> String {
+    let errors = count_errors(diagnostics.iter().map(|it| &it.diagnostic));
     format!("{}, {}", counted(errors, "error"), counted(diagnostics.len() - errors, "warning"))
 }
 

@@ -4,6 +4,7 @@ use resil_analysis::{Message, Site, message};
 use resil_ir::{InstId, Opcode, Value};
 
 use super::Explainer;
+use crate::phrases;
 use crate::solver::{Element, Link, Op, Step};
 use crate::translate::Cause;
 
@@ -96,7 +97,7 @@ impl Explainer<'_, '_> {
         let (holder, held) = if inward == Some(false) { (to, from) } else { (from, to) };
         let callee = || self.names.describe_callee(inst);
         let text = match (way, inward) {
-            (Way::Captured, Some(_)) => message![holder, " captures ", held],
+            (Way::Captured, Some(_)) => phrases::CAPTURES.write([holder, held]),
             (Way::Captured, None) => message!["this closure captures both ", holder, " and ", held],
             (Way::Call, Some(_)) if Message::from(callee()) == held && self.names.is_result_of(&holder, inst) => {
                 message![held, " may keep its result"]

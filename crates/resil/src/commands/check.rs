@@ -14,7 +14,7 @@ use crate::outcome::Outcome;
 use crate::packages::Packages;
 use crate::report::{self, DiagnosticFormat, counted};
 use crate::toolchain::{Swift, SwiftFlags};
-use crate::{output, paths, progress, swift};
+use crate::{advice, output, paths, progress, swift};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -53,6 +53,8 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
     let mut diagnostics: Vec<Diagnostic> = packages.diagnostics().collect();
     diagnostics.extend(check_files(&files, args.imports, &swift)?);
     swift.report_repairs();
+    let outcome = report::outcome(&diagnostics);
+    let diagnostics = advice::advise(diagnostics, &files);
     let mut text = report::render(&diagnostics, args.format)?;
     if args.format == DiagnosticFormat::Human {
         let mut checked = counted(files.len() + packages.reports().map(|it| it.file_count).sum::<usize>(), "file");
@@ -62,7 +64,7 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
         text += &format!("checked {checked}: {}\n", report::tally(&diagnostics));
     }
     output::print(&text)?;
-    Ok(report::outcome(&diagnostics))
+    Ok(outcome)
 }
 
 fn check_files(files: &[PathBuf], imports: ImportFlags, swift: &Swift) -> Result<Vec<Diagnostic>> {

@@ -23,7 +23,7 @@ use crate::packages::{Packages, Unchecked};
 use crate::report::{self, DiagnosticFormat};
 use crate::saves::Saves;
 use crate::toolchain::{Swift, SwiftFlags};
-use crate::{input, output, paths, swift};
+use crate::{advice, input, output, paths, swift};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -281,6 +281,7 @@ impl Watch {
             report::failure(&error);
             diagnostics.push(input::error_in(output, "unwritable-output", &error));
         }
+        let diagnostics = advice::advise(diagnostics, &Vec::from_iter(self.swift_files.keys().cloned()));
         let (compiled, more_activity) = self.packages.take_work();
         let activity = self.host.take_activity();
         let mut revision =

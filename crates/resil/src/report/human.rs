@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet, Title};
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Patch, Renderer, Snippet, Title};
 use anstream::{AutoStream, ColorChoice, stream::RawStream};
-use resil_ide::{Diagnostic, LineIndex, Location, Severity};
-use rustc_hash::FxHashMap;
+use resil_advice::{Advised, Fix};
+use resil_ide::{Location, Severity};
 
-use crate::swift;
+use crate::swift::SwiftFiles;
 
 /// How many bytes of a line the renderer is given on each side of a mark. That fills its width, and it takes time for
 /// every character, shown or not.
@@ -17,6 +17,9 @@ const NEAR_START: usize = 1024;
 /// How many bytes are marked at most.
 const LONGEST_MARK: usize = 512;
 
+/// Edits within so many lines of each other are shown together.
+const NEAR_LINES: u32 = 3;
+
 /// A renderer that uses colour if `stream` wants it.
 pub(crate) fn renderer(stream: &impl RawStream) -> Renderer {
     match AutoStream::choice(stream) {
@@ -25,10 +28,10 @@ pub(crate) fn renderer(stream: &impl RawStream) -> Renderer {
     }
 }
 
-pub(crate) fn render(diagnostics: &[Diagnostic], renderer: Renderer) -> String {
-    let mut sources = SwiftSources::default();
+pub(crate) fn render(diagnostics: &[Advised], renderer: Renderer) -> String {
+    let mut sources = SwiftFiles::default();
     let mut text = String::new();
-    for diagnostic in diagnostics {
+    for Advised { diagnostic, fixes } in diagnostics {
         let level = match diagnostic.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
@@ -41,10 +44,25 @@ pub(crate) fn render(diagnostics: &[Diagnostic], renderer: Renderer) -> String {
             let title = Level::NOTE.primary_title(&note.message);
             groups.extend(self::groups(Level::NOTE, title, &note.location, sil, &mut sources));
         }
+        groups.extend(fixes.iter().map(|fix| help(fix, &diagnostic.location.file, &mut sources)));
         text += &renderer.render(&groups);
         text += "\n\n";
     }
     text
+}
+
+/// Shows the lines as the edits leave them.
+fn help<'a>(fix: &'a Fix, sil_file: &str, sources: &mut SwiftFiles) -> Group<'a> {
+    let mut group = Group::with_title(Level::HELP.primary_title(&fix.message));
+    for edits in fix.edits_by_file() {
+        let text = &sources.get(sil_file, &edits[0].file).text;
+        // The renderer would show all that lies between two edits.
+        for near in edits.chunk_by(|one, next| next.line <= one.end_line + NEAR_LINES) {
+            let patches = near.iter().filter_map(|edit| Some(Patch::new(edit.range_in(text)?, &edit.text)));
+            group = group.element(Snippet::source(text.clone()).path(&near[0].file).patches(patches));
+        }
+    }
+    group
 }
 
 pub(super) fn render_failure(error: &anyhow::Error, renderer: Renderer) -> String {
@@ -73,7 +91,7 @@ fn groups<'a>(
     title: Title<'a>,
     location: &'a Location,
     sil: Sil,
-    sources: &mut SwiftSources,
+    sources: &mut SwiftFiles,
 ) -> Vec<Group<'a>> {
     let (mut groups, mut group) = (Vec::new(), Group::with_title(title));
     if let Some(mark) = swift_mark(location, sources) {
@@ -90,7 +108,7 @@ fn groups<'a>(
 }
 
 /// Marks the word at which a `loc` points.
-fn swift_mark<'a, 't>(location: &'a Location, sources: &'t mut SwiftSources) -> Option<Mark<'a, 't>> {
+fn swift_mark<'a, 't>(location: &'a Location, sources: &'t mut SwiftFiles) -> Option<Mark<'a, 't>> {
     let source = location.source.as_ref()?;
     let mark = Mark { file: &source.file, line: source.line, column: source.column, text: "", range: 0..0 };
     let Some((swift, line)) = sources.line(location) else { return Some(mark) };
@@ -123,31 +141,10 @@ fn add_mark<'a>(groups: &mut Vec<Group<'a>>, group: Group<'a>, level: &Level<'a>
     Group::with_level(level.clone()).element(snippet)
 }
 
-/// The Swift files that `loc`s name, each read once.
-#[derive(Default)]
-struct SwiftSources(FxHashMap<(String, String), SwiftSource>);
-
-struct SwiftSource {
-    text: String,
-    index: LineIndex,
-}
-
-impl SwiftSources {
-    fn line(&mut self, location: &Location) -> Option<(&SwiftSource, Range<usize>)> {
-        let source = location.source.as_ref()?;
-        let swift = self.0.entry((location.file.clone(), source.file.clone())).or_insert_with(|| {
-            let text = swift::read_source(&location.file, &source.file).unwrap_or_default();
-            SwiftSource { index: LineIndex::new(&text), text }
-        });
-        let line = swift.index.line(source.line.checked_sub(1)? as usize)?;
-        (line.start < swift.text.len()).then_some((swift, line))
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use expect_test::expect;
-    use resil_ide::{Note, SourceLocation};
+    use resil_ide::{Diagnostic, Note, SourceLocation};
 
     use super::*;
     use crate::report::json;
@@ -177,7 +174,8 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("App.swift"), "let é = 1\nsend(é, 2)\n").unwrap();
         let file = folder.path().join("app.sil").display().to_string();
-        let text = render(&[diagnostic(Location { file: file.clone(), ..located("App.swift") })], Renderer::plain());
+        let text =
+            render(&[diagnostic(Location { file: file.clone(), ..located("App.swift") }).into()], Renderer::plain());
         expect![[r#"
             warning[some-code]: sent
              --> App.swift:2:7
@@ -207,7 +205,7 @@ mod tests {
         let line_text = format!("{}%10{}", "é, ".repeat(400), ", x".repeat(400));
         let location = Location { column: 1201, line_text, source: None, ..located("") };
         let notes = vec![Note { message: "used here".into(), location: location.clone() }];
-        let text = render(&[Diagnostic { notes, ..diagnostic(location) }], Renderer::plain().term_width(40));
+        let text = render(&[Diagnostic { notes, ..diagnostic(location) }.into()], Renderer::plain().term_width(40));
         expect![[r#"
             warning[some-code]: sent
              --> app.sil:7:1201
@@ -227,7 +225,7 @@ mod tests {
 
     #[test]
     fn json_holds_both_positions() {
-        let json = serde_json::to_string(&json::Diagnostic::from(&diagnostic(located("App.swift")))).unwrap();
+        let json = serde_json::to_string(&json::Diagnostic::from(&diagnostic(located("App.swift")).into())).unwrap();
         expect![[r#"{"severity":"warning","code":"some-code","message":"sent","function":"f","file":"app.sil","line":7,"column":5,"source":{"file":"App.swift","line":2,"column":8},"notes":[{"message":"used here","file":"app.sil","line":7,"column":5,"source":{"file":"Gone.swift","line":2,"column":8}}]}"#]].assert_eq(&json);
     }
 }

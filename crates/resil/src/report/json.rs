@@ -1,5 +1,6 @@
 //! The JSON form of a diagnostic.
 
+use resil_advice::Advised;
 use serde::Serialize;
 
 use super::place::level;
@@ -13,6 +14,23 @@ pub(crate) struct Diagnostic<'a> {
     #[serde(flatten)]
     location: Location<'a>,
     notes: Vec<Note<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    fixes: Vec<Fix<'a>>,
+}
+
+#[derive(Serialize)]
+struct Fix<'a> {
+    message: &'a str,
+    edits: Vec<Edit<'a>>,
+}
+
+#[derive(Serialize)]
+struct Edit<'a> {
+    #[serde(flatten)]
+    start: Position<'a>,
+    end_line: u32,
+    end_column: u32,
+    text: &'a str,
 }
 
 #[derive(Serialize)]
@@ -36,8 +54,8 @@ struct Position<'a> {
     column: u32,
 }
 
-impl<'a> From<&'a resil_ide::Diagnostic> for Diagnostic<'a> {
-    fn from(diagnostic: &'a resil_ide::Diagnostic) -> Self {
+impl<'a> From<&'a Advised> for Diagnostic<'a> {
+    fn from(Advised { diagnostic, fixes }: &'a Advised) -> Self {
         let notes = diagnostic.notes.iter();
         Diagnostic {
             severity: level(diagnostic.severity),
@@ -46,7 +64,18 @@ impl<'a> From<&'a resil_ide::Diagnostic> for Diagnostic<'a> {
             function: diagnostic.function.as_deref(),
             location: (&diagnostic.location).into(),
             notes: notes.map(|note| Note { message: &note.message, location: (&note.location).into() }).collect(),
+            fixes: fixes
+                .iter()
+                .map(|fix| Fix { message: &fix.message, edits: fix.edits.iter().map(Edit::from).collect() })
+                .collect(),
         }
+    }
+}
+
+impl<'a> From<&'a resil_advice::Edit> for Edit<'a> {
+    fn from(edit: &'a resil_advice::Edit) -> Self {
+        let start = Position { file: &edit.file, line: edit.line, column: edit.column };
+        Edit { start, end_line: edit.end_line, end_column: edit.end_column, text: &edit.text }
     }
 }
 

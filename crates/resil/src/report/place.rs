@@ -1,9 +1,8 @@
 //! The one position of a diagnostic or note, for the formats that cannot show both the Swift and the SIL.
 
 use resil_ide::{Location, Severity};
-use rustc_hash::FxHashMap;
 
-use crate::swift;
+use crate::swift::SwiftFiles;
 
 pub(super) struct Place {
     pub(super) file: String,
@@ -13,26 +12,18 @@ pub(super) struct Place {
     pub(super) column_in_characters: u32,
 }
 
-/// Reads each Swift file once.
-#[derive(Default)]
-pub(super) struct Places(FxHashMap<(String, String), (String, Vec<String>)>);
-
-impl Places {
+impl Place {
     /// In the Swift source, if the SIL says where.
-    pub(super) fn of(&mut self, location: &Location) -> Place {
+    pub(super) fn of(location: &Location, files: &mut SwiftFiles) -> Place {
         let Some(source) = &location.source else {
             let Location { file, line, column, .. } = location;
             return Place { file: file.clone(), line: *line, column: *column, column_in_characters: *column };
         };
-        let (file, lines) = self.0.entry((location.file.clone(), source.file.clone())).or_insert_with(|| {
-            let path = swift::find_source(&location.file, &source.file).unwrap_or_else(|| source.file.clone().into());
-            let text = swift::read_source(&location.file, &source.file).unwrap_or_default();
-            (path.strip_prefix(".").unwrap_or(&path).display().to_string(), text.lines().map(str::to_owned).collect())
-        });
-        let line = lines.get(source.line.saturating_sub(1) as usize);
+        let line = files.line(location).map(|(swift, line)| &swift.text[line]);
         let before = line.and_then(|line| line.get(..source.column.saturating_sub(1) as usize));
         let column_in_characters = before.map_or(source.column, |before| before.chars().count() as u32 + 1);
-        Place { file: file.clone(), line: source.line, column: source.column, column_in_characters }
+        let file = files.get(&location.file, &source.file).path.clone();
+        Place { file, line: source.line, column: source.column, column_in_characters }
     }
 }
 

@@ -1,17 +1,21 @@
 //! Diagnostics as compilers print them, a line each, which Xcode and Vim read.
 
-use resil_ide::Diagnostic;
+use resil_advice::Advised;
 
-use super::place::{Place, Places, level};
+use super::place::{Place, level};
+use crate::swift::SwiftFiles;
 
-pub(super) fn render(diagnostics: &[Diagnostic]) -> String {
-    let mut places = Places::default();
+pub(super) fn render(diagnostics: &[Advised]) -> String {
+    let mut files = SwiftFiles::default();
     let mut text = String::new();
-    for diagnostic in diagnostics {
+    for Advised { diagnostic, fixes } in diagnostics {
         let message = format!("{} [{}]", diagnostic.message, diagnostic.code);
-        text += &line(&places.of(&diagnostic.location), level(diagnostic.severity), &message);
+        text += &line(&Place::of(&diagnostic.location, &mut files), level(diagnostic.severity), &message);
         for note in &diagnostic.notes {
-            text += &line(&places.of(&note.location), "note", &note.message);
+            text += &line(&Place::of(&note.location, &mut files), "note", &note.message);
+        }
+        for fix in fixes {
+            text += &line(&Place::of(&diagnostic.location, &mut files), "note", &format!("help: {}", fix.message));
         }
     }
     text

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::Result;
-use resil_ide::{Activity, Diagnostic};
+use resil_advice::Advised;
+use resil_ide::Activity;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
@@ -20,7 +21,7 @@ pub(super) struct Revision {
     pub(super) activity: Activity,
     /// The files of packages for which the Swift compiler ran.
     pub(super) compiled: Vec<String>,
-    pub(super) diagnostics: Vec<Diagnostic>,
+    pub(super) diagnostics: Vec<Advised>,
 }
 
 #[derive(Serialize)]

@@ -1,0 +1,190 @@
+//! Guards a class with an actor: makes it one, or puts it on a global one.
+//!
+//! ```swift
+//! final class Tally { ... }              actor Tally { ... }
+//! group.addTask { tally.add(1) }         group.addTask { await tally.add(1) }
+//! ```
+//!
+//! Every use from elsewhere must be able to wait, and may pass only `Sendable` values.
+
+use crate::fix::{Change, Fix};
+use crate::race::Race;
+use crate::sendable::{is_known_not_sendable, is_sendable};
+use crate::swift::accesses::{MemberUse, type_of_value, uses_of_member, values_in};
+use crate::swift::calls::Call;
+use crate::swift::isolation::{Isolation, MAIN_ACTOR};
+use crate::swift::node::Node;
+use crate::swift::types::Type;
+use crate::swift::variables::Variable;
+
+pub(super) fn onto_its_global_actor(race: &Race<'_>) -> Option<Fix> {
+    onto_global_actor(race, race.global_actor()?)
+}
+
+pub(super) fn onto_main_actor(race: &Race<'_>) -> Option<Fix> {
+    race.global_actor().is_none().then(|| onto_global_actor(race, MAIN_ACTOR))?
+}
+
+fn onto_global_actor<'a>(race: &Race<'a>, actor: &'a str) -> Option<Fix> {
+    let class = culprit_class(race)?;
+    let mut changes = Guarded { class, isolation: Isolation::Global(actor) }.awaits()?;
+    for name in
+        class.inherited_names().into_iter().filter(|name| !matches!(name.text(), "ObservableObject" | "NSObject"))
+    {
+        let protocol = name.type_named(name.text()).filter(|it| it.type_keyword() == Some("protocol"))?;
+        if protocol.members().iter().any(|it| it.is_property() || it.is_function() && !it.is_async()) {
+            // Such a conformance can be used only on the actor.
+            let mut mentions =
+                class.sources.mentions(class.name()).into_iter().filter(|it| it.enclosing_type() != Some(class));
+            let is_confined = mentions.all(|it| {
+                it.isolation() == Isolation::Global(actor)
+                    || it.ancestors().nth(1).is_some_and(|it| it.type_keyword().is_some())
+            });
+            changes.push(Some(Change::before(name, format!("@{actor} "))).filter(|_| is_confined)?);
+        }
+    }
+    changes.push(Change::line_before(class, &format!("@{actor}"), " "));
+    Fix::with_changes(format!("isolate `{}` to `@{actor}`, which then guards its state", class.name()), changes)
+}
+
+pub(super) fn into_actor(race: &Race<'_>) -> Option<Fix> {
+    let class = culprit_class(race)?;
+    let is_only_for_classes =
+        |member: &Node<'_>| ["class", "required", "convenience"].iter().any(|it| member.has_modifier(it));
+    let has_attributes = class.modifiers().any(|it| it.is("attribute"));
+    if has_attributes || !class.inherited_names().is_empty() || class.members().iter().any(is_only_for_classes) {
+        return None;
+    }
+    let mut changes = Guarded { class, isolation: Isolation::Instance(class) }.awaits()?;
+    changes.extend(class.modifier("final").map(Change::remove));
+    changes.push(Change::replace(class.field("declaration_kind")?, "actor"));
+    Fix::with_changes(format!("make `{}` an actor, which then guards its state", class.name()), changes)
+}
+
+/// The class to blame, if all its users are in the source.
+fn culprit_class<'a>(race: &Race<'a>) -> Option<Node<'a>> {
+    let class = race.culprit_type().declaration().filter(|it| it.type_keyword() == Some("class"))?;
+    let has_deinit = class.members().iter().any(|it| it.is("deinit_declaration"));
+    let holds_back = |(token, variable): (Node<'a>, Variable<'a>)| {
+        let ty = if variable.is_through_self() { Type::of_path("self", token) } else { Type::of_variable(variable) };
+        !matches!(variable, Variable::Local(_)) && ty.declaration() != Some(class) && is_known_not_sendable(ty)
+    };
+    let has_other_culprit =
+        race.closure.is_some_and(|closure| crate::swift::variables::captures(closure).into_iter().any(holds_back));
+    (!class.is_public() && class.heirs().is_empty() && !has_deinit && !has_other_culprit && !class.is_isolated())
+        .then_some(class)
+}
+
+/// A class as it would be on an actor.
+struct Guarded<'a> {
+    class: Node<'a>,
+    isolation: Isolation<'a>,
+}
+
+impl<'a> Guarded<'a> {
+    /// The `await`s that its users then need. `None` if one of them cannot wait.
+    fn awaits(&self) -> Option<Vec<Change<'a>>> {
+        let is_global = matches!(self.isolation, Isolation::Global(_));
+        let mut changes = Vec::new();
+        for member in self.class.members() {
+            if member.is("subscript_declaration") || self.lends_state(member) {
+                return None;
+            }
+            if member.is_static() && !is_global || member.has_modifier("nonisolated") {
+                continue;
+            }
+            let names: Vec<Node<'a>> = match member.kind() {
+                "function_declaration" => member.name_token().into_iter().collect(),
+                "property_declaration" => member.bound_names().collect(),
+                _ => continue,
+            };
+            for name in names {
+                let is_free = member.is_constant()
+                    && !member.is_static()
+                    && is_sendable(Type::of_variable(Variable::Member(name)));
+                for found in uses_of_member(self.class, name).into_iter().filter(|it| !is_free && !self.runs_on_it(it))
+                {
+                    let is_shareable = if member.is_function() {
+                        self.has_sendable_signature(member)
+                    } else {
+                        self.is_shareable(Type::of_variable(Variable::Member(name)))
+                    };
+                    let is_called = !member.is_function() || found.expression.called().is_some();
+                    let is_read = member.is_function() || !found.expression.may_be_written();
+                    (is_shareable && is_called && is_read).then_some(())?;
+                    if !found.expression.is_awaited() {
+                        changes.push(add_await(found.expression).filter(|_| found.is_certain)?);
+                    }
+                }
+            }
+        }
+        let initializers: Vec<Node<'a>> =
+            self.class.members().into_iter().filter(|it| it.is("init_declaration")).collect();
+        for call in self.class.sources.mentions(self.class.name()).into_iter().filter_map(Call::by_name) {
+            if is_global && self.runs_on_it(&MemberUse { expression: call.node, is_certain: true }) {
+                continue;
+            }
+            initializers.iter().all(|&it| self.has_sendable_signature(it)).then_some(())?;
+            if is_global && !call.node.is_awaited() {
+                changes.push(add_await(call.node)?);
+            }
+        }
+        Some(changes)
+    }
+
+    fn runs_on_it(&self, found: &MemberUse<'a>) -> bool {
+        let expression = found.expression;
+        let is_inside = expression.isolation() == Isolation::Unspecified(Some(self.class));
+        if let Isolation::Global(_) = self.isolation {
+            return is_inside || expression.isolation() == self.isolation;
+        }
+        // A task is on its actor only if it holds `self` strongly.
+        let is_weak = |it: Node<'a>| it.child("capture_list").is_some_and(|list| list.text().contains("weak self"));
+        let is_of_self = expression.field("target").is_none_or(|base| base.is("self_expression"));
+        let is_static = expression.ancestors().any(Node::is_static);
+        is_inside && is_of_self && !is_static && !expression.ancestors().any(is_weak)
+    }
+
+    fn is_shareable(&self, ty: Type<'a>) -> bool {
+        ty.declaration() == Some(self.class) || is_sendable(ty)
+    }
+
+    fn has_sendable_signature(&self, function: Node<'a>) -> bool {
+        let types = function.parameters().chain([function]).filter_map(Node::written_type);
+        !function.parameters().any(|it| it.has_modifier("inout"))
+            && types.into_iter().all(|ty| self.is_shareable(Type::Written(ty)))
+    }
+
+    /// Whether a member passes what would be the actor's to an `async` function or a task, which would then be a race.
+    fn lends_state(&self, member: Node<'a>) -> bool {
+        let is_state = |(value, variable): (Node<'a>, Variable<'a>)| {
+            let ty = type_of_value(value, variable);
+            !matches!(variable, Variable::Local(_)) && ty.declaration() != Some(self.class) && is_known_not_sendable(ty)
+        };
+        let leaves = |it: &Node<'a>| {
+            it.is("await_expression") || it.runs_elsewhere() && it.isolation() == Isolation::Unspecified(None)
+        };
+        member.descendants().filter(leaves).any(|it| values_in(it).into_iter().any(is_state))
+    }
+}
+
+/// Swift wants `await` to the left of all operators, and has no place for it to the right of a lazy one.
+fn add_await(mut expression: Node<'_>) -> Option<Change<'_>> {
+    while let Some(parent) = expression.parent().filter(|it| it.kind().ends_with("_expression")) {
+        match parent.kind() {
+            "try_expression" | "tuple_expression" | "interpolated_expression" => break,
+            "conjunction_expression" | "disjunction_expression" | "nil_coalescing_expression"
+                if parent.start() < expression.start() =>
+            {
+                return None;
+            }
+            _ => expression = parent,
+        }
+    }
+    let is_deferred = expression
+        .ancestors()
+        .filter_map(Call::new)
+        .any(|call| matches!(call.name(), "defer" | "assert" | "precondition"));
+    (expression.can_suspend() && !is_deferred && !expression.text().starts_with("try"))
+        .then(|| Change::before(expression, "await "))
+}
