@@ -70,10 +70,27 @@ fn a_race_is_shown_in_swift_alone() {
         10 |   keep(second)
            |   ^^^^
         note: `first` is not safe to share, because class `Item` does not conform to `Sendable`
-          --> Shop.swift:7:7
+          --> Shop.swift:1:13
            |
-         7 |   let first = Item()
-           |       ^^^^^
+         1 | final class Item {}
+           |             ^^^^
+        help: `Item` holds only `Sendable` constants: declare it `Sendable`
+           |
+         1 | final class Item: Sendable {}
+           |                 ++++++++++
+        help: isolate `Item` to `@MainActor`, which then guards its state
+           |
+         1 + @MainActor
+           |
+         7 |   let first = await Item()
+           |               +++++
+        14 |   nonisolated(unsafe) let item = await Item()
+           |                                  +++++
+        help: make `Item` an actor, which then guards its state
+           |
+         1 - final class Item {}
+         1 + actor Item {}
+           |
 
         error[send-of-isolated]: `item` is captured by a closure that runs on the main actor, but it belongs to the caller
           --> Shop.swift:21:5
@@ -87,10 +104,26 @@ fn a_race_is_shown_in_swift_alone() {
         19 | func spawn(item: Item) {
            |            ^^^^
         note: `item` is not safe to share, because class `Item` does not conform to `Sendable`
-          --> Shop.swift:19:12
+          --> Shop.swift:1:13
            |
-        19 | func spawn(item: Item) {
-           |            ^^^^
+         1 | final class Item {}
+           |             ^^^^
+        help: `Item` holds only `Sendable` constants: declare it `Sendable`
+           |
+         1 | final class Item: Sendable {}
+           |                 ++++++++++
+        help: no caller needs `item` afterwards: declare that as `sending`
+           |
+        19 | func spawn(item: sending Item) {
+           |                  +++++++
+        help: isolate `Item` to `@MainActor`, which then guards its state
+           |
+         1 + @MainActor
+           |
+         7 |   let first = await Item()
+           |               +++++
+        14 |   nonisolated(unsafe) let item = await Item()
+           |                                  +++++
 
         checked 1 file: 2 errors, 0 warnings
     "#]].assert_eq(&run.stdout);
