@@ -6,11 +6,13 @@
 //! 2. The same opaque functions are called in the same order, with arguments that reach equal values. That covers results,
 //!    errors and globals, which programs pass to such functions. A `[readnone]` call does not count.
 //! 3. Both return or both trap. Which trap it is may differ, since checks may be merged, but none crosses an opaque call.
+//!    Here resil is stricter than the compiler, which hoists a `cond_fail` out of a loop and over the calls in it.
 //! 4. If they return, every reference count comes to zero, and the same deinits have run and have seen the same fields.
 //!    Their order and their time are free, but for the next rule. A trap may come before or after any of them.
 //! 5. An opaque call is a deinit barrier. An object that a lexical value holds at such a call before, is alive at it after.
 //!    The lexical values are the direct parameters of OSSA functions, and what is marked `[lexical]`, with the contents of
 //!    such a slot or box. They promise nothing while a function without OSSA runs, since they may be inlined into it.
+//!    Nor does a borrow or a `@guaranteed` parameter until it is passed to an opaque function, since a dead one may go.
 //! 6. A load sees what every earlier deinit has written. Deinits count themselves in a global, which programs pass straight
 //!    to `@expect_deinits`. That number depends on rule 4, so it is checked within each run.
 //!

@@ -2,6 +2,7 @@
 
 use super::Generator;
 use super::types::{BOOL, ENUMS, INT, Type};
+use super::values::Hold;
 
 const WIDTHS: [u32; 7] = [64, 64, 8, 8, 16, 32, 128];
 
@@ -76,7 +77,7 @@ impl Generator<'_, '_> {
     }
 
     fn keep_trivial(&mut self, name: String, ty: Type) -> String {
-        self.keep(name, ty, super::Hold::Guaranteed)
+        self.keep(name, ty, Hold::Guaranteed)
     }
 
     fn select_enum(&mut self, result: Type) -> String {

@@ -79,6 +79,7 @@ impl Generator<'_, '_> {
     pub(super) fn function(mut self) -> String {
         let start = self.choices.pick(&["", "hidden ", "private ", "private [always_inline] ", "hidden [noinline] "]);
         self.begin(start);
+        self.observe_since(0);
         while self.budget > 0 {
             self.statement();
         }

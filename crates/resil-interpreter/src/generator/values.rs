@@ -207,7 +207,13 @@ impl Generator<'_, '_> {
     pub(super) fn borrow(&mut self) {
         let ty = self.choices.pick(&[Type::Node, Type::Pair, Type::Nest, Type::Tuple, Type::Choice, Type::Holder]);
         let (source, attributes) = (self.read(ty), self.maybe("[lexical] "));
-        self.borrowing(&source, attributes, |this, borrowed| this.use_borrowed(borrowed, ty));
+        self.borrowing(&source, attributes, |this, borrowed| {
+            // The comparison protects a lexical borrow from its first use on.
+            if this.choices.one_in(2) {
+                this.observe(&borrowed, ty);
+            }
+            this.use_borrowed(borrowed, ty);
+        });
     }
 
     /// Writes statements that may use a borrowed value and its parts.

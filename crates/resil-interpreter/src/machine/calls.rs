@@ -16,6 +16,9 @@ impl<'p> Machine<'p> {
     /// An `apply`, `try_apply` or `begin_apply`.
     pub(super) fn apply(&mut self, frame: &Frame<'_>, inst: &Inst, operands: &[Datum]) -> Run<Exit> {
         let (callee, arguments) = required(operands.split_first())?;
+        if matches!(*callee, Datum::Function(name) if self.program.code(name).is_none()) {
+            self.need_operands(frame, inst);
+        }
         let exit = self.call(callee, &frame.substitutions(inst), arguments.to_vec())?;
         if required(inst.callee_type())?.attrs.has(TypeAttrKind::CalleeOwned) {
             self.release(callee)?;

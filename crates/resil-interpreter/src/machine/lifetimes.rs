@@ -1,6 +1,6 @@
 //! The lifetimes of values and of objects: consuming uses, releases, deinits, and what lexical values keep alive.
 
-use resil_ir::{InstId, Opcode, Value};
+use resil_ir::{Inst, InstId, Opcode, Ownership, Value};
 
 use super::{Frame, Machine};
 use crate::memory::Kind;
@@ -14,6 +14,8 @@ pub(super) struct Lexical {
     datum: Datum,
     /// Whether it is a variable, so that what is in its slot or box is lexical.
     is_variable: bool,
+    /// A borrow is not, until an opaque function gets it. One that is never used is dead code.
+    is_needed: bool,
 }
 
 impl Machine<'_> {
@@ -21,9 +23,19 @@ impl Machine<'_> {
         if frame.code.header.is_ossa() && frame.code.is_lexical(value) {
             let definition = frame.code.body.definition(value);
             let is_variable = definition.is_some_and(|it| matches!(it.op, Opcode::AllocStack | Opcode::BeginBorrow));
-            self.lexical.push(Lexical { frame: frame.id, value, datum: datum.clone(), is_variable });
+            let is_box =
+                datum.reference().and_then(|id| self.memory.object(id)).is_ok_and(|it| matches!(it.kind, Kind::Box));
+            let is_needed = is_variable && is_box || frame.code.types.ownership(value) != Some(Ownership::Guaranteed);
+            self.lexical.push(Lexical { frame: frame.id, value, datum: datum.clone(), is_variable, is_needed });
         }
         frame.values[value.index()] = Some(datum);
+    }
+
+    /// Notes that no optimizer can remove this use of the instruction's operands.
+    pub(super) fn need_operands(&mut self, frame: &Frame<'_>, inst: &Inst) {
+        for lexical in self.lexical.iter_mut().filter(|lexical| lexical.frame == frame.id) {
+            lexical.is_needed |= inst.values().any(|value| value == lexical.value);
+        }
     }
 
     pub(super) fn end_lifetimes(&mut self, frame: &mut Frame<'_>, inst: InstId) -> Run<()> {
@@ -103,7 +115,7 @@ impl Machine<'_> {
 
     fn protected(&self) -> Vec<ObjectId> {
         let mut protected = Vec::new();
-        for lexical in &self.lexical {
+        for lexical in self.lexical.iter().filter(|lexical| lexical.is_needed) {
             protected.extend(lexical.datum.references());
             if let Datum::Reference(id) | Datum::Address(Address { object: id, .. }) = lexical.datum
                 && let Ok(object) = self.memory.object(id)

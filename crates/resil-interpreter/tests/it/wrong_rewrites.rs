@@ -102,6 +102,20 @@ fn a_lexical_slot_protects_what_it_holds() {
 }
 
 #[test]
+fn a_lexical_borrow_may_go_only_if_it_is_dead() {
+    let ty = "$@convention(thin) (@guaranteed Node) -> ()";
+    let shorten = |usage: &str| {
+        let start = "%0 = call @make()\n%1 = begin_borrow [lexical] %0";
+        let (barrier, end) = ("call @input()", "end_borrow %1\ndestroy_value %0");
+        let text = |parts: [&str; 4]| program("[ossa]", &parts.join("\n")) + &format!("\nsil @use : {ty}\n");
+        Behaviour::of(&text([start, usage, barrier, end])).unwrap().compare(&text([start, usage, end, barrier]))
+    };
+    assert_eq!(shorten(""), Ok(()));
+    let problem = shorten(&format!("%2 = function_ref @use : {ty}\n%3 = apply %2(%1) : {ty}")).unwrap_err();
+    assert!(problem.contains("comes before the barrier input()"), "{problem}");
+}
+
+#[test]
 fn a_trap_crosses_a_deinit_but_no_call() {
     let start = "%0 = call @make()\n%1 = integer_literal $Builtin.Int1, -1";
     check_hoisting(&format!("{start}\ndestroy_value %0\ncond_fail %1"), "cond_fail %1", expect!["allowed"]);
