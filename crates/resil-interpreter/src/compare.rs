@@ -13,6 +13,7 @@
 //!    The lexical values are the direct parameters of OSSA functions, and what is marked `[lexical]`, with the contents of
 //!    such a slot or box. They promise nothing while a function without OSSA runs, since they may be inlined into it.
 //!    Nor does a borrow or a `@guaranteed` parameter until it is passed to an opaque function, since a dead one may go.
+//!    The compiler breaks this rule when it forwards a store to a `load [take]` of a lexical slot. resil must not.
 //! 6. A load sees what every earlier deinit has written. Deinits count themselves in a global, which programs pass straight
 //!    to `@expect_deinits`. That number depends on rule 4, so it is checked within each run.
 //!
