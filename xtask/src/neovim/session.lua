@@ -106,6 +106,12 @@ vim.api.nvim_buf_set_lines(0, 1, 2, true, { '' })
 vim.cmd.write()
 await('the races are back', function() return #errors() == 2 end)
 
+go_to('show(first)')
+vim.lsp.buf.code_action({ apply = true, filter = function(action) return action.isPreferred end })
+await('the quick fix is applied', function() return has('final class Item: Sendable {}') end)
+vim.cmd.write()
+await('saving it clears the races', function() return #vim.diagnostic.get(0) == 0 end)
+
 local client = vim.lsp.get_clients({ name = 'resil' })[1]
 client:stop()
 await('the server has stopped', function() return vim.lsp.get_client_by_id(client.id) == nil end)

@@ -10,5 +10,6 @@ pub(super) mod documents;
 mod listing;
 pub(super) mod notifications;
 mod outcome;
+mod quick_fixes;
 mod text;
 pub(super) mod worker;

@@ -8,6 +8,7 @@ use resil_swift::{SIL_NAME, function_at};
 use serde_json::{Value, json};
 
 use super::documents::{Document, SwiftDocuments};
+use super::quick_fixes;
 use crate::lsp::actions::{failed, offer, show};
 use crate::lsp::context::{Answer, Failure};
 use crate::lsp::server::Server;
@@ -22,7 +23,7 @@ const PATIENCE: Duration = Duration::from_millis(200);
 pub(crate) fn list(server: &Server, params: CodeActionParams) -> Vec<CodeActionOrCommand> {
     let (documents, client) = (server.swift.lock(), &server.settings.client);
     let Some(document) = documents.open.get(&params.text_document.uri) else { return Vec::new() };
-    let mut actions = Vec::new();
+    let mut actions = quick_fixes::list(&documents, document, params.range, client);
     if function_under(&documents, document, params.range.start, client.encoding).is_ok() {
         let at = TextDocumentPositionParams::new(params.text_document, params.range.start);
         let title = "Show the SIL of this function".to_owned();
@@ -62,7 +63,7 @@ fn function_under<'a>(
     let not_compiled = || failed("this file has no SIL, since it was not compiled".to_owned());
     let (outcome, findings) = documents.findings(document).ok_or_else(not_compiled)?;
     let sil = findings.sil.as_deref().ok_or_else(not_compiled)?;
-    if !outcome.texts.get(&document.path).is_some_and(|checked| checked.has_lines_of(&document.text)) {
+    if !outcome.has_checked(&document.path, &document.text) {
         return Err(failed("this file has changed since it was compiled: save it first".to_owned()));
     }
     let column = document.text.bytes_before(position, encoding) as u32;

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use resil_advice::Advised;
 use resil_ide::{Diagnostic, Host};
 use resil_swift::{Options, Package, SIL_NAME};
 
@@ -13,7 +14,7 @@ use super::outcome::{Findings, Outcome, Place};
 use super::text::Text;
 use crate::imports::ImportFlags;
 use crate::toolchain::Swift;
-use crate::{input, paths, report, swift};
+use crate::{advice, input, paths, report, swift};
 
 /// What is checked as one.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -90,6 +91,7 @@ impl Checker {
         package.set_focus(files.clone());
         let report = package.check(progress)?;
 
+        let advised = advice::advise(report.diagnostics, &[]);
         outcome.folders = package.folders();
         for file in files.iter().filter(|file| !report.outside.contains(file)) {
             let unchecked = report.unchecked.get(file);
@@ -97,7 +99,7 @@ impl Checker {
                 Some(source) => Path::new(&source.file) != file && files.iter().any(|it| it == Path::new(&source.file)),
                 None => Some(found) != unchecked && report.unchecked.values().any(|it| it == found),
             };
-            let own = report.diagnostics.iter().filter(|found| !is_about_another(found)).cloned().collect();
+            let own = advised.iter().filter(|found| !is_about_another(&found.diagnostic)).cloned().collect();
             outcome.files.insert(file.clone(), findings(file, own, package.sil(file)));
         }
         Ok((report.outside, now))
@@ -106,12 +108,12 @@ impl Checker {
     fn check_loose(&self, file: &Path) -> Result<Findings> {
         let sil = match self.swift.compile(&[file.to_owned()])? {
             Ok(sil) => sil,
-            Err(failure) => return Ok(findings(file, vec![*failure], None)),
+            Err(failure) => return Ok(findings(file, vec![Advised::from(*failure)], None)),
         };
         let mut host = Host::batch_with_imports(self.swift.loader(self.imports.loader()));
         host.set_source_loader(swift::read_source);
         let compiled = host.set_text(SIL_NAME, sil.clone());
-        Ok(findings(file, host.diagnostics(compiled), Some(sil)))
+        Ok(findings(file, advice::advise(host.diagnostics(compiled), &[file.to_owned()]), Some(sil)))
     }
 }
 
@@ -125,17 +127,27 @@ fn new_package(root: &Path, swift: &Swift) -> Result<Package> {
     Package::new(root.to_owned(), Vec::new(), options, &swift.toolchain, &cache)
 }
 
-fn findings(file: &Path, diagnostics: Vec<Diagnostic>, sil: Option<String>) -> Findings {
-    let is_placed = |found: &Diagnostic| found.location.source.is_some() && Place::of(&found.location).file == file;
-    let (placed, gaps) = diagnostics.into_iter().partition(is_placed);
-    Findings { placed, gaps, sil }
+fn findings(file: &Path, all: Vec<Advised>, sil: Option<String>) -> Findings {
+    let mut findings = Findings { sil, ..Findings::default() };
+    for found in all {
+        if found.diagnostic.location.source.as_ref().is_some_and(|source| Path::new(&source.file) == file) {
+            findings.placed.push(found);
+        } else {
+            findings.gaps.push(found.diagnostic);
+        }
+    }
+    findings
 }
 
 fn read_texts(outcome: &mut Outcome) {
     let mut files: BTreeSet<&Path> = outcome.files.keys().map(PathBuf::as_path).collect();
-    for found in outcome.files.values().flat_map(|findings| findings.placed.iter().chain(&findings.gaps)) {
-        let locations = found.notes.iter().map(|note| &note.location).chain([&found.location]);
-        files.extend(locations.map(|location| Place::of(location).file));
+    for Findings { placed, gaps, .. } in outcome.files.values() {
+        for found in placed.iter().map(|found| &found.diagnostic).chain(gaps) {
+            let locations = found.notes.iter().map(|note| &note.location).chain([&found.location]);
+            files.extend(locations.map(|location| Place::of(location).file));
+        }
+        let edits = placed.iter().flat_map(|found| &found.fixes).flat_map(|fix| &fix.edits);
+        files.extend(edits.map(|edit| Path::new(&edit.file)));
     }
     for file in files.into_iter().filter(|file| file.is_absolute() && paths::is_swift(file)) {
         if let Ok(text) = input::read_regular_file(file) {
@@ -146,6 +158,7 @@ fn read_texts(outcome: &mut Outcome) {
 
 /// The outcome of a check that could not be run.
 pub(super) fn failed(job: &Job, code: &'static str, error: &anyhow::Error) -> Outcome {
-    let with_gap = |file: &PathBuf| (file.clone(), findings(file, vec![input::error_in(file, code, error)], None));
+    let with_gap =
+        |file: &PathBuf| (file.clone(), findings(file, vec![input::error_in(file, code, error).into()], None));
     Outcome { files: job.files.iter().map(with_gap).collect(), ..Outcome::default() }
 }

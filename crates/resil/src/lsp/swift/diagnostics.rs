@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use lsp_types::{Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Location, Range, Url};
+use resil_advice::Advised;
 use rustc_hash::FxHashMap;
 
 use super::documents::SwiftDocuments;
@@ -29,11 +30,13 @@ impl<'a> Presenter<'a> {
         all
     }
 
-    pub(super) fn placed(&mut self, found: &'a resil_ide::Diagnostic) -> Diagnostic {
+    pub(super) fn placed(&mut self, Advised { diagnostic: found, fixes }: &'a Advised) -> Diagnostic {
         let location = self.locate(&found.location);
         let range = location.as_ref().map(|location| location.range).unwrap_or_default();
         let shown = diagnostic(range, severity(found.severity), found.code, found.message.clone());
-        self.with_notes(shown, None, found)
+        let mut shown = self.with_notes(shown, None, found);
+        shown.message.extend(fixes.iter().map(|fix| format!("\nhelp: {}", fix.message)));
+        shown
     }
 
     /// At the top of the file. The compiler's error is only a note, since the other server marks it.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use resil_advice::Advised;
 use resil_ide::{Diagnostic, Location};
 
 use super::text::Text;
@@ -17,10 +18,16 @@ pub(super) struct Outcome {
     pub(super) folders: Vec<PathBuf>,
 }
 
+impl Outcome {
+    pub(super) fn has_checked(&self, file: &Path, text: &Text) -> bool {
+        self.texts.get(file).is_some_and(|checked| checked.has_lines_of(text))
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Findings {
     /// Those with a position in the file.
-    pub(super) placed: Vec<Diagnostic>,
+    pub(super) placed: Vec<Advised>,
     /// Why the file, or a part of it, was not checked.
     pub(super) gaps: Vec<Diagnostic>,
     /// Of the whole file, if it compiles.

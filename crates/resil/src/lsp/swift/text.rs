@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use lsp_types::Position;
+use resil_advice::Edit;
 use resil_ide::{Encoding, LineIndex};
 use similar::{DiffTag, TextDiff};
 
@@ -53,6 +54,18 @@ impl Text {
         let offset = |position: Position| self.span(position.line).start + self.bytes_before(position, encoding);
         let (start, end) = (offset(range.start.min(range.end)), offset(range.start.max(range.end)));
         Text::new([&self.text[..start], replacement, &self.text[end..]].concat())
+    }
+
+    /// `None` if the text has no such place.
+    pub(super) fn range_of(&self, edit: &Edit, encoding: Encoding) -> Option<lsp_types::Range> {
+        let Range { start, end } = edit.range_in(&self.text)?;
+        let position = |offset| {
+            Position::new(
+                self.index.line_at(offset) as u32,
+                width(&self.text[self.index.line_before(offset)], encoding),
+            )
+        };
+        Some(lsp_types::Range::new(position(start), position(end)))
     }
 
     /// The word, or else the character, that starts after so many bytes of a line.

@@ -57,6 +57,12 @@ fn actions(editor: &mut Editor, name: &str, line: usize) -> Value {
     editor.request("textDocument/codeAction", params)
 }
 
+fn quick_fixes(editor: &mut Editor, name: &str, line: usize) -> Vec<Value> {
+    let Value::Array(mut actions) = actions(editor, name, line) else { panic!("code actions are a list") };
+    actions.retain(|action| action["kind"] == "quickfix");
+    actions
+}
+
 fn show_sil(editor: &Editor, name: &str, line: usize, character: usize) -> Value {
     json!({ "command": "resil.showSil", "arguments": [editor.at(name, line, character)] })
 }
@@ -65,8 +71,8 @@ fn show_sil(editor: &Editor, name: &str, line: usize, character: usize) -> Value
 fn races_come_with_their_chains_and_go_with_the_file() {
     let mut editor = shop();
     expect![[r#"
-        {code: use-after-send, message: `first` is sent to the main actor, but `second`, which is connected to it, is used afterwards, range: 8:8-8:12, relatedInformation: [{location: {range: 7:15-7:20, uri: /Shop.swift}, message: `second` gets its value from `first`}, {location: {range: 9:2-9:6, uri: /Shop.swift}, message: `second` is used here, while the main actor may still be using it}, {location: {range: 6:6-6:11, uri: /Shop.swift}, message: `first` is not safe to share, because class `Item` does not conform to `Sendable`}], severity: 1, source: resil}
-        {code: send-of-isolated, message: `item` is captured by a closure that runs on the main actor, but it belongs to the caller, range: 20:4-20:8, relatedInformation: [{location: {range: 18:11-18:15, uri: /Shop.swift}, message: `item` is a parameter that is not `sending`, so the caller can still use it}, {location: {range: 18:11-18:15, uri: /Shop.swift}, message: `item` is not safe to share, because class `Item` does not conform to `Sendable`}], severity: 1, source: resil}
+        {code: use-after-send, message: `first` is sent to the main actor, but `second`, which is connected to it, is used afterwards\nhelp: `Item` holds only `Sendable` constants: declare it `Sendable`\nhelp: isolate `Item` to `@MainActor`, which then guards its state\nhelp: make `Item` an actor, which then guards its state, range: 8:8-8:12, relatedInformation: [{location: {range: 7:15-7:20, uri: /Shop.swift}, message: `second` gets its value from `first`}, {location: {range: 9:2-9:6, uri: /Shop.swift}, message: `second` is used here, while the main actor may still be using it}, {location: {range: 0:12-0:16, uri: /Shop.swift}, message: `first` is not safe to share, because class `Item` does not conform to `Sendable`}], severity: 1, source: resil}
+        {code: send-of-isolated, message: `item` is captured by a closure that runs on the main actor, but it belongs to the caller\nhelp: `Item` holds only `Sendable` constants: declare it `Sendable`\nhelp: no caller needs `item` afterwards: declare that as `sending`\nhelp: isolate `Item` to `@MainActor`, which then guards its state, range: 20:4-20:8, relatedInformation: [{location: {range: 18:11-18:15, uri: /Shop.swift}, message: `item` is a parameter that is not `sending`, so the caller can still use it}, {location: {range: 0:12-0:16, uri: /Shop.swift}, message: `item` is not safe to share, because class `Item` does not conform to `Sendable`}], severity: 1, source: resil}
     "#]].assert_eq(&shown_diagnostics(&mut editor, SHOP, 0));
     editor.close(SHOP);
     assert_eq!(editor.diagnostics(SHOP, Value::Null), json!([]));
@@ -91,6 +97,28 @@ fn races_are_moved_past_unsaved_edits() {
     editor.open(SHOP, &format!("// One\n// Two\n// Three\n{}", SWIFT.replace("  keep(item)\n}\n\n", "}\n")));
     let found = editor.diagnostics(SHOP, 0);
     assert_eq!([&found[0]["range"]["start"]["line"], &found[1]["range"]["start"]["line"]], [11, 21]);
+}
+
+#[test]
+fn a_quick_fix_is_offered_only_for_the_text_that_was_checked() {
+    let mut capabilities = modern();
+    capabilities["workspace"]["workspaceEdit"] = json!({ "documentChanges": true });
+    let mut editor = shop_with(capabilities, "./swiftc");
+    let text = format!("/*𝜏*/{SWIFT}");
+    editor.sandbox.write(SHOP, text.replace('\n', "\r\n"));
+    editor.open(SHOP, &text);
+    let race = editor.diagnostics(SHOP, 0)[0].take();
+    let mut best = quick_fixes(&mut editor, SHOP, 8).remove(0);
+    assert_eq!(best["diagnostics"].take(), json!([race]));
+    expect![[r#"
+        {diagnostics: null, edit: {documentChanges: [{edits: [{newText: : Sendable, range: 0:22-0:22}], textDocument: {uri: /Shop.swift, version: 0}}]}, isPreferred: true, kind: quickfix, title: `Item` holds only `Sendable` constants: declare it `Sendable`}
+    "#]].assert_eq(&editor.show(&best));
+    assert!(quick_fixes(&mut editor, SHOP, 9).is_empty());
+
+    editor.change(SHOP, 1, json!([replacement(0, 6, 6, " ")]));
+    assert!(quick_fixes(&mut editor, SHOP, 8).is_empty());
+    editor.change(SHOP, 2, json!([replacement(0, 6, 7, "")]));
+    assert_eq!(quick_fixes(&mut editor, SHOP, 8)[0]["edit"]["documentChanges"][0]["textDocument"]["version"], 2);
 }
 
 #[test]

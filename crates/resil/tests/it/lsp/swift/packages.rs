@@ -1,10 +1,11 @@
 //! The language server on the package in `test-data/package`.
 
 use expect_test::expect;
+use serde_json::json;
 
-use super::{show_sil, shown_diagnostics};
+use super::{quick_fixes, show_sil, shown_diagnostics};
 use crate::lsp::codes;
-use crate::lsp::editor::{Editor, modern};
+use crate::lsp::editor::{Editor, modern, span};
 use crate::packages::Nursery;
 
 #[test]
@@ -53,4 +54,28 @@ fn a_save_in_a_package_updates_its_other_open_files() {
         { 1 }: []
         class Kind: ["send-of-isolated"]
     "#]].assert_eq(&shown.replace(folder.to_str().unwrap(), "ROOT"));
+}
+
+#[test]
+fn a_quick_fix_for_another_file_is_offered_while_that_is_as_it_was() {
+    let nursery = Nursery::new();
+    let command = nursery.command("cache", "lsp");
+    let [bed, tools] = ["Beds/Bed", "Shed/Tools"].map(|it| format!("{}/Sources/{it}.swift", nursery.root.display()));
+    let mut editor = Editor::start(command, nursery.sandbox).initialized(modern());
+    editor.open(&bed, &editor.sandbox.read(&bed));
+    editor.diagnostics(&bed, 0);
+    let edits = |editor: &mut Editor| {
+        let uri = editor.uri(&tools);
+        quick_fixes(editor, &bed, 9).iter().find_map(|fix| fix["edit"]["changes"].get(&uri).cloned())
+    };
+    let expected =
+        json!([{ "range": span(0, 7, 7), "newText": "final " }, { "range": span(0, 18, 18), "newText": ": Sendable" }]);
+    assert_eq!(edits(&mut editor), Some(expected));
+
+    let original = editor.sandbox.read(&tools);
+    editor.sandbox.write(&tools, format!("\n{original}"));
+    assert_eq!(edits(&mut editor), None);
+    editor.sandbox.write(&tools, &original);
+    editor.open(&tools, &format!("\n{original}"));
+    assert_eq!(edits(&mut editor), None);
 }
