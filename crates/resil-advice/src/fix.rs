@@ -82,9 +82,9 @@ impl<'a> Change<'a> {
         Change::new(node.file, node.start()..node.end() + rest.len() - rest.trim_start_matches([' ', '\t']).len(), "")
     }
 
-    /// Adds a statement or an attribute, on a line of its own if `node` has one.
-    pub(crate) fn line_before(node: Node<'a>, text: &str, otherwise: &str) -> Change<'a> {
-        Change::before(node, format!("{text}{}", node.line_break().unwrap_or_else(|| otherwise.to_owned())))
+    /// Adds a statement, on a line of its own if `node` has one.
+    pub(crate) fn line_before(node: Node<'a>, text: &str) -> Change<'a> {
+        Change::before(node, format!("{text}{}", node.line_break().unwrap_or_else(|| "; ".to_owned())))
     }
 }
 

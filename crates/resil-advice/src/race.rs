@@ -3,6 +3,7 @@
 use resil_ide::Diagnostic;
 use resil_isolation::phrases::{self, Phrase};
 
+use crate::sendable::is_generic;
 use crate::swift::calls::Call;
 use crate::swift::isolation::MAIN_ACTOR;
 use crate::swift::node::Node;
@@ -102,31 +103,39 @@ impl<'a> Race<'a> {
         quoted(name).next().filter(|&name| name != "self")
     }
 
+    /// A place from which the culprit's name can be looked up. A closing brace stands for the end of its block.
+    fn scope(&self) -> Option<Node<'a>> {
+        let site = self.site?;
+        let last_statement = site.parent().filter(|_| site.is("}")).and_then(|block| block.child("statements")?.children().next_back());
+        self.closure.or(last_statement).or(Some(site))
+    }
+
     /// The variable with which the culprit's name begins.
     pub(crate) fn variable(&self) -> Option<Variable<'a>> {
         let name = self.culprit?.split(['.', '[']).next()?;
-        resolve(name, self.closure.or(self.site)?)
+        resolve(name, self.scope()?)
     }
 
     /// The culprit's type, or else the outermost part of it that the reason names and the source declares.
     pub(crate) fn culprit_type(&self) -> Type<'a> {
         let Some(site) = self.site else { return Type::Unknown };
-        let inferred = self.culprit.map_or(Type::Unknown, |path| Type::of_path(path, self.closure.unwrap_or(site)));
+        let inferred = self.culprit.map_or(Type::Unknown, |path| Type::of_path(path, self.scope().unwrap_or(site)));
         let is_named_in_reason = |declaration: Node<'a>| self.reason.contains(declaration.name());
         // A type that is written with another function's generic parameters means nothing here.
         let is_in_scope = match inferred {
             Type::Written(ty) => ty.descendants().filter(|it| it.is_identifier()).all(|it| {
-                it.generic_parameter(it.text()).is_none_or(|it_| site.generic_parameter(it.text()) == Some(it_))
+                it.generic_parameter(it.text()).is_none_or(|parameter| site.generic_parameter(it.text()) == Some(parameter))
             }),
             Type::Named(_) => inferred.declaration().is_some_and(is_named_in_reason),
-            Type::Plain | Type::Unknown => false,
+            Type::Generic(..) | Type::Plain | Type::Unknown => false,
         };
         if is_in_scope {
             return inferred;
         }
-        let declared = |name| site.type_named(name).or_else(|| site.generic_parameter(name));
-        let first = self.blamed_names().find_map(|name| declared(name)?.child("type_identifier"));
-        first.map_or(Type::Unknown, Type::Named)
+        let declared = |name: &'a str| {
+            if is_generic(name, site) { Some(Type::Generic(name, site)) } else { site.type_named(name)?.name_token().map(Type::Named) }
+        };
+        self.blamed_names().find_map(declared).unwrap_or(Type::Unknown)
     }
 
     /// The types and properties that the reason names, from the outside in.

@@ -21,7 +21,7 @@ const MAX_FIXES: usize = 3;
 type Remedy = fn(&Race<'_>) -> Option<Fix>;
 
 /// Best first: what makes a type safe everywhere, then what changes one function, then what changes how a class is used.
-const REMEDIES: [Remedy; 11] = [
+const REMEDIES: [Remedy; 9] = [
     make_sendable,
     require_sendable_metatype,
     nonsending::run_on_callers_actor,
@@ -30,9 +30,7 @@ const REMEDIES: [Remedy; 11] = [
     order::send_last,
     sending::sending_result,
     sending::sending_parameter,
-    isolate::onto_its_global_actor,
-    isolate::into_actor,
-    isolate::onto_main_actor,
+    isolate::guard_class,
 ];
 
 pub(crate) fn for_race(race: &Race<'_>) -> Vec<Fix> {
@@ -57,8 +55,7 @@ fn make_sendable(race: &Race<'_>) -> Option<Fix> {
 
 fn require_sendable_metatype(race: &Race<'_>) -> Option<Fix> {
     let ([metatype], _) = race.note(phrases::IS_METATYPE).filter(|_| race.kind == Kind::Conformance)?;
-    let parameter = race.site?.generic_parameter(metatype.strip_suffix(".Type")?)?;
     let mut plan = Plan::new();
-    plan.require_generic(parameter.child("type_identifier")?, "SendableMetatype").ok()?;
+    plan.require_generic(metatype.strip_suffix(".Type")?, race.site?, "SendableMetatype").ok()?;
     plan.into_fix()
 }

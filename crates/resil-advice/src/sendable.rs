@@ -32,6 +32,12 @@ pub(crate) fn is_known_not_sendable(ty: Type<'_>) -> bool {
     Plan::without_edits().require(ty) == Err(Obstacle::NotSendable)
 }
 
+/// Whether `path` is a generic parameter at a place, or an associated type of one.
+pub(crate) fn is_generic(path: &str, at: Node<'_>) -> bool {
+    let root = path.split('.').next().unwrap_or(path);
+    at.generic_parameter(root).is_some() || library::is_generic_parameter(root, at) && at.type_named(root).is_none()
+}
+
 /// The edits that make some types `Sendable`.
 pub(crate) struct Plan<'a> {
     may_edit: bool,
@@ -63,6 +69,7 @@ impl<'a> Plan<'a> {
         let outcome = match ty {
             Type::Written(ty) => self.require_written(ty),
             Type::Named(name) => self.require_path(&[name], name),
+            Type::Generic(path, at) => self.require_generic(path, at, "Sendable"),
             Type::Plain => Ok(()),
             Type::Unknown => Err(Obstacle::Unknown),
         };
@@ -120,8 +127,8 @@ impl<'a> Plan<'a> {
         if first.text() == "Any" && ty.is_type() {
             return self.replace_any(ty);
         }
-        if ty.generic_parameter(first.text()).is_some() {
-            return self.require_generic(ty, "Sendable");
+        if is_generic(ty.text(), ty) {
+            return self.require_generic(ty.text(), ty, "Sendable");
         }
         if let Some(declaration) = ty.type_named(last.text()) {
             return self.require_declared(declaration, ty);
@@ -130,8 +137,6 @@ impl<'a> Plan<'a> {
             library::Verdict::Always => Ok(()),
             library::Verdict::IfArgumentsAre => self.require_parts(ty),
             library::Verdict::Never => Err(Obstacle::NotSendable),
-            // `Element`, in an extension of `Array`.
-            library::Verdict::Unknown if library::is_generic_parameter(ty) => self.require_generic(ty, "Sendable"),
             library::Verdict::Unknown => Err(Obstacle::Unknown),
         }
     }

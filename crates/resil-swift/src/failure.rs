@@ -49,8 +49,7 @@ type Position = Option<(String, u32, u32)>;
 
 /// Reads `error: message` and `place: error: message`, but not a quoted line of source that has those words.
 fn error_in(line: &str) -> Option<(Position, String)> {
-    let is_quote = line.trim_start_matches(|it: char| it == ' ' || it.is_ascii_digit()).starts_with('|');
-    if is_quote || line.starts_with("warning: ") {
+    if is_quote(line) || line.starts_with("warning: ") {
         return None;
     }
     if let Some(message) = line.strip_prefix("error: ") {
@@ -58,6 +57,11 @@ fn error_in(line: &str) -> Option<(Position, String)> {
     }
     let (place, message) = line.split_once(": error: ")?;
     Some((position(place), message.to_owned()))
+}
+
+/// Whether it is a line of a snippet of source.
+pub(crate) fn is_quote(line: &str) -> bool {
+    line.trim_start_matches(|it: char| it == ' ' || it.is_ascii_digit()).starts_with('|')
 }
 
 pub(crate) fn position(place: &str) -> Position {

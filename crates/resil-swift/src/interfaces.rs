@@ -17,6 +17,9 @@ use crate::toolchain::Toolchain;
 /// resil has the types of these built in.
 const BUILT_IN: [&str; 4] = ["Builtin", "Swift", "SwiftShims", "_Concurrency"];
 
+/// Says that the text leaves private fields out, and so shows the layout of no type.
+const LISTING: &str = "// swift-synthesized-interface\n";
+
 /// Flags with a value that choose among the toolchain's own modules.
 const PLATFORM_FLAGS: [&str; 5] = ["-target", "-sdk", "-sysroot", "-resource-dir", "-clang-target"];
 /// Flags with a value that lead to other modules.
@@ -111,7 +114,7 @@ impl Interfaces {
         let is_code = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with("//");
         let declarations: String = printed.lines().filter(is_code).flat_map(|line| [line, "\n"]).collect();
         let Some(answers) = probe::ask(&self.toolchain, module, &declarations, flags)? else { return Ok(None) };
-        let text = [answers.flags_comment(), &declarations, &answers.extensions(module)].concat();
+        let text = [answers.flags_comment(), LISTING, &declarations, &answers.extensions(module)].concat();
         Ok(Some(Interface { text, inputs: answers.inputs }))
     }
 }

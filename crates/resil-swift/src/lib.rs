@@ -2,11 +2,13 @@
 //! packages file by file. This crate is internal to resil.
 
 mod cache;
+mod checking;
 mod default_isolation;
 mod failure;
 mod function_at;
 mod implied;
 mod interfaces;
+mod judgement;
 mod loose;
 mod package;
 mod runner;
@@ -16,7 +18,8 @@ mod toolchain;
 pub use cache::Cache;
 pub use function_at::function_at;
 pub use interfaces::{Interfaces, Verdict, verdicts};
-pub use loose::{Compiled, compile_module};
+pub use judgement::{Complaint, Gap, Judgement};
+pub use loose::{Compiled, check_module, compile_module, judge_module};
 pub use package::{Options, Package, Report, package_around};
 pub use runner::{Cancelled, Runner};
 pub use toolchain::Toolchain;

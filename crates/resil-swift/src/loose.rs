@@ -5,14 +5,20 @@ use std::path::{Path, PathBuf};
 use std::process::Output;
 
 use anyhow::Result;
-use resil_ide::{Diagnostic, Note};
+use resil_ide::{Checks, Diagnostic, FileId, Host, Note};
 
+use crate::checking::Checking;
 use crate::failure::Failure;
 use crate::implied;
+use crate::judgement::Judgement;
 use crate::toolchain::Toolchain;
 
 /// The user's flags come after these, and the compiler takes the last of each.
-const FLAGS: &str = "-emit-silgen -wmo -Xllvm -sil-print-debuginfo -swift-version 6 -module-name main";
+const FLAGS: &str = "-wmo -Xllvm -sil-print-debuginfo -swift-version 6 -module-name main";
+
+const RAW_SIL: &str = "-emit-silgen";
+/// The compiler looks for races on its way to this.
+const CHECKED_SIL: &str = "-emit-sil";
 
 /// Parts of the errors that only a script's top-level code causes in a library.
 const ONLY_IN_SCRIPTS: [&str; 3] = ["not allowed at the top level", "global variable initializer", "hashbang"];
@@ -26,7 +32,7 @@ pub struct Compiled {
 
 #[tracing::instrument(level = "info", skip_all)]
 pub fn compile_module(toolchain: &Toolchain, files: &[PathBuf], flags: &[OsString]) -> Result<Compiled> {
-    let output = run_as_it_fits(toolchain, files, flags)?;
+    let output = run_as_it_fits(toolchain, RAW_SIL, files, flags)?;
     let said = String::from_utf8_lossy(&output.stderr).into_owned();
     let first_file = files.first().map(|file| file.display().to_string()).unwrap_or_default();
     let failed = |failure: Failure| Box::new(failure.diagnostic("nothing was checked", &first_file));
@@ -41,7 +47,7 @@ pub fn compile_module(toolchain: &Toolchain, files: &[PathBuf], flags: &[OsStrin
     if is_in_source && !flags.iter().any(|flag| flag == "-swift-version" || flag == "-language-mode") {
         let older = ["-swift-version", "5", "-strict-concurrency=complete"];
         let flags: Vec<OsString> = flags.iter().cloned().chain(older.map(OsString::from)).collect();
-        if has_sil(&run_as_it_fits(toolchain, files, &flags)?) {
+        if has_sil(&run_as_it_fits(toolchain, RAW_SIL, files, &flags)?) {
             let message = format!("this compiles in Swift 5 mode; to check it so, add `-- {}`", older.join(" "));
             diagnostic.notes.push(Note { message, location: diagnostic.location.clone() });
         }
@@ -49,14 +55,24 @@ pub fn compile_module(toolchain: &Toolchain, files: &[PathBuf], flags: &[OsStrin
     Ok(Compiled { sil: Err(diagnostic), said })
 }
 
+/// The races in the SIL that [`compile_module`] gave for these flags.
+pub fn check_module(host: &mut Host, file: FileId, checks: &Checks, flags: &[OsString]) -> Vec<Diagnostic> {
+    let words = FLAGS.split(' ').chain(flags.iter().filter_map(|flag| flag.to_str()));
+    Checking::of(&words.map(str::to_owned).collect::<Vec<_>>()).check(host, file, checks)
+}
+
+pub fn judge_module(toolchain: &Toolchain, files: &[PathBuf], flags: &[OsString]) -> Result<Judgement> {
+    Ok(Judgement::of(&run_as_it_fits(toolchain, CHECKED_SIL, files, flags)?, files))
+}
+
 fn has_sil(output: &Output) -> bool {
     output.status.success() && !output.stdout.is_empty()
 }
 
 /// Only the compiler can tell whether a lone file is a script.
-fn run_as_it_fits(toolchain: &Toolchain, files: &[PathBuf], flags: &[OsString]) -> Result<Output> {
+fn run_as_it_fits(toolchain: &Toolchain, action: &str, files: &[PathBuf], flags: &[OsString]) -> Result<Output> {
     let run = |is_library: bool| {
-        let own = FLAGS.split(' ').chain(is_library.then_some("-parse-as-library")).map(OsString::from);
+        let own = [action].into_iter().chain(FLAGS.split(' ')).chain(is_library.then_some("-parse-as-library")).map(OsString::from);
         let operands = files.iter().map(|file| as_operand(toolchain, file));
         toolchain.swiftc(own.chain(operands).chain(flags.iter().cloned()))
     };

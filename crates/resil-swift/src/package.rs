@@ -4,6 +4,7 @@ mod compile;
 mod flags;
 mod frontend;
 mod inputs;
+mod judge;
 mod plan;
 mod races;
 mod references;
@@ -23,7 +24,8 @@ use rayon::prelude::*;
 use resil_ide::{Activity, Diagnostic, Severity};
 
 use self::compile::{Compiled, Job, Restart, Run};
-use self::flags::Checking;
+use crate::checking::Checking;
+use self::judge::Judge;
 pub use self::plan::package_around;
 use self::plan::{Plan, Target};
 use self::races::{Check, Loaded};
@@ -34,6 +36,7 @@ use self::swiftpm::{Build, Goal, SwiftPm};
 use crate::cache::Cache;
 use crate::failure::{self, Failure};
 use crate::interfaces::Interfaces;
+use crate::judgement::Judgement;
 use crate::stamp::Fingerprint;
 use crate::toolchain::Toolchain;
 
@@ -63,6 +66,7 @@ pub struct Package {
     ran_for: BTreeSet<PathBuf>,
     /// The module and the SIL of each file that the last run has reported on, if its target compiles.
     sils: BTreeMap<PathBuf, (String, Fingerprint)>,
+    judge: Judge,
 }
 
 #[derive(Clone, Default)]
@@ -106,6 +110,7 @@ impl Package {
             emitted: BTreeMap::new(),
             ran_for: BTreeSet::new(),
             sils: BTreeMap::new(),
+            judge: Judge::default(),
         })
     }
 
@@ -148,6 +153,11 @@ impl Package {
         self.stores.get(module)?.sil(file, *sil)
     }
 
+    /// What the compiler's own check says of the targets that the last check has reported on.
+    pub fn judge(&mut self) -> Result<Judgement> {
+        self.judge.run(&self.toolchain, &self.swiftpm.cache)
+    }
+
     /// `progress` is told of each step as it begins.
     pub fn check(&mut self, progress: &(dyn Fn(&str) + Sync)) -> Result<Report> {
         let (mut attempts, mut are_modules_stale) = (1, false);
@@ -170,6 +180,7 @@ impl Package {
     fn attempt(&mut self, are_modules_stale: bool, progress: &(dyn Fn(&str) + Sync)) -> Result<Report> {
         let started = SystemTime::now();
         self.sils.clear();
+        self.judge.clear();
         let is_built_now = self.is_build_due || are_modules_stale;
         let build = match &self.build {
             Some(build) if !is_built_now => build.clone(),
@@ -307,6 +318,7 @@ impl Package {
         let (focus, scratch) = (&self.focus, self.swiftpm.scratch());
         let is_whole = target.sources.iter().all(|it| it.starts_with(&scratch) || selection::covers(focus, it));
         let is_wanted = |source: &Path| is_whole || selection::covers(focus, source);
+        self.judge.add(compiled, all);
         report.target_count += 1;
         report.file_count += target.sources.iter().filter(|source| is_wanted(source)).count();
         let why_unchecked = if let Some(failure) = &compiled.failure {

@@ -20,6 +20,8 @@ pub enum Provenance {
     Imported,
     /// From a library that may change the layout of whatever is not `@frozen`.
     Resilient,
+    /// From a list of public declarations. Its fields are not all there, and the compiler may or may not see them.
+    Listed,
 }
 
 /// Its types are as written, in terms of its own generic parameters and those of the types around it. What an
@@ -234,7 +236,7 @@ impl TypeDecl {
 
     /// Whether its layout is hidden from the file.
     pub fn is_resilient(&self) -> bool {
-        self.provenance == Provenance::Resilient && !self.is_frozen()
+        self.provenance == Provenance::Listed || self.provenance == Provenance::Resilient && !self.is_frozen()
     }
 }
 

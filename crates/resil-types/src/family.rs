@@ -300,6 +300,7 @@ impl Family {
 fn provenance(home: Home, modules: &Modules) -> Provenance {
     match home {
         Home::Own => Provenance::Local,
+        Home::Import(_) if modules.is_listing(home) => Provenance::Listed,
         Home::Import(_) if modules.is_interface(home) => Provenance::Resilient,
         Home::Import(_) => Provenance::Imported,
     }

@@ -4,7 +4,7 @@ use resil_ir::decl::DeclKind;
 use resil_ir::{Symbol, Ty, TyKind, TypeAttrKind};
 
 use crate::conformance::all;
-use crate::{TypeDecl, Types, memoized};
+use crate::{Provenance, TypeDecl, Types, memoized};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Layout {
@@ -158,6 +158,7 @@ impl Types<'_> {
     fn nominal_layout(&self, ty: Ty, decl: &TypeDecl) -> Option<Layout> {
         let parts = match decl.kind {
             DeclKind::Class | DeclKind::Actor => return Some(REFERENCE),
+            _ if decl.provenance == Provenance::Listed => return None,
             _ if decl.is_resilient() => {
                 return Some(Layout { trivial: self.conforms(ty, self.standard("BitwiseCopyable", &[])), ..OPAQUE });
             }

@@ -34,6 +34,8 @@ pub struct ModuleHeader {
     preconcurrency: Vec<Symbol>,
     /// Whether it is known to have been compiled with strict concurrency.
     is_concurrency_checked: bool,
+    /// Whether it is a list of public declarations, which shows the layout of no type.
+    is_listing: bool,
 }
 
 impl ModuleHeader {
@@ -53,12 +55,17 @@ impl ModuleHeader {
         imports.dedup();
         preconcurrency.sort_unstable();
         preconcurrency.dedup();
-        ModuleHeader { is_interface, imports, preconcurrency, is_concurrency_checked: false }
+        ModuleHeader { is_interface, imports, preconcurrency, is_concurrency_checked: false, is_listing: false }
     }
 
     #[must_use]
     pub fn with_concurrency_checked(self, is_concurrency_checked: bool) -> ModuleHeader {
         ModuleHeader { is_concurrency_checked, ..self }
+    }
+
+    #[must_use]
+    pub fn with_listing(self, is_listing: bool) -> ModuleHeader {
+        ModuleHeader { is_listing, ..self }
     }
 }
 
@@ -180,6 +187,10 @@ impl Modules {
 
     pub(crate) fn is_interface(&self, home: Home) -> bool {
         self.header(home).is_some_and(|header| header.is_interface)
+    }
+
+    pub(crate) fn is_listing(&self, home: Home) -> bool {
+        self.header(home).is_some_and(|header| header.is_listing)
     }
 
     /// Whether a name written in `viewer` can refer to something in `home`.

@@ -69,11 +69,9 @@ fn files_of(scope: &Scope, loose: &[PathBuf]) -> Vec<PathBuf> {
 
 fn read(files: Vec<PathBuf>, names: &BTreeMap<PathBuf, String>) -> Sources {
     let are_relative = names.values().any(|name| Path::new(name).is_relative());
-    let base = Path::new(".").canonicalize().ok().filter(|_| are_relative);
     let mut sources = Sources::default();
     for path in files {
-        let absolute = path.display().to_string();
-        let usual = || base.as_ref().map_or(absolute.clone(), |base| paths::relative_to(base, &absolute));
+        let usual = || if are_relative { paths::shown(&path) } else { path.display().to_string() };
         if let Ok(text) = input::read_regular_file(&path) {
             sources.add(names.get(&path).cloned().unwrap_or_else(usual), text);
         }

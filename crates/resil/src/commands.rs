@@ -5,6 +5,7 @@ mod completions;
 mod diff;
 mod explain;
 mod extract;
+mod fix;
 mod graph;
 mod lsp;
 mod opt;
@@ -23,6 +24,8 @@ pub(crate) enum Command {
     Check(check::Args),
     /// Explain a diagnostic code, with an example and its fixes
     Explain(explain::Args),
+    /// Mend data races in Swift files, with edits that the compiler confirms
+    Fix(fix::Args),
     /// Print an analysis of one function, or of all
     Show(show::Args),
     /// Draw control flow, dominators or calls, as DOT or SVG
@@ -46,6 +49,7 @@ impl Command {
             Command::Opt(args) => opt::run(args),
             Command::Check(args) => check::run(args),
             Command::Explain(args) => explain::run(args),
+            Command::Fix(args) => fix::run(args),
             Command::Show(args) => show::run(args),
             Command::Graph(args) => graph::run(args),
             Command::Extract(args) => extract::run(args),

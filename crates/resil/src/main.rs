@@ -2,6 +2,7 @@
 
 mod advice;
 mod commands;
+mod comparison;
 mod expectations;
 mod flags;
 mod functions;

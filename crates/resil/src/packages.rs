@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use resil_ide::{Activity, Diagnostic, Location};
-use resil_swift::{Cancelled, Options, Package, Report, package_around};
+use resil_swift::{Cancelled, Judgement, Package, Report, package_around};
 
 use crate::report::DiagnosticFormat;
 use crate::toolchain::Swift;
@@ -46,8 +46,7 @@ impl Packages {
                 focuses.entry(root).or_default().push(focus);
             }
         }
-        let (build_tests, migrate) = (swift.flags.build_tests, swift.flags.migrate);
-        let options = Options { targets: targets.to_vec(), build_tests, migrate };
+        let options = swift.package_options(targets);
         let mut cache = swift.cache.clone();
         if !focuses.is_empty()
             && let Err(error) = cache.ensure_writable()
@@ -114,6 +113,21 @@ impl Packages {
 
     pub(crate) fn reports(&self) -> impl Iterator<Item = &Report> {
         self.list.iter().map(|it| &it.report)
+    }
+
+    /// Each package, with the paths that are meant and the last report on them.
+    pub(crate) fn each(&self) -> impl Iterator<Item = (&Package, &[PathBuf], &Report)> {
+        self.list.iter().map(|it| (&it.package, it.focus.as_slice(), &it.report))
+    }
+
+    /// What the compiler says of the targets that were checked.
+    pub(crate) fn judge(&mut self) -> Result<Judgement> {
+        let _spinner = progress::spinning("running the compiler's own check".to_owned());
+        let mut all = Judgement::default();
+        for checked in &mut self.list {
+            all.add(checked.package.judge()?);
+        }
+        Ok(all)
     }
 
     pub(crate) fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {

@@ -30,8 +30,11 @@ pub(crate) fn entry(path: &Path) -> PathBuf {
 
 /// `folder` and everything under it that is not hidden, in order of name. Links to other folders are not entered.
 pub(crate) fn walk(folder: &Path) -> impl Iterator<Item = walkdir::Result<DirEntry>> + use<> {
-    let is_hidden = |entry: &DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
-    WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(move |entry| !is_hidden(entry))
+    WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry))
+}
+
+pub(crate) fn is_hidden(entry: &DirEntry) -> bool {
+    entry.file_name().as_encoded_bytes().starts_with(b".")
 }
 
 /// The folders in which changes to these absolute paths show. A rename replaces a file, so it is its folder that is
@@ -54,6 +57,11 @@ pub(crate) fn at_or_under<'a>(paths: &'a BTreeSet<PathBuf>, top: &'a Path) -> im
 /// An absolute path without the real folder `base`, if it lies under that.
 pub(crate) fn relative_to(base: &Path, path: &str) -> String {
     Path::new(path).strip_prefix(base).map_or_else(|_| path.to_owned(), |rest| rest.display().to_string())
+}
+
+/// From the working directory, if it lies under that.
+pub(crate) fn shown(path: &Path) -> String {
+    relative_to(&entry(Path::new(".")), &path.display().to_string())
 }
 
 pub(crate) fn is_sil(path: &Path) -> bool {

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
-use resil_ide::{Diagnostic, Loader, ModuleText};
-use resil_swift::{Cache, Interfaces, Runner, Toolchain};
+use resil_ide::{Checks, Diagnostic, FileId, Host, Loader, ModuleText};
+use resil_swift::{Cache, Interfaces, Judgement, Options, Runner, SIL_NAME, Toolchain};
 
-use crate::report;
+use crate::{report, swift};
 
 #[derive(clap::Args)]
 pub(crate) struct SwiftFlags {
@@ -49,6 +49,33 @@ impl Swift {
         self.has_compiled.store(true, Ordering::Relaxed);
         report::write_stderr(&compiled.said);
         Ok(compiled.sil)
+    }
+
+    /// The races in the SIL that [`Swift::compile`] gave.
+    pub(crate) fn check_compiled(&self, host: &mut Host, file: FileId, checks: &Checks) -> Vec<Diagnostic> {
+        resil_swift::check_module(host, file, checks, &self.flags.swiftc_flags)
+    }
+
+    /// Compiles and checks files that are in no package, and shows nothing.
+    pub(crate) fn check_quietly(&self, files: &[PathBuf]) -> Result<Vec<Diagnostic>> {
+        let sil = match resil_swift::compile_module(&self.toolchain, files, &self.flags.swiftc_flags)?.sil {
+            Ok(sil) => sil,
+            Err(failure) => return Ok(vec![*failure]),
+        };
+        self.has_compiled.store(true, Ordering::Relaxed);
+        let mut host = Host::batch_with_imports(self.loader(Box::new(|_| None)));
+        host.set_source_loader(swift::read_source);
+        let file = host.set_text(SIL_NAME, sil);
+        Ok(self.check_compiled(&mut host, file, &Checks::usual()))
+    }
+
+    /// What the compiler's own check says of files that are in no package.
+    pub(crate) fn judge(&self, files: &[PathBuf]) -> Result<Judgement> {
+        resil_swift::judge_module(&self.toolchain, files, &self.flags.swiftc_flags)
+    }
+
+    pub(crate) fn package_options(&self, targets: &[String]) -> Options {
+        Options { targets: targets.to_vec(), build_tests: self.flags.build_tests, migrate: self.flags.migrate }
     }
 
     /// Asks `first` for a module, and then the toolchain.

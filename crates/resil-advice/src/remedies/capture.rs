@@ -70,7 +70,7 @@ pub(super) fn capture_parts(race: &Race<'_>) -> Option<Fix> {
     } else {
         for name in &names {
             super::order::is_free(name, closure).then_some(())?;
-            changes.push(Change::line_before(closure, &format!("let {name} = {whole}.{name}"), "; "));
+            changes.push(Change::line_before(closure, &format!("let {name} = {whole}.{name}")));
         }
     }
     let message = format!("capture only {}, not all of `{whole}`", listed(names.iter().copied()));

@@ -9,7 +9,7 @@
 
 use crate::fix::{Change, Fix};
 use crate::race::Race;
-use crate::sendable::{is_known_not_sendable, is_sendable};
+use crate::sendable::{Plan, is_known_not_sendable, is_sendable};
 use crate::swift::accesses::{MemberUse, type_of_value, uses_of_member, values_in};
 use crate::swift::calls::Call;
 use crate::swift::isolation::{Isolation, MAIN_ACTOR};
@@ -17,16 +17,16 @@ use crate::swift::node::Node;
 use crate::swift::types::Type;
 use crate::swift::variables::Variable;
 
-pub(super) fn onto_its_global_actor(race: &Race<'_>) -> Option<Fix> {
-    onto_global_actor(race, race.global_actor()?)
+pub(super) fn guard_class(race: &Race<'_>) -> Option<Fix> {
+    // A class without changing state is better off `Sendable`.
+    let class = culprit_class(race).filter(|_| Plan::new().require(race.culprit_type()).is_err())?;
+    match race.global_actor() {
+        Some(actor) => onto_global_actor(class, actor).or_else(|| into_actor(class)),
+        None => into_actor(class).or_else(|| onto_global_actor(class, MAIN_ACTOR)),
+    }
 }
 
-pub(super) fn onto_main_actor(race: &Race<'_>) -> Option<Fix> {
-    race.global_actor().is_none().then(|| onto_global_actor(race, MAIN_ACTOR))?
-}
-
-fn onto_global_actor<'a>(race: &Race<'a>, actor: &'a str) -> Option<Fix> {
-    let class = culprit_class(race)?;
+fn onto_global_actor<'a>(class: Node<'a>, actor: &'a str) -> Option<Fix> {
     let mut changes = Guarded { class, isolation: Isolation::Global(actor) }.awaits()?;
     for name in
         class.inherited_names().into_iter().filter(|name| !matches!(name.text(), "ObservableObject" | "NSObject"))
@@ -43,12 +43,11 @@ fn onto_global_actor<'a>(race: &Race<'a>, actor: &'a str) -> Option<Fix> {
             changes.push(Some(Change::before(name, format!("@{actor} "))).filter(|_| is_confined)?);
         }
     }
-    changes.push(Change::line_before(class, &format!("@{actor}"), " "));
+    changes.push(Change::before(class, format!("@{actor} ")));
     Fix::with_changes(format!("isolate `{}` to `@{actor}`, which then guards its state", class.name()), changes)
 }
 
-pub(super) fn into_actor(race: &Race<'_>) -> Option<Fix> {
-    let class = culprit_class(race)?;
+fn into_actor(class: Node<'_>) -> Option<Fix> {
     let is_only_for_classes =
         |member: &Node<'_>| ["class", "required", "convenience"].iter().any(|it| member.has_modifier(it));
     let has_attributes = class.modifiers().any(|it| it.is("attribute"));

@@ -20,7 +20,8 @@ struct Send<'a> {
     variable: Variable<'a>,
     name: &'a str,
     statement: Node<'a>,
-    /// All are in later statements of the same block.
+    /// The statement before which a new variable is in scope for all later uses. It is the send, or begins with it.
+    start: Node<'a>,
     later_uses: Vec<Node<'a>>,
 }
 
@@ -30,20 +31,20 @@ impl<'a> Send<'a> {
         let (name, statement) = (race.culprit?, race.closure.or(race.site)?.statement()?);
         let later_uses: Vec<Node<'a>> =
             variable.uses().into_iter().filter(|it| it.start() >= statement.end()).collect();
+        let reaches_all = |it: &Node<'a>| it.parent().is_some_and(|block| later_uses.iter().all(|&it| block.contains(it)));
+        let start = statement.and_ancestors().filter(|it| it.parent_of_kind("statements").is_some()).find(reaches_all)?;
+        let is_first = start == statement || start.is("do_statement") && statement.parent()?.children().next() == Some(statement) && statement.parent()?.parent() == Some(start);
         // Each use that the notes point at must be among them, or it is of something else in the region.
         let is_listed = |at: Node<'a>| later_uses.iter().any(|it| it.statement() == at.statement());
         let pointed_at = race.diagnostic.notes.iter().filter_map(|note| race.sources.token_at(&note.location));
-        let mut pointed_later = pointed_at
-            .filter(|at| statement.parent().is_some_and(|it| it.contains(*at)) && at.start() >= statement.end());
-        let is_simple = !statement.may_repeat_after(variable.declared_at())
-            && later_uses.iter().all(|&it| statement.parent().is_some_and(|block| block.contains(it)))
-            && pointed_later.all(is_listed);
-        (is_simple && !later_uses.is_empty()).then_some(Send { variable, name, statement, later_uses })
+        let mut pointed_later = pointed_at.filter(|at| start.parent().is_some_and(|it| it.contains(*at)) && at.start() >= statement.end());
+        let is_simple = is_first && !statement.may_repeat_after(variable.declared_at()) && pointed_later.all(is_listed);
+        (is_simple && !later_uses.is_empty()).then_some(Send { variable, name, statement, start, later_uses })
     }
 }
 
 pub(super) fn read_before_send(race: &Race<'_>) -> Option<Fix> {
-    let Send { variable, name: whole, statement, later_uses } = Send::of(race)?;
+    let Send { variable, name: whole, statement, start, later_uses } = Send::of(race)?;
     let class = Type::of_variable(variable).declaration()?;
     let (mut names, mut changes) = (Vec::new(), Vec::new());
     for token in later_uses {
@@ -58,10 +59,10 @@ pub(super) fn read_before_send(race: &Race<'_>) -> Option<Fix> {
             return None;
         }
         let longer = format!("{whole}{}", capitalized(member));
-        let name = [member.to_owned(), longer].into_iter().find(|name| is_free(name, statement))?;
+        let name = [member.to_owned(), longer].into_iter().find(|name| is_free(name, start))?;
         if !names.contains(&member) {
             names.push(member);
-            changes.push(Change::line_before(statement, &format!("let {name} = {}", read.text()), "; "));
+            changes.push(Change::line_before(start, &format!("let {name} = {}", read.text())));
         }
         changes.push(Change::replace(read, name));
     }
@@ -131,7 +132,7 @@ fn may_run_once_sent<'a>(code: Node<'a>, send: Node<'a>) -> bool {
 
 /// Moves the send past the assignments that follow it, which the receiver could have seen anyway.
 pub(super) fn send_last(race: &Race<'_>) -> Option<Fix> {
-    let Send { name, statement, later_uses, .. } = Send::of(race)?;
+    let Send { name, statement, later_uses, .. } = Send::of(race).filter(|send| send.start == send.statement)?;
     let last_use = *later_uses.last()?;
     let following: Vec<Node<'_>> = statement.later_siblings().take_while(|it| it.start() <= last_use.start()).collect();
     // A receiver that is awaited has finished with the old values.

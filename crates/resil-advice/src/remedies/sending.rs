@@ -53,6 +53,10 @@ pub(super) fn sending_result(race: &Race<'_>) -> Option<Fix> {
             return None;
         }
     }
+    // A closure that is made on an actor belongs to it.
+    if function.is_isolated() && function.descendants().any(|it| it.is_closure() && Call::with_argument(it).is_none_or(|call| call.callee.names_a_type())) {
+        return None;
+    }
     let mut handover = Handover { maker: Some(function), ..Handover::default() };
     if race.kind != Kind::NonSendableResult {
         handover.give_up_all_sent(race)?;
@@ -82,7 +86,9 @@ impl<'a> Handover<'a> {
     }
 
     fn give_up_all_sent(&mut self, race: &Race<'a>) -> Option<()> {
-        let send = race.closure.or(race.site)?.statement()?;
+        // A result is reported at the function's closing brace.
+        let last_use = race.variable().and_then(|variable| variable.uses().pop()).filter(|_| race.kind == Kind::SendingResult);
+        let send = race.closure.or(last_use).or(race.site)?.statement()?;
         let Some(closure) = race.closure else {
             return race.variable().map_or(Some(()), |variable| self.give_up(variable, send));
         };

@@ -43,9 +43,9 @@ pub(super) fn is_sendable_protocol(name: &str) -> bool {
         || is_sendable(&format!("any {name}")) == Some(true) && is_protocol(name)
 }
 
-/// Whether it is a generic parameter of the library type that an extension around it extends.
-pub(super) fn is_generic_parameter(ty: Node<'_>) -> bool {
-    PARAMETERS.contains(&ty.text()) && ty.enclosing_part().is_some() && ty.enclosing_type().is_none()
+/// Whether it is a generic parameter of the library type that an extension around `at` extends.
+pub(super) fn is_generic_parameter(name: &str, at: Node<'_>) -> bool {
+    PARAMETERS.contains(&name) && at.enclosing_part().is_some() && at.enclosing_type().is_none()
 }
 
 pub(super) fn is_protocol(name: &str) -> bool {

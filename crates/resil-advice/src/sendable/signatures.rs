@@ -10,13 +10,13 @@ use crate::swift::types::Type;
 use crate::swift::variables::{Variable, annotation_and_value, captures};
 
 impl<'a> Plan<'a> {
-    /// `ty` is `T` or `T.Element`, and `protocol` is `Sendable` or `SendableMetatype`.
-    pub(crate) fn require_generic(&mut self, ty: Node<'a>, protocol: &str) -> Outcome {
-        let parameter = ty.generic_parameter(ty.text());
+    /// `path` is `T` or `T.Element`, and `protocol` is `Sendable` or `SendableMetatype`.
+    pub(crate) fn require_generic(&mut self, path: &str, at: Node<'a>, protocol: &str) -> Outcome {
+        let parameter = at.generic_parameter(path);
         let clauses =
-            ty.and_ancestors().chain(ty.enclosing_type()).flat_map(|it| it.children_of_kind("type_constraints"));
+            at.and_ancestors().chain(at.enclosing_type()).flat_map(|it| it.children_of_kind("type_constraints"));
         let constraints = clauses.flat_map(Node::children).flat_map(Node::children);
-        let about_it = constraints.filter(|it| it.field("constrained_type").is_some_and(|it| it.text() == ty.text()));
+        let about_it = constraints.filter(|it| it.field("constrained_type").is_some_and(|it| it.text() == path));
         let bounds = about_it.chain(parameter).filter_map(Node::written_type);
         if bounds.flat_map(Node::descendants).any(|it| it.is("type_identifier") && implies_sendable(it)) {
             return Ok(());
@@ -28,10 +28,10 @@ impl<'a> Plan<'a> {
                 (parameter.ancestors().nth(1), Change::after(parameter, format!("{joint} {protocol}")))
             }
             None => {
-                let function = ty.and_ancestors().find(|it| it.is_function()).ok_or(Obstacle::NotSendable)?;
+                let function = at.and_ancestors().find(|it| it.is_function()).ok_or(Obstacle::NotSendable)?;
                 (
                     Some(function),
-                    where_clause(function, &format!("{}: {protocol}", ty.text())).ok_or(Obstacle::NotSendable)?,
+                    where_clause(function, &format!("{path}: {protocol}")).ok_or(Obstacle::NotSendable)?,
                 )
             }
         };
@@ -39,7 +39,7 @@ impl<'a> Plan<'a> {
         if !self.assume(parameter.unwrap_or(owner)) {
             return Ok(());
         }
-        self.add_step(format!("require `{}` to be `{protocol}`", ty.text()), [change]);
+        self.add_step(format!("require `{path}` to be `{protocol}`"), [change]);
         if owner.is_function() && owner.has_fixed_signature() {
             return Err(Obstacle::NotSendable);
         }

@@ -14,6 +14,8 @@ pub(crate) enum Type<'a> {
     Written(Node<'a>),
     /// The type, protocol, alias or generic parameter that an identifier names.
     Named(Node<'a>),
+    /// A generic parameter such as `T` or `S.Element`, as it is understood at a place.
+    Generic(&'a str, Node<'a>),
     /// A number, a string, a Boolean or a collection of those.
     Plain,
     Unknown,

@@ -36,6 +36,7 @@ impl<'db> Module<'db> {
         });
         ModuleHeader::new(self.import.is_some_and(|import| import.is_interface), decls)
             .with_concurrency_checked(self.import.is_some_and(|import| import.is_concurrency_checked))
+            .with_listing(self.import.is_some_and(|import| import.is_listing))
     }
 }
 

@@ -31,6 +31,7 @@ pub(super) struct Import {
     pub(super) module: ModuleId,
     pub(super) is_interface: bool,
     pub(super) is_concurrency_checked: bool,
+    pub(super) is_listing: bool,
 }
 
 pub(super) struct Imports {
@@ -73,7 +74,7 @@ impl Imports {
     /// A module is split into items on the first lookup, and its items are parsed when they are asked for.
     pub(super) fn get(&self, reader: Reader<'_>, table: &DefinitionTable, name: Symbol) -> Option<Import> {
         if let Some(module) = self.bound.get(reader, name) {
-            return Some(Import { name, module, is_interface: false, is_concurrency_checked: false });
+            return Some(Import { name, module, is_interface: false, is_concurrency_checked: false, is_listing: false });
         }
         let document = self.documents.entry(name).or_default().clone();
         document.get_or_init(|| {
@@ -96,7 +97,9 @@ impl Imports {
             Some(ModuleText::Interface(text)) => (text, true),
             None => return (None, String::new()),
         };
-        (Some(Import { name, module, is_interface, is_concurrency_checked: is_concurrency_checked(&text) }), text)
+        let is_concurrency_checked = is_concurrency_checked(&text);
+        let is_listing = leading_comments(&text).any(|line| line == "// swift-synthesized-interface");
+        (Some(Import { name, module, is_interface, is_concurrency_checked, is_listing }), text)
     }
 
     pub(super) fn bind(&self, name: Symbol, module: Option<ModuleId>, changes: &mut Changes) {
@@ -130,9 +133,12 @@ impl Imports {
     }
 }
 
-/// An interface has the flags of its module in the comments at its top.
+/// An interface has the flags of its module in these.
+fn leading_comments(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().take_while(|line| line.starts_with("// swift-"))
+}
+
 fn is_concurrency_checked(text: &str) -> bool {
-    let mut flags = text.lines().take_while(|line| line.starts_with("// swift-"));
     let strict = ["-swift-version 6", "-language-mode 6", "-strict-concurrency=complete"];
-    flags.any(|line| strict.iter().any(|flag| line.contains(flag)))
+    leading_comments(text).any(|line| strict.iter().any(|flag| line.contains(flag)))
 }

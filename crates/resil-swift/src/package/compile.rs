@@ -10,7 +10,8 @@ use std::time::SystemTime;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::flags::{self, Checking};
+use super::flags;
+use crate::checking::Checking;
 use super::frontend::{Bodies, Emitted, Frontend};
 use super::inputs::{Exports, Scope};
 use super::plan::Target;

@@ -25,46 +25,6 @@ const SHORTCUTS: &[&str] = &[
     "-experimental-allow-module-with-compiler-errors",
 ];
 
-/// Whether the compiler looks for data races in a module.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Checking {
-    Off,
-    /// Swift 5 mode, with strict concurrency.
-    Warnings,
-    Errors,
-}
-
-impl Checking {
-    pub(super) fn of(flags: &[String]) -> Checking {
-        let mode = flags.windows(2).rfind(|pair| pair[0] == "-swift-version" || pair[0] == "-language-mode");
-        if mode.is_some_and(|pair| !pair[1].starts_with(['4', '5'])) {
-            return Checking::Errors;
-        }
-        let is_strict = |flag: &String| flag == "-strict-concurrency=complete" || flag == "-warn-concurrency";
-        let is_strict_feature = |pair: &[String]| {
-            matches!(pair[0].as_str(), "-enable-upcoming-feature" | "-enable-experimental-feature")
-                && matches!(
-                    pair[1].as_str(),
-                    "StrictConcurrency" | "StrictConcurrency=complete" | "RegionBasedIsolation"
-                )
-        };
-        if flags.iter().any(is_strict) || flags.windows(2).any(is_strict_feature) {
-            Checking::Warnings
-        } else {
-            Checking::Off
-        }
-    }
-
-    /// The comment with which an interface says so.
-    pub(super) fn as_comment(self) -> &'static str {
-        match self {
-            Checking::Off => "// swift-module-flags: -swift-version 5\n",
-            Checking::Warnings => "// swift-module-flags: -swift-version 5 -strict-concurrency=complete\n",
-            Checking::Errors => "// swift-module-flags: -swift-version 6\n",
-        }
-    }
-}
-
 pub(super) fn for_checking(module: &str, import_path: &str, is_library: bool, arguments: &[String]) -> Vec<String> {
     let mut flags: Vec<&str> = vec!["-module-name", module, "-I", import_path];
     flags.extend(is_library.then_some("-parse-as-library"));
@@ -98,6 +58,7 @@ mod tests {
     use expect_test::expect;
 
     use super::*;
+    use crate::checking::Checking;
 
     fn words(text: &str) -> Vec<String> {
         text.split(' ').map(str::to_owned).collect()

@@ -33,20 +33,24 @@ pub(super) struct Emitted {
     pub(super) references: References,
 }
 
+/// For the frontend to run on a target. The list of its sources is written into `folder`.
+pub(super) fn arguments(action: &[&str], command: &[String], sources: &[PathBuf], cache: &Cache, folder: &Path) -> Result<Vec<OsString>> {
+    let list = folder.join("sources");
+    let lines: Vec<&[u8]> = sources.iter().map(|it| it.as_os_str().as_encoded_bytes()).collect();
+    fs::write(&list, lines.join(&b'\n')).with_context(|| cache.unwritable())?;
+    let words = ["-frontend"].iter().chain(action).copied().chain(command.iter().skip(1).map(String::as_str));
+    Ok(words.map(OsString::from).chain(["-filelist".into(), list.into()]).collect())
+}
+
 impl Frontend<'_> {
     /// `files` are in the order of the target's sources, and so are the results.
     #[tracing::instrument(level = "info", skip_all, fields(files = files.len()))]
     pub(super) fn emit(&self, files: &[&Path], bodies: Bodies) -> Result<Result<Vec<Emitted>, Failure>> {
         let folder = self.cache.work_folder()?;
-        let list = folder.path().join("sources");
-        let lines: Vec<&[u8]> = self.sources.iter().map(|it| it.as_os_str().as_encoded_bytes()).collect();
-        fs::write(&list, lines.join(&b'\n')).with_context(|| self.cache.unwritable())?;
         let output_file = |index: usize, extension: &str| folder.path().join(format!("{index}.{extension}"));
 
-        let action = ["-frontend", "-emit-silgen", "-Xllvm", "-sil-print-debuginfo"];
-        let mut arguments = action.map(OsString::from).to_vec();
-        arguments.extend(self.command.iter().skip(1).map(OsString::from));
-        arguments.extend(["-filelist".into(), list.into()]);
+        let action = ["-emit-silgen", "-Xllvm", "-sil-print-debuginfo"];
+        let mut arguments = arguments(&action, self.command, self.sources, self.cache, folder.path())?;
         if bodies == Bodies::Skipped {
             arguments.push("-experimental-skip-all-function-bodies".into());
         }

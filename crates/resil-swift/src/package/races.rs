@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use resil_ide::{Activity, Checks, Diagnostic, FileId, Host, Loader, ModuleId, ModuleText, Severity};
 
 use super::compile::{Compiled, Restart};
-use super::flags::Checking;
+use crate::checking::Checking;
 use super::store::Store;
 use super::unit::{Source, Unit};
 use crate::SIL_NAME;
@@ -142,15 +142,10 @@ impl Check<'_> {
     }
 
     fn check_file(&self, host: &mut Host, file: FileId) -> Vec<Diagnostic> {
-        // The compiler's own SIL needs no verifying.
-        let mut checks = Checks::usual();
-        checks.verify = false;
-        let mut diagnostics = host.check(file, &checks);
+        let mut diagnostics = self.compiled.checking.check(host, file, &Checks::usual());
         for diagnostic in &mut diagnostics {
             if !diagnostic.is_about_swift && diagnostic.severity == Severity::Error {
                 diagnostic.message.insert_str(0, "resil cannot read this SIL, so its function was not checked: ");
-            }
-            if !diagnostic.is_about_swift || self.compiled.checking != Checking::Errors {
                 diagnostic.severity = Severity::Warning;
             }
             diagnostic.location.file = SIL_NAME.to_owned();

@@ -4,7 +4,7 @@ use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use resil_ide::{Diagnostic, FileId, Host};
+use resil_ide::{Checks, Diagnostic, FileId, Host};
 use resil_swift::SIL_NAME;
 use rustc_hash::FxHashSet;
 
@@ -14,7 +14,7 @@ use crate::outcome::Outcome;
 use crate::packages::Packages;
 use crate::report::{self, DiagnosticFormat, counted};
 use crate::toolchain::{Swift, SwiftFlags};
-use crate::{advice, output, paths, progress, swift};
+use crate::{advice, comparison, output, paths, progress, swift};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -30,6 +30,10 @@ pub(crate) struct Args {
     /// How to report diagnostics
     #[arg(long, value_enum, default_value = "human")]
     format: DiagnosticFormat,
+
+    /// Run the compiler's own check too, and warn where it and resil differ about a race
+    #[arg(long)]
+    compare: bool,
 
     #[command(flatten)]
     imports: ImportFlags,
@@ -52,6 +56,9 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
 
     let mut diagnostics: Vec<Diagnostic> = packages.diagnostics().collect();
     diagnostics.extend(check_files(&files, args.imports, &swift)?);
+    let disagreements = args.compare.then(|| compare(&diagnostics, &mut packages, &files, &swift)).transpose()?;
+    let does_agree = disagreements.as_ref().is_some_and(Vec::is_empty);
+    diagnostics.extend(disagreements.unwrap_or_default());
     swift.report_repairs();
     let outcome = report::outcome(&diagnostics);
     let diagnostics = advice::advise(diagnostics, &files);
@@ -61,10 +68,21 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
         if packages.reports().next().is_some() {
             checked += &format!(" in {}", counted(packages.reports().map(|it| it.target_count).sum(), "target"));
         }
-        text += &format!("checked {checked}: {}\n", report::tally(&diagnostics));
+        let agreement = if does_agree { "; the compiler agrees" } else { "" };
+        text += &format!("checked {checked}: {}{agreement}\n", report::tally(&diagnostics));
     }
     output::print(&text)?;
     Ok(outcome)
+}
+
+fn compare(ours: &[Diagnostic], packages: &mut Packages, files: &[PathBuf], swift: &Swift) -> Result<Vec<Diagnostic>> {
+    let loose: Vec<PathBuf> = files.iter().filter(|file| paths::is_swift(file)).map(|file| paths::entry(file)).collect();
+    ensure!(!loose.is_empty() || packages.each().next().is_some(), "--compare needs Swift files or a package, not SIL");
+    let mut theirs = packages.judge()?;
+    if !loose.is_empty() {
+        theirs.add(swift.judge(&loose)?);
+    }
+    Ok(comparison::disagreements(ours, &theirs, |file| packages.covers(file) || loose.contains(&paths::entry(file))))
 }
 
 fn check_files(files: &[PathBuf], imports: ImportFlags, swift: &Swift) -> Result<Vec<Diagnostic>> {
@@ -101,7 +119,11 @@ fn check_files(files: &[PathBuf], imports: ImportFlags, swift: &Swift) -> Result
         match input {
             Input::Loaded { name, bytes, file } => {
                 let _spinner = progress::spinner("checking", &name, bytes);
-                diagnostics.extend(host.diagnostics(file));
+                if name == SIL_NAME {
+                    diagnostics.extend(swift.check_compiled(&mut host, file, &Checks::usual()));
+                } else {
+                    diagnostics.extend(host.diagnostics(file));
+                }
             }
             Input::Failed(diagnostic) => diagnostics.push(*diagnostic),
         }
@@ -110,7 +132,7 @@ fn check_files(files: &[PathBuf], imports: ImportFlags, swift: &Swift) -> Result
 }
 
 /// Each file once, under the first name given for it.
-fn files(named: Vec<PathBuf>, packages: &Packages) -> Result<Vec<PathBuf>> {
+pub(super) fn files(named: Vec<PathBuf>, packages: &Packages) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for path in named {
         if !path.is_dir() {

@@ -303,7 +303,11 @@ impl Watch {
                 diagnostics.push(error.clone());
             } else if let Some(id) = file.id {
                 optimized = optimizes.then(|| self.host.optimize(id, &self.pipeline));
-                diagnostics.extend(self.host.check(id, &self.checks));
+                if file.id == self.compiled.id {
+                    diagnostics.extend(self.swift.check_compiled(&mut self.host, id, &self.checks));
+                } else {
+                    diagnostics.extend(self.host.check(id, &self.checks));
+                }
             }
         }
         let written = self.single_output().and_then(|path| match (path, optimized) {
