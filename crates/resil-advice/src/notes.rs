@@ -6,7 +6,7 @@ use resil_isolation::phrases;
 use crate::race::{Race, quoted};
 use crate::swift::declarations::declaration_of;
 use crate::swift::node::Node;
-use crate::swift::variables::{Variable, captures};
+use crate::swift::variables::{Variable, captures, resolve};
 
 pub(crate) fn in_source(race: &Race<'_>) -> Vec<Note> {
     let mut notes: Vec<Note> = leaves_actor(race).into_iter().collect();
@@ -78,7 +78,7 @@ fn capture_of_self(race: &Race<'_>, note: &Note) -> Option<Note> {
 fn may_run_twice(race: &Race<'_>, note: &Note) -> Option<Note> {
     let name = quoted(&note.message).next()?;
     let start = race.closure.or(race.site)?;
-    let variable = crate::swift::variables::resolve(name, start).filter(|it| !it.is_through_self())?;
+    let variable = resolve(name, start).filter(|it| !it.is_through_self())?;
     let closure = start.ancestors().find(|it| it.is_closure()).filter(|it| !it.contains(variable.declared_at()))?;
     if variable.uses().iter().any(|it| it.start() >= closure.end()) {
         return None;

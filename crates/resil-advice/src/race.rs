@@ -106,7 +106,8 @@ impl<'a> Race<'a> {
     /// A place from which the culprit's name can be looked up. A closing brace stands for the end of its block.
     fn scope(&self) -> Option<Node<'a>> {
         let site = self.site?;
-        let last_statement = site.parent().filter(|_| site.is("}")).and_then(|block| block.child("statements")?.children().next_back());
+        let last_statement =
+            site.parent().filter(|_| site.is("}")).and_then(|block| block.child("statements")?.children().next_back());
         self.closure.or(last_statement).or(Some(site))
     }
 
@@ -124,7 +125,8 @@ impl<'a> Race<'a> {
         // A type that is written with another function's generic parameters means nothing here.
         let is_in_scope = match inferred {
             Type::Written(ty) => ty.descendants().filter(|it| it.is_identifier()).all(|it| {
-                it.generic_parameter(it.text()).is_none_or(|parameter| site.generic_parameter(it.text()) == Some(parameter))
+                it.generic_parameter(it.text())
+                    .is_none_or(|parameter| site.generic_parameter(it.text()) == Some(parameter))
             }),
             Type::Named(_) => inferred.declaration().is_some_and(is_named_in_reason),
             Type::Generic(..) | Type::Plain | Type::Unknown => false,
@@ -133,7 +135,11 @@ impl<'a> Race<'a> {
             return inferred;
         }
         let declared = |name: &'a str| {
-            if is_generic(name, site) { Some(Type::Generic(name, site)) } else { site.type_named(name)?.name_token().map(Type::Named) }
+            if is_generic(name, site) {
+                Some(Type::Generic(name, site))
+            } else {
+                site.type_named(name)?.name_token().map(Type::Named)
+            }
         };
         self.blamed_names().find_map(declared).unwrap_or(Type::Unknown)
     }

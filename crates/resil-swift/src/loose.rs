@@ -72,7 +72,11 @@ fn has_sil(output: &Output) -> bool {
 /// Only the compiler can tell whether a lone file is a script.
 fn run_as_it_fits(toolchain: &Toolchain, action: &str, files: &[PathBuf], flags: &[OsString]) -> Result<Output> {
     let run = |is_library: bool| {
-        let own = [action].into_iter().chain(FLAGS.split(' ')).chain(is_library.then_some("-parse-as-library")).map(OsString::from);
+        let own = [action]
+            .into_iter()
+            .chain(FLAGS.split(' '))
+            .chain(is_library.then_some("-parse-as-library"))
+            .map(OsString::from);
         let operands = files.iter().map(|file| as_operand(toolchain, file));
         toolchain.swiftc(own.chain(operands).chain(flags.iter().cloned()))
     };

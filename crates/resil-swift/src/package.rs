@@ -24,7 +24,6 @@ use rayon::prelude::*;
 use resil_ide::{Activity, Diagnostic, Severity};
 
 use self::compile::{Compiled, Job, Restart, Run};
-use crate::checking::Checking;
 use self::judge::Judge;
 pub use self::plan::package_around;
 use self::plan::{Plan, Target};
@@ -34,6 +33,7 @@ use self::selection::Selection;
 use self::store::Store;
 use self::swiftpm::{Build, Goal, SwiftPm};
 use crate::cache::Cache;
+use crate::checking::Checking;
 use crate::failure::{self, Failure};
 use crate::interfaces::Interfaces;
 use crate::judgement::Judgement;

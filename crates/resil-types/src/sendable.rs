@@ -248,7 +248,9 @@ impl Types<'_> {
                 _ => no(format!("class `{name}` does not conform to `Sendable`")),
             },
             _ if is_isolated => Sendable,
-            _ if matches!(decl.provenance, Provenance::Resilient | Provenance::Listed) || is_public && !decl.is_frozen() => {
+            _ if matches!(decl.provenance, Provenance::Resilient | Provenance::Listed)
+                || is_public && !decl.is_frozen() =>
+            {
                 no(format!("`{name}` is public and does not declare that it is `Sendable`"))
             }
             _ => self.implicit_sendability(ty, decl)?,

@@ -10,13 +10,20 @@ use resil_swift::{Judgement, SIL_NAME};
 use crate::paths;
 
 /// `is_wanted` says which of the compiler's files were asked about.
-pub(crate) fn disagreements(ours: &[Diagnostic], theirs: &Judgement, is_wanted: impl Fn(&Path) -> bool) -> Vec<Diagnostic> {
-    let place = |race: &Diagnostic| race.location.source.as_ref().map(|it| (paths::entry(Path::new(&it.file)), it.line));
+pub(crate) fn disagreements(
+    ours: &[Diagnostic],
+    theirs: &Judgement,
+    is_wanted: impl Fn(&Path) -> bool,
+) -> Vec<Diagnostic> {
+    let place =
+        |race: &Diagnostic| race.location.source.as_ref().map(|it| (paths::entry(Path::new(&it.file)), it.line));
     let races: Vec<&Diagnostic> = ours.iter().filter(|it| is_race(it) && it.location.file == SIL_NAME).collect();
     let our_lines: BTreeSet<(PathBuf, u32)> = races.iter().filter_map(|race| place(race)).collect();
     let their_races = theirs.complaints.iter().filter(|it| it.is_race() && is_wanted(&it.file));
-    let their_lines: BTreeSet<(PathBuf, u32)> = their_races.clone().map(|it| (paths::entry(&it.file), it.line)).collect();
-    let unjudged: BTreeSet<PathBuf> = theirs.gaps.iter().flat_map(|gap| &gap.files).map(|it| paths::entry(it)).collect();
+    let their_lines: BTreeSet<(PathBuf, u32)> =
+        their_races.clone().map(|it| (paths::entry(&it.file), it.line)).collect();
+    let unjudged: BTreeSet<PathBuf> =
+        theirs.gaps.iter().flat_map(|gap| &gap.files).map(|it| paths::entry(it)).collect();
 
     let mut found = Vec::new();
     for gap in &theirs.gaps {
@@ -25,7 +32,10 @@ pub(crate) fn disagreements(ours: &[Diagnostic], theirs: &Judgement, is_wanted: 
     }
     for race in races {
         if place(race).is_some_and(|place| !their_lines.contains(&place) && !unjudged.contains(&place.0)) {
-            found.push(warning("resil reports a race on this line, and the compiler does not".to_owned(), race.location.clone()));
+            found.push(warning(
+                "resil reports a race on this line, and the compiler does not".to_owned(),
+                race.location.clone(),
+            ));
         }
     }
     for race in their_races.filter(|it| !our_lines.contains(&(paths::entry(&it.file), it.line))) {

@@ -13,7 +13,7 @@ use crate::sendable::{is_known_not_sendable, is_sendable};
 use crate::swift::declarations::declaration_of;
 use crate::swift::node::Node;
 use crate::swift::types::Type;
-use crate::swift::variables::{Variable, captures};
+use crate::swift::variables::{Variable, captures, references, resolve};
 
 pub(super) fn capture_parts(race: &Race<'_>) -> Option<Fix> {
     let (culprit, whole) = (race.variable()?, race.culprit?);
@@ -60,7 +60,7 @@ pub(super) fn capture_parts(race: &Race<'_>) -> Option<Fix> {
         }
     }
     if closure.is_closure() {
-        let item = |&name: &&str| match crate::swift::variables::resolve(name, closure) {
+        let item = |&name: &&str| match resolve(name, closure) {
             Some(Variable::Member(_)) if whole == "self" && !closure.ancestors().any(Node::is_closure) => {
                 name.to_owned()
             }
@@ -80,8 +80,7 @@ pub(super) fn capture_parts(race: &Race<'_>) -> Option<Fix> {
 fn is_other_variable<'a>(token: Node<'a>, member: Node<'a>) -> bool {
     let is_declared =
         token.is_identifier() && token.parent().is_some_and(|it| matches!(it.kind(), "pattern" | "lambda_parameter"));
-    is_declared
-        || crate::swift::variables::references(token).iter().any(|(_, variable)| variable.declared_at() != member)
+    is_declared || references(token).iter().any(|(_, variable)| variable.declared_at() != member)
 }
 
 /// Code that waits first, or reads in a loop, may count on seeing a later value.

@@ -16,6 +16,10 @@ pub(super) fn advice(race: &Race<'_>) -> Vec<Fix> {
     if let Some(callee) = race.leaves_to() {
         advice.push(format!("make `{callee}` `nonisolated(nonsending)`, so that it runs on its caller's actor"));
     }
+    let class = race.culprit_type().declaration().filter(|it| it.type_keyword() == Some("class"));
+    if let Some((class, actor)) = class.zip(race.global_actor()) {
+        advice.push(format!("isolate `{}` to `@{actor}`, together with the code that uses it", class.name()));
+    }
     if let Some(parameter) = race.parameter() {
         advice.push(format!("declare `{parameter}` as `sending`, if no caller needs it afterwards"));
     }
@@ -23,6 +27,9 @@ pub(super) fn advice(race: &Race<'_>) -> Vec<Fix> {
         send.ancestors().take_while(|it| !it.contains(variable.declared_at())).any(Node::is_loop)
     });
     advice.push(match race.kind {
+        Kind::UseAfterSend | Kind::SendOfIsolated if race.culprit_type().is_function() => {
+            format!("mark {value} as `@Sendable`, or as `@MainActor` if it works with that actor's state")
+        }
         Kind::UseAfterSend if is_sent_in_loop => {
             format!("make {value} inside the loop, if each round can have its own")
         }
@@ -43,7 +50,7 @@ pub(super) fn advice(race: &Race<'_>) -> Vec<Fix> {
                 .to_owned()
         }
     });
-    if let Some(class) = race.culprit_type().declaration().filter(|it| it.type_keyword() == Some("class")) {
+    if let Some(class) = class {
         let name = class.name();
         advice.push(format!(
             "if both sides must share one `{name}`, make it an actor; if each may have a copy, make it a struct"

@@ -15,7 +15,7 @@ use crate::swift::calls::Call;
 use crate::swift::isolation::{Isolation, MAIN_ACTOR};
 use crate::swift::node::Node;
 use crate::swift::types::Type;
-use crate::swift::variables::Variable;
+use crate::swift::variables::{Variable, captures};
 
 pub(super) fn guard_class(race: &Race<'_>) -> Option<Fix> {
     // A class without changing state is better off `Sendable`.
@@ -68,8 +68,7 @@ fn culprit_class<'a>(race: &Race<'a>) -> Option<Node<'a>> {
         let ty = if variable.is_through_self() { Type::of_path("self", token) } else { Type::of_variable(variable) };
         !matches!(variable, Variable::Local(_)) && ty.declaration() != Some(class) && is_known_not_sendable(ty)
     };
-    let has_other_culprit =
-        race.closure.is_some_and(|closure| crate::swift::variables::captures(closure).into_iter().any(holds_back));
+    let has_other_culprit = race.closure.is_some_and(|closure| captures(closure).into_iter().any(holds_back));
     (!class.is_public() && class.heirs().is_empty() && !has_deinit && !has_other_culprit && !class.is_isolated())
         .then_some(class)
 }
@@ -158,12 +157,20 @@ impl<'a> Guarded<'a> {
     fn lends_state(&self, member: Node<'a>) -> bool {
         let is_state = |(value, variable): (Node<'a>, Variable<'a>)| {
             let ty = type_of_value(value, variable);
-            !matches!(variable, Variable::Local(_)) && ty.declaration() != Some(self.class) && is_known_not_sendable(ty)
+            let stays = value.isolation() == self.isolation || ty.declaration() == Some(self.class);
+            !matches!(variable, Variable::Local(_)) && !stays && is_known_not_sendable(ty)
         };
         let leaves = |it: &Node<'a>| {
             it.is("await_expression") || it.runs_elsewhere() && it.isolation() == Isolation::Unspecified(None)
         };
+        // A closure that is written on an actor belongs to it too.
+        let sends_closure = |call: Call<'a>| {
+            call.node.is_awaited()
+                && call.arguments().iter().any(|(_, value)| value.is_closure())
+                && !call.functions().is_empty()
+        };
         member.descendants().filter(leaves).any(|it| values_in(it).into_iter().any(is_state))
+            || member.descendants().filter_map(Call::new).any(sends_closure)
     }
 }
 

@@ -31,13 +31,19 @@ impl<'a> Send<'a> {
         let (name, statement) = (race.culprit?, race.closure.or(race.site)?.statement()?);
         let later_uses: Vec<Node<'a>> =
             variable.uses().into_iter().filter(|it| it.start() >= statement.end()).collect();
-        let reaches_all = |it: &Node<'a>| it.parent().is_some_and(|block| later_uses.iter().all(|&it| block.contains(it)));
-        let start = statement.and_ancestors().filter(|it| it.parent_of_kind("statements").is_some()).find(reaches_all)?;
-        let is_first = start == statement || start.is("do_statement") && statement.parent()?.children().next() == Some(statement) && statement.parent()?.parent() == Some(start);
+        let reaches_all =
+            |it: &Node<'a>| it.parent().is_some_and(|block| later_uses.iter().all(|&it| block.contains(it)));
+        let start =
+            statement.and_ancestors().filter(|it| it.parent_of_kind("statements").is_some()).find(reaches_all)?;
+        let is_first = start == statement
+            || start.is("do_statement")
+                && statement.parent()?.children().next() == Some(statement)
+                && statement.parent()?.parent() == Some(start);
         // Each use that the notes point at must be among them, or it is of something else in the region.
         let is_listed = |at: Node<'a>| later_uses.iter().any(|it| it.statement() == at.statement());
         let pointed_at = race.diagnostic.notes.iter().filter_map(|note| race.sources.token_at(&note.location));
-        let mut pointed_later = pointed_at.filter(|at| start.parent().is_some_and(|it| it.contains(*at)) && at.start() >= statement.end());
+        let mut pointed_later =
+            pointed_at.filter(|at| start.parent().is_some_and(|it| it.contains(*at)) && at.start() >= statement.end());
         let is_simple = is_first && !statement.may_repeat_after(variable.declared_at()) && pointed_later.all(is_listed);
         (is_simple && !later_uses.is_empty()).then_some(Send { variable, name, statement, start, later_uses })
     }

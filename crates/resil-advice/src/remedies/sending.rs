@@ -10,6 +10,7 @@ use crate::race::{Kind, Race, quoted};
 use crate::sendable::{is_known_not_sendable, is_sendable};
 use crate::swift::accesses::{type_of_value, values_in};
 use crate::swift::calls::Call;
+use crate::swift::declarations::declaration_of;
 use crate::swift::node::Node;
 use crate::swift::types::Type;
 use crate::swift::variables::{Variable, annotation_and_value, captures, resolve};
@@ -54,7 +55,11 @@ pub(super) fn sending_result(race: &Race<'_>) -> Option<Fix> {
         }
     }
     // A closure that is made on an actor belongs to it.
-    if function.is_isolated() && function.descendants().any(|it| it.is_closure() && Call::with_argument(it).is_none_or(|call| call.callee.names_a_type())) {
+    if function.is_isolated()
+        && function
+            .descendants()
+            .any(|it| it.is_closure() && Call::with_argument(it).is_none_or(|call| call.callee.names_a_type()))
+    {
         return None;
     }
     let mut handover = Handover { maker: Some(function), ..Handover::default() };
@@ -87,7 +92,8 @@ impl<'a> Handover<'a> {
 
     fn give_up_all_sent(&mut self, race: &Race<'a>) -> Option<()> {
         // A result is reported at the function's closing brace.
-        let last_use = race.variable().and_then(|variable| variable.uses().pop()).filter(|_| race.kind == Kind::SendingResult);
+        let last_use =
+            race.variable().and_then(|variable| variable.uses().pop()).filter(|_| race.kind == Kind::SendingResult);
         let send = race.closure.or(last_use).or(race.site)?.statement()?;
         let Some(closure) = race.closure else {
             return race.variable().map_or(Some(()), |variable| self.give_up(variable, send));
@@ -187,5 +193,5 @@ fn is_constant_member(access: Node<'_>) -> bool {
     let member =
         access.field("target").zip(access.member_token()).and_then(|(base, name)| Type::of(base).member(name.text()));
     let is_of_class = |it: Node<'_>| it.enclosing_type().is_some_and(|owner| owner.type_keyword() == Some("class"));
-    member.and_then(crate::swift::declarations::declaration_of).is_some_and(|it| it.is_constant() && is_of_class(it))
+    member.and_then(declaration_of).is_some_and(|it| it.is_constant() && is_of_class(it))
 }

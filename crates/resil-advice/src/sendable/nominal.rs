@@ -35,7 +35,6 @@ impl<'a> Plan<'a> {
         for member in declaration.members() {
             if member.is_stored_property() {
                 for name in member.bound_names() {
-                    // Only a written type can be told to hold more than a literal of it does.
                     self.require(Type::of_variable(Variable::Member(name)))?;
                 }
             }

@@ -29,10 +29,7 @@ impl<'a> Plan<'a> {
             }
             None => {
                 let function = at.and_ancestors().find(|it| it.is_function()).ok_or(Obstacle::NotSendable)?;
-                (
-                    Some(function),
-                    where_clause(function, &format!("{path}: {protocol}")).ok_or(Obstacle::NotSendable)?,
-                )
+                (Some(function), where_clause(function, &format!("{path}: {protocol}")).ok_or(Obstacle::NotSendable)?)
             }
         };
         let owner = owner.ok_or(Obstacle::Unknown)?;

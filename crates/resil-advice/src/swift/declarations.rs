@@ -2,6 +2,8 @@
 
 use super::node::Node;
 
+const TYPE_KEYWORDS: [&str; 6] = ["class", "struct", "enum", "actor", "protocol", "typealias"];
+
 /// Inheritance can be circular in a file that is being edited.
 const MAX_SUPERTYPES: usize = 64;
 
@@ -91,7 +93,8 @@ impl<'a> Node<'a> {
             let parent = token.parent().filter(|parent| parent.name_token() == Some(token))?;
             (parent.type_keyword().is_some() || parent.is("typealias_declaration")).then_some(parent)
         };
-        let mut found: Vec<Node<'a>> = self.sources.mentions(name).into_iter().filter_map(declares).collect();
+        let mut found: Vec<Node<'a>> =
+            self.sources.mentions_after(&TYPE_KEYWORDS, name).into_iter().filter_map(declares).collect();
         if found.len() > 1 {
             found.retain(|it| std::ptr::eq(it.file, self.file));
         }
@@ -104,7 +107,7 @@ impl<'a> Node<'a> {
     /// The functions and requirements that have this base name.
     pub(crate) fn functions_named(self, name: &str) -> Vec<Node<'a>> {
         let declares = |token: Node<'a>| token.parent().filter(|it| it.is_function() && it.name_token() == Some(token));
-        self.sources.mentions(name).into_iter().filter_map(declares).collect()
+        self.sources.mentions_after(&["func"], name).into_iter().filter_map(declares).collect()
     }
 
     /// The type declaration or extension around it.
@@ -128,7 +131,10 @@ impl<'a> Node<'a> {
             let part = token.parent_of_kind("user_type")?.parent()?;
             (part.type_keyword() == Some("extension") && part.name_token() == Some(token)).then_some(part)
         };
-        [self].into_iter().chain(self.sources.mentions(self.name()).into_iter().filter_map(extension)).collect()
+        [self]
+            .into_iter()
+            .chain(self.sources.mentions_after(&["extension", "."], self.name()).into_iter().filter_map(extension))
+            .collect()
     }
 
     pub(crate) fn members(self) -> Vec<Node<'a>> {

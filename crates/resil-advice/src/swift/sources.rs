@@ -1,8 +1,10 @@
 //! The Swift files of a module or a package. A file is parsed only once a name in it is asked for.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
 
 use resil_ide::Location;
+use rustc_hash::FxHashMap;
 use tree_sitter::{Parser, Tree};
 
 use super::node::Node;
@@ -10,7 +12,12 @@ use super::node::Node;
 #[derive(Default)]
 pub struct Sources {
     files: Vec<File>,
+    /// Where each word that was asked for stands.
+    words: RefCell<FxHashMap<String, Rc<[Place]>>>,
 }
+
+/// The index of a file, and an offset in it.
+type Place = (usize, usize);
 
 pub(crate) struct File {
     pub(crate) name: String,
@@ -22,6 +29,7 @@ impl Sources {
     /// `text` has no byte-order mark.
     pub fn add(&mut self, name: String, text: String) {
         self.files.push(File { name, text, tree: OnceCell::new() });
+        self.words.get_mut().clear();
     }
 
     /// The token at a position that the compiler gave.
@@ -34,21 +42,38 @@ impl Sources {
     }
 
     /// Every identifier that is spelled so.
-    pub(crate) fn mentions<'a>(&'a self, name: &str) -> Vec<Node<'a>> {
-        let is_in_word = |it: char| it.is_alphanumeric() || it == '_';
+    pub(crate) fn mentions(&self, name: &str) -> Vec<Node<'_>> {
+        self.mentions_after(&[""], name)
+    }
+
+    /// Those that follow one of some keywords. A file without any is not parsed.
+    pub(crate) fn mentions_after(&self, keywords: &[&str], name: &str) -> Vec<Node<'_>> {
         let mut found = Vec::new();
-        for file in self.files.iter().filter(|_| !name.is_empty()) {
-            for (start, _) in file.text.match_indices(name) {
-                if !file.text[..start].ends_with(is_in_word) && !file.text[start + name.len()..].starts_with(is_in_word)
-                {
-                    let token = self
-                        .token(file, start)
-                        .and_then(|token| token.and_ancestors().take(2).find(|it| it.is_identifier()));
-                    found.extend(token.filter(|token| token.text() == name));
-                }
+        for &(file, start) in self.places(name).iter() {
+            let file = &self.files[file];
+            if keywords.iter().any(|keyword| file.text[..start].trim_end().ends_with(keyword)) {
+                let token =
+                    self.token(file, start).and_then(|it| if it.is_identifier() { Some(it) } else { it.parent() });
+                found.extend(token.filter(|token| token.is_identifier() && token.text() == name));
             }
         }
         found
+    }
+
+    fn places(&self, word: &str) -> Rc<[Place]> {
+        if let Some(known) = self.words.borrow().get(word) {
+            return known.clone();
+        }
+        let is_in_word = |it: char| it.is_alphanumeric() || it == '_';
+        let mut places = Vec::new();
+        for (index, File { text, .. }) in self.files.iter().enumerate().filter(|_| !word.is_empty()) {
+            let is_whole = |&start: &usize| {
+                !text[..start].ends_with(is_in_word) && !text[start + word.len()..].starts_with(is_in_word)
+            };
+            places
+                .extend(text.match_indices(word).map(|(start, _)| start).filter(is_whole).map(|start| (index, start)));
+        }
+        self.words.borrow_mut().entry(word.to_owned()).or_insert(places.into()).clone()
     }
 
     fn token<'a>(&'a self, file: &'a File, offset: usize) -> Option<Node<'a>> {

@@ -82,6 +82,10 @@ impl<'a> Type<'a> {
         }
     }
 
+    pub(crate) fn is_function(self) -> bool {
+        matches!(self.core(), Type::Written(ty) if ty.is("function_type"))
+    }
+
     /// Its declaration in the source.
     pub(crate) fn declaration(self) -> Option<Node<'a>> {
         let name = match self.core() {

@@ -74,7 +74,13 @@ impl Imports {
     /// A module is split into items on the first lookup, and its items are parsed when they are asked for.
     pub(super) fn get(&self, reader: Reader<'_>, table: &DefinitionTable, name: Symbol) -> Option<Import> {
         if let Some(module) = self.bound.get(reader, name) {
-            return Some(Import { name, module, is_interface: false, is_concurrency_checked: false, is_listing: false });
+            return Some(Import {
+                name,
+                module,
+                is_interface: false,
+                is_concurrency_checked: false,
+                is_listing: false,
+            });
         }
         let document = self.documents.entry(name).or_default().clone();
         document.get_or_init(|| {

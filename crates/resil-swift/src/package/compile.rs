@@ -11,13 +11,13 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::flags;
-use crate::checking::Checking;
 use super::frontend::{Bodies, Emitted, Frontend};
 use super::inputs::{Exports, Scope};
 use super::plan::Target;
 use super::store::Store;
 use super::unit::{Outline, Source, Unit};
 use crate::cache::Cache;
+use crate::checking::Checking;
 use crate::failure::Failure;
 use crate::stamp::{Fingerprint, Stamp, fingerprint};
 use crate::toolchain::Toolchain;

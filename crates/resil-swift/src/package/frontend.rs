@@ -34,7 +34,13 @@ pub(super) struct Emitted {
 }
 
 /// For the frontend to run on a target. The list of its sources is written into `folder`.
-pub(super) fn arguments(action: &[&str], command: &[String], sources: &[PathBuf], cache: &Cache, folder: &Path) -> Result<Vec<OsString>> {
+pub(super) fn arguments(
+    action: &[&str],
+    command: &[String],
+    sources: &[PathBuf],
+    cache: &Cache,
+    folder: &Path,
+) -> Result<Vec<OsString>> {
     let list = folder.join("sources");
     let lines: Vec<&[u8]> = sources.iter().map(|it| it.as_os_str().as_encoded_bytes()).collect();
     fs::write(&list, lines.join(&b'\n')).with_context(|| cache.unwritable())?;

@@ -37,12 +37,17 @@ impl Judge {
         let texts = |it: &Compiled<'_>| fingerprint(it.sources.iter().map(|it| it.fingerprint).collect::<Vec<_>>());
         let imports: Vec<Fingerprint> = compiled.target.dependencies.iter().map(|index| texts(&all[index])).collect();
         let inputs = fingerprint((&compiled.command, texts(compiled), imports));
-        self.targets.push(Target { command: compiled.command.clone(), sources: compiled.target.sources.clone(), inputs });
+        self.targets.push(Target {
+            command: compiled.command.clone(),
+            sources: compiled.target.sources.clone(),
+            inputs,
+        });
     }
 
     pub(super) fn run(&mut self, toolchain: &Toolchain, cache: &Cache) -> Result<Judgement> {
         let due = self.targets.par_iter().filter(|target| !self.known.contains_key(&target.inputs));
-        let judged: Vec<_> = due.map(|target| Ok((target.inputs, target.judge(toolchain, cache)?))).collect::<Result<_>>()?;
+        let judged: Vec<_> =
+            due.map(|target| Ok((target.inputs, target.judge(toolchain, cache)?))).collect::<Result<_>>()?;
         self.known.extend(judged);
         let mut all = Judgement::default();
         for target in &self.targets {

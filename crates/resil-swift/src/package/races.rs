@@ -9,10 +9,10 @@ use parking_lot::Mutex;
 use resil_ide::{Activity, Checks, Diagnostic, FileId, Host, Loader, ModuleId, ModuleText, Severity};
 
 use super::compile::{Compiled, Restart};
-use crate::checking::Checking;
 use super::store::Store;
 use super::unit::{Source, Unit};
 use crate::SIL_NAME;
+use crate::checking::Checking;
 use crate::interfaces::Interfaces;
 use crate::stamp::{Fingerprint, fingerprint};
 

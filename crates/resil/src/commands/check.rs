@@ -76,7 +76,8 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
 }
 
 fn compare(ours: &[Diagnostic], packages: &mut Packages, files: &[PathBuf], swift: &Swift) -> Result<Vec<Diagnostic>> {
-    let loose: Vec<PathBuf> = files.iter().filter(|file| paths::is_swift(file)).map(|file| paths::entry(file)).collect();
+    let loose: Vec<PathBuf> =
+        files.iter().filter(|file| paths::is_swift(file)).map(|file| paths::entry(file)).collect();
     ensure!(!loose.is_empty() || packages.each().next().is_some(), "--compare needs Swift files or a package, not SIL");
     let mut theirs = packages.judge()?;
     if !loose.is_empty() {

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use clap_complete::Shell;
 
+use super::explain;
 use crate::outcome::Outcome;
 use crate::output;
 
@@ -20,6 +21,12 @@ pub(crate) fn run(args: Args, mut cli: clap::Command) -> Result<Outcome> {
     // The generator panics if it cannot write, so it is not given standard output.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut cli, "resil", &mut script);
-    output::print(&String::from_utf8(script)?)?;
+    let mut script = String::from_utf8(script)?;
+    // For fish, the generator leaves out the values of positional arguments.
+    if args.shell == Shell::Fish {
+        let codes = explain::codes().join(" ");
+        script += &format!("complete -c resil -n \"__fish_resil_using_subcommand explain\" -f -a \"{codes}\"\n");
+    }
+    output::print(&script)?;
     Ok(Outcome::Fine)
 }

@@ -59,6 +59,10 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
     Ok(Outcome::Fine)
 }
 
+pub(super) fn codes() -> Vec<&'static str> {
+    pages().iter().map(|page| page.code).collect()
+}
+
 fn pages() -> Vec<Page> {
     let mut pages = Vec::new();
     for part in MANUAL.split("\n## ").skip(1) {

@@ -47,7 +47,7 @@ struct Tally {
 
 pub(crate) fn run(args: Args) -> Result<Outcome> {
     let swift = Swift::new(args.swift);
-    let mut packages = Packages::find(&args.paths, &[], &swift, DiagnosticFormat::Short)?;
+    let mut packages = Packages::find(&args.paths, &[], &swift, DiagnosticFormat::Human)?;
     let mut loose = super::check::files(args.paths.clone(), &packages)?;
     if let Some(sil) = loose.iter().find(|file| !paths::is_swift(file) && args.paths.contains(file)) {
         bail!("{} is not a Swift file, and this command changes Swift", sil.display());
@@ -57,8 +57,8 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
     loose.retain(|file| paths::is_swift(file) && !packages.covers(file));
 
     let mut tally = Tally::default();
+    tally.note_unchecked(&Vec::from_iter(packages.diagnostics()));
     for (package, focus, report) in packages.each() {
-        tally.note_unchecked(&report.diagnostics);
         if report.diagnostics.iter().any(is_race) {
             mend(Trial::of_package(package, &swift)?, focus, &mut tally)?;
         }
@@ -121,7 +121,11 @@ fn patch(Rewritten { path, old, new }: &Rewritten) -> String {
 fn write_all(rewritten: &[Rewritten]) -> Result<()> {
     let is_as_it_was = |path: &Path, old: &str| std::fs::read(path).is_ok_and(|now| now == old.as_bytes());
     for Rewritten { path, old, .. } in rewritten {
-        ensure!(is_as_it_was(path, old), "{} has changed in the meantime, so nothing was written; run this again", paths::shown(path));
+        ensure!(
+            is_as_it_was(path, old),
+            "{} has changed in the meantime, so nothing was written; run this again",
+            paths::shown(path)
+        );
         let metadata = path.metadata().with_context(|| format!("cannot read {}", paths::shown(path)))?;
         ensure!(!metadata.permissions().readonly(), "{} is read-only, so nothing was written", paths::shown(path));
     }

@@ -5,6 +5,7 @@ use std::path::Path;
 use expect_test::expect;
 use serde_json::Value;
 
+use crate::Run;
 use crate::{Sandbox, library};
 
 const FILES: [&str; 2] = ["Lenient.swift", "Strict.swift"];
@@ -90,4 +91,25 @@ bb0(%0 : @owned ${name}, %1 : @guaranteed $@callee_guaranteed (@sil_sending @own
     sandbox.write("use.sil", format!("sil_stage raw\nimport A\nimport B\n{}{}", sends("Spot"), sends("Dot")));
     let codes: Vec<Value> = diagnostics(&sandbox, "-I modules use.sil").iter().map(|it| it["code"].clone()).collect();
     assert_eq!(codes, ["send-of-isolated", "unjudged-send"]);
+}
+
+/// The toolchain's list of a module's declarations has no private fields, so a frozen struct looks empty there.
+#[test]
+fn a_synthesized_interface_says_nothing_of_layout() {
+    let sandbox = Sandbox::new();
+    let listing = "// swift-synthesized-interface\n@frozen public struct Blob {}\npublic struct Stamp {}\n";
+    sandbox.write("Kit.swiftinterface", listing);
+    let sil = "import Kit
+sil [ossa] @f : $@convention(thin) (@owned Blob, @in_guaranteed Stamp) -> Stamp {
+bb0(%0 : @owned $Blob, %1 : $*Stamp):
+  destroy_value %0
+  %2 = load [trivial] %1
+  return %2
+}
+";
+    sandbox.write("a.sil", sil);
+    let check = || Run::of(&mut sandbox.command("check --format short -I . a.sil"), b"");
+    assert_eq!(check().stdout, "");
+    sandbox.write("Kit.swiftinterface", listing.split_once('\n').unwrap().1);
+    assert_eq!(check().status, 1);
 }

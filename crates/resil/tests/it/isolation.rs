@@ -78,19 +78,6 @@ fn a_race_is_shown_in_swift_alone() {
            |
          1 | final class Item: Sendable {}
            |                 ++++++++++
-        help: isolate `Item` to `@MainActor`, which then guards its state
-           |
-         1 + @MainActor
-           |
-         7 |   let first = await Item()
-           |               +++++
-        14 |   nonisolated(unsafe) let item = await Item()
-           |                                  +++++
-        help: make `Item` an actor, which then guards its state
-           |
-         1 - final class Item {}
-         1 + actor Item {}
-           |
 
         error[send-of-isolated]: `item` is captured by a closure that runs on the main actor, but it belongs to the caller
           --> Shop.swift:21:5
@@ -116,14 +103,6 @@ fn a_race_is_shown_in_swift_alone() {
            |
         19 | func spawn(item: sending Item) {
            |                  +++++++
-        help: isolate `Item` to `@MainActor`, which then guards its state
-           |
-         1 + @MainActor
-           |
-         7 |   let first = await Item()
-           |               +++++
-        14 |   nonisolated(unsafe) let item = await Item()
-           |                                  +++++
 
         checked 1 file: 2 errors, 0 warnings
     "#]].assert_eq(&run.stdout);

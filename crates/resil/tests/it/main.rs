@@ -2,6 +2,7 @@
 
 mod check;
 mod explain;
+mod fix;
 mod formats;
 mod help;
 mod imported_types;

@@ -50,7 +50,11 @@ impl Scratch {
             let write = || {
                 fs::create_dir_all(copy.parent().unwrap_or(&self.top))?;
                 // The copy of a read-only source must be writable, and a plugin's script must still run.
-                if paths::is_swift(&copy) { fs::write(&copy, fs::read(entry.path())?) } else { fs::copy(entry.path(), &copy).map(drop) }
+                if paths::is_swift(&copy) {
+                    fs::write(&copy, fs::read(entry.path())?)
+                } else {
+                    fs::copy(entry.path(), &copy).map(drop)
+                }
             };
             write().with_context(|| format!("cannot copy {}", entry.path().display()))?;
         }

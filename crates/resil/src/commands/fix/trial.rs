@@ -32,7 +32,13 @@ impl<'a> Trial<'a> {
             scratch.add(&folder)?;
         }
         let root = scratch.copy_of(package.root());
-        let copy = Package::new(root.clone(), vec![root], swift.package_options(&[]), &swift.toolchain, &swift.cache.temporary()?)?;
+        let copy = Package::new(
+            root.clone(),
+            vec![root],
+            swift.package_options(&[]),
+            &swift.toolchain,
+            &swift.cache.temporary()?,
+        )?;
         Ok(Trial { swift, scratch, subject: Subject::Package(Box::new(copy)), diagnostics: None })
     }
 
@@ -60,7 +66,8 @@ impl<'a> Trial<'a> {
     pub(super) fn unchecked(&mut self) -> Result<Vec<Diagnostic>> {
         let mut others: Vec<Diagnostic> = self.check()?.iter().filter(|it| !is_race(it)).cloned().collect();
         for diagnostic in &mut others {
-            for location in diagnostic.notes.iter_mut().map(|note| &mut note.location).chain([&mut diagnostic.location]) {
+            for location in diagnostic.notes.iter_mut().map(|note| &mut note.location).chain([&mut diagnostic.location])
+            {
                 for file in location.source.iter_mut().map(|source| &mut source.file).chain([&mut location.file]) {
                     *file = paths::shown(&self.scratch.original_of(Path::new(file)));
                 }
@@ -108,7 +115,9 @@ impl<'a> Trial<'a> {
 
     /// Where a fix begins, in the user's own files.
     pub(super) fn place(&self, fix: &Fix) -> String {
-        let place = |edit: &resil_advice::Edit| format!("{}:{}", paths::shown(&self.scratch.original_of(Path::new(&edit.file))), edit.line);
+        let place = |edit: &resil_advice::Edit| {
+            format!("{}:{}", paths::shown(&self.scratch.original_of(Path::new(&edit.file))), edit.line)
+        };
         fix.edits.first().map(place).unwrap_or_default()
     }
 

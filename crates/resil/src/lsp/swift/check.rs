@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use resil_advice::Advised;
-use resil_ide::{Diagnostic, Host};
+use resil_ide::{Checks, Diagnostic, Host};
 use resil_swift::{Options, Package, SIL_NAME};
 
 use super::listing::Listing;
@@ -113,7 +113,8 @@ impl Checker {
         let mut host = Host::batch_with_imports(self.swift.loader(self.imports.loader()));
         host.set_source_loader(swift::read_source);
         let compiled = host.set_text(SIL_NAME, sil.clone());
-        Ok(findings(file, advice::advise(host.diagnostics(compiled), &[file.to_owned()]), Some(sil)))
+        let races = self.swift.check_compiled(&mut host, compiled, &Checks::usual());
+        Ok(findings(file, advice::advise(races, &[file.to_owned()]), Some(sil)))
     }
 }
 
