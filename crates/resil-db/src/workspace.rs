@@ -77,6 +77,10 @@ impl Workspace {
         View { files: self.files.clone(), diagnosed, lints: self.lints.clone(), db: self.db.clone() }
     }
 
+    pub fn lints(&self) -> &[Lint] {
+        &self.lints
+    }
+
     /// A lint that stays keeps its memos. A view keeps the lints that it began with.
     pub fn set_lints(&mut self, lints: Arc<[Lint]>) {
         if self.lints != lints {

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use resil_db::{Callback, File};
 use resil_ir::Symbol;
 
-use crate::Host;
 use crate::ir::session::Session;
 use crate::ir::{Function, Module, Site};
+use crate::{Diagnostic, Host};
 
 /// A check of one function at a time, for [`Host::set_lints`].
 ///
@@ -112,5 +112,10 @@ impl Host {
     /// has had keeps its results.
     pub fn set_lints(&mut self, lints: impl IntoIterator<Item = Lint>) {
         self.workspace.set_lints(lints.into_iter().map(|lint| lint.0).collect());
+    }
+
+    /// Whether a diagnostic has the code of one of the host's lints, or says that one has failed.
+    pub fn is_from_lint(&self, diagnostic: &Diagnostic) -> bool {
+        diagnostic.code == Lint::FAILED || self.workspace.lints().iter().any(|lint| lint.name == diagnostic.code)
     }
 }

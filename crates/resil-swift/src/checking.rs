@@ -38,8 +38,10 @@ impl Checking {
         let mut checks = checks.clone();
         checks.verify = false;
         let mut diagnostics = host.check(file, &checks);
-        for race in diagnostics.iter_mut().filter(|it| it.is_about_swift && self != Checking::Errors) {
-            race.severity = Severity::Warning;
+        if self != Checking::Errors {
+            for race in diagnostics.iter_mut().filter(|it| it.is_about_swift && !host.is_from_lint(it)) {
+                race.severity = Severity::Warning;
+            }
         }
         diagnostics
     }

@@ -201,7 +201,7 @@ impl Package {
         let selection = Selection::new(plan, &self.root, &self.focus, &self.options)?;
         for &index in &selection.needed {
             let module = &plan.targets[index].module;
-            let store = || Store::new(&self.swiftpm.cache, (module, self.options.migrate));
+            let store = || Store::new(&self.swiftpm.cache, (module, self.options.migrate), &self.options.lints);
             self.stores.entry(module.clone()).or_insert_with(store);
         }
 
@@ -336,13 +336,16 @@ impl Package {
             let named = focus.iter().filter(|path| target.sources.contains(path));
             report.unchecked.extend(named.map(|path| (path.clone(), diagnostic.clone())));
             report.diagnostics.push(diagnostic);
-        } else if let Some(units) = &compiled.units {
+        }
+        let has_checks = compiled.checking != Checking::Off || !self.options.lints.is_empty();
+        if let Some(units) = compiled.units.as_ref().filter(|_| has_checks && compiled.failure.is_none()) {
             let check = Check {
                 compiled,
                 units,
                 dependencies: target.dependencies.iter().map(|index| &all[index]).collect(),
                 store: &self.stores[&target.module],
                 interfaces: Arc::new(Interfaces::for_frontend(self.toolchain.clone(), &self.cache, &compiled.command)),
+                lints: &self.options.lints,
                 is_live: self.is_live,
             };
             let mut for_one_run = None;

@@ -4,9 +4,9 @@ use std::ffi::OsString;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, Parser};
-use resil_ide::{Checks, IsolationCheck, Pass, Pipeline, Step};
+use resil_ide::{Checks, IsolationCheck, Pipeline, Step};
 
-use crate::pass_list;
+use crate::{extensions, pass_list};
 
 /// Parses the command line, or says what is wrong with it and exits.
 pub(crate) fn parse<Cli: Parser>(arguments: impl Iterator<Item = OsString>) -> Cli {
@@ -71,9 +71,10 @@ impl PipelineFlags {
     }
 
     pub(crate) fn checks_at_least(&self, mut checks: Checks) -> Checks {
-        if self.enable_sil_verify_all.last() == Some(&true) {
+        let pipeline = self.pipeline();
+        if self.enable_sil_verify_all.last().copied().unwrap_or(pipeline.has_custom_pass()) {
             checks.verify = true;
-            checks = checks.with_verify_pipeline(&self.pipeline());
+            checks = checks.with_verify_pipeline(&pipeline);
         }
         if self.send_non_sendable {
             checks.isolation = IsolationCheck::Always;
@@ -82,7 +83,7 @@ impl PipelineFlags {
     }
 }
 
-/// The passes as they were given, in order and with repeats. Each of [`Pass::ALL`] is a flag.
+/// The passes as they were given, in order and with repeats. Each known pass is a flag.
 struct Passes(Vec<Step>);
 
 const HEADING: &str = "Passes, run in order";
@@ -94,7 +95,7 @@ impl Args for Passes {
         // clap records where each value stood but not each flag, so every occurrence is given an empty value.
         let positioned =
             |flag: Arg| flag.action(ArgAction::Append).num_args(0).default_missing_value("").help_heading(HEADING);
-        let passes = Pass::ALL.iter().map(|pass| Arg::new(pass.flag()).long(pass.flag()));
+        let passes = extensions::passes().map(|pass| Arg::new(pass.flag()).long(pass.flag()));
         let all = Arg::new(ALL_PASSES).short('O').alias("O").help("All of them, in a good order");
         let list = Arg::new(PASS_LIST).long(PASS_LIST).value_name("LIST").value_parser(pass_list::parse);
         let list = list.action(ArgAction::Append).help_heading(HEADING);
@@ -111,8 +112,8 @@ impl FromArgMatches for Passes {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let positions = |flag| matches.indices_of(flag).into_iter().flatten();
         let mut given: Vec<(usize, Vec<Step>)> = Vec::new();
-        for &pass in Pass::ALL {
-            given.extend(positions(pass.flag()).map(|position| (position, vec![pass.into()])));
+        for pass in extensions::passes() {
+            given.extend(positions(pass.flag()).map(|position| (position, vec![pass.step()])));
         }
         given.extend(positions(ALL_PASSES).map(|position| (position, Step::optimize())));
         given.extend(positions(PASS_LIST).zip(matches.get_many(PASS_LIST).into_iter().flatten().cloned()));
@@ -160,6 +161,8 @@ pub(crate) struct IgnoredFlags {
 
 #[cfg(test)]
 mod tests {
+    use resil_ide::Pass;
+
     use super::*;
 
     #[derive(Parser)]

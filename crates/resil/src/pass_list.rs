@@ -1,6 +1,8 @@
 //! Reads the value of `--passes`, such as `generic-specializer, repeat(4, bottom-up(cse))`.
 
-use resil_ide::{Pass, Step};
+use resil_ide::Step;
+
+use crate::extensions;
 
 /// How often a `repeat` that states no number may run.
 const DEFAULT_ROUNDS: u32 = 10;
@@ -14,7 +16,7 @@ pub(crate) fn parse(text: &str) -> Result<Vec<Step>, String> {
 
 /// The flags of all passes, for a message.
 pub(crate) fn known_passes(prefix: &str) -> String {
-    Pass::ALL.iter().map(|pass| format!("{prefix}{}", pass.flag())).collect::<Vec<_>>().join(", ")
+    extensions::passes().map(|pass| format!("{prefix}{}", pass.flag())).collect::<Vec<_>>().join(", ")
 }
 
 struct Parser<'a> {
@@ -46,8 +48,8 @@ impl<'a> Parser<'a> {
                 Step::bottom_up(self.list(depth + 1)?)
             }
             flag => {
-                return match Pass::ALL.iter().find(|pass| pass.flag() == flag) {
-                    Some(&pass) => Ok(pass.into()),
+                return match extensions::passes().find(|pass| pass.flag() == flag) {
+                    Some(pass) => Ok(pass.step()),
                     None => Err(format!("there is no pass `{flag}`; the passes are {}", known_passes(""))),
                 };
             }
@@ -94,6 +96,7 @@ impl<'a> Parser<'a> {
 #[cfg(test)]
 mod tests {
     use expect_test::expect;
+    use resil_ide::Pass;
 
     use super::*;
 

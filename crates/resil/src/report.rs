@@ -11,7 +11,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use resil_advice::Advised;
-use resil_ide::{Diagnostic, Output, Pass, Severity};
+use resil_ide::{Diagnostic, Output, Severity};
 
 use crate::advice;
 use crate::outcome::Outcome;
@@ -70,8 +70,9 @@ pub(crate) fn warning(message: &str) {
 }
 
 pub(crate) fn statistics(output: &Output) {
-    let line = |((pass, event), count): ((Pass, &str), u64)| format!("{count:>8} {}: {event}\n", pass.flag());
-    write_stderr(&output.statistics().into_iter().map(line).collect::<String>());
+    let built_in = output.statistics().into_iter().map(|((pass, event), count)| ((pass.flag(), event), count));
+    let all = built_in.chain(output.custom_statistics());
+    write_stderr(&all.map(|((flag, event), count)| format!("{count:>8} {flag}: {event}\n")).collect::<String>());
 }
 
 pub(crate) fn write_stderr(text: &str) {

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
-use resil_ide::{Checks, Diagnostic, FileId, Host, Loader, ModuleText};
+use resil_ide::{Checks, Diagnostic, FileId, Host, Lint, Loader, ModuleText};
 use resil_swift::{Cache, Interfaces, Judgement, Options, Runner, SIL_NAME, Toolchain};
 
-use crate::{report, swift};
+use crate::{extensions, report, swift};
 
 #[derive(clap::Args)]
 pub(crate) struct SwiftFlags {
@@ -32,6 +32,8 @@ pub(crate) struct Swift {
     pub(crate) runner: Runner,
     pub(crate) toolchain: Toolchain,
     pub(crate) cache: Cache,
+    /// Those that packages are checked with.
+    lints: Vec<Lint>,
     /// A command that is given only SIL starts no compiler.
     has_compiled: Arc<AtomicBool>,
 }
@@ -40,7 +42,13 @@ impl Swift {
     pub(crate) fn new(flags: SwiftFlags) -> Swift {
         let runner = Runner::default();
         let toolchain = Toolchain::from_environment(runner.clone());
-        Swift { flags, runner, toolchain, cache: Cache::from_environment(), has_compiled: Arc::default() }
+        let (cache, lints) = (Cache::from_environment(), extensions::lints());
+        Swift { flags, runner, toolchain, cache, lints, has_compiled: Arc::default() }
+    }
+
+    /// For a command that is about races alone.
+    pub(crate) fn without_lints(self) -> Swift {
+        Swift { lints: Vec::new(), ..self }
     }
 
     /// The raw SIL of files that are in no package, or why there is none. What the compiler says goes to standard error.
@@ -75,7 +83,8 @@ impl Swift {
     }
 
     pub(crate) fn package_options(&self, targets: &[String]) -> Options {
-        Options { targets: targets.to_vec(), build_tests: self.flags.build_tests, migrate: self.flags.migrate }
+        let SwiftFlags { build_tests, migrate, .. } = self.flags;
+        Options { targets: targets.to_vec(), build_tests, migrate, lints: self.lints.clone() }
     }
 
     /// Asks `first` for a module, and then the toolchain.

@@ -1,4 +1,4 @@
-//! Checks the SIL of one target's files for data races, unless nothing that a check reads has changed.
+//! Checks the SIL of one target's files for data races and with any lints, unless nothing that a check reads has changed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use parking_lot::Mutex;
-use resil_ide::{Activity, Checks, Diagnostic, FileId, Host, Loader, ModuleId, ModuleText, Severity};
+use resil_ide::{
+    Activity, Checks, Diagnostic, FileId, Host, IsolationCheck, Lint, Loader, ModuleId, ModuleText, Severity,
+};
 
 use super::compile::{Compiled, Restart};
 use super::store::Store;
@@ -34,6 +36,7 @@ pub(super) struct Check<'a> {
     pub(super) dependencies: Vec<&'a Compiled<'a>>,
     pub(super) store: &'a Store,
     pub(super) interfaces: Arc<Interfaces>,
+    pub(super) lints: &'a [Lint],
     /// Whether the host is kept for the next save.
     pub(super) is_live: bool,
 }
@@ -48,7 +51,8 @@ impl Check<'_> {
     #[tracing::instrument(level = "info", skip_all, fields(target = self.compiled.target.name))]
     pub(super) fn run(&self, loaded: &mut Option<Loaded>, wanted: impl Fn(&Path) -> bool) -> Result<Vec<Diagnostic>> {
         let imports = self.imports();
-        let around = fingerprint((imports, declarations(self.units), self.compiled.checking));
+        let bodies: Vec<_> = self.seen_by_lints().map(|(_, unit)| unit.sil).collect();
+        let around = fingerprint((imports, declarations(self.units), bodies, self.compiled.checking));
         let key = |source: &Source, unit: &Unit| fingerprint((around, source.fingerprint, unit.sil));
         let files = self.compiled.sources.iter().zip(self.units).filter(|(source, _)| wanted(&source.path));
         let mut found: Vec<_> =
@@ -61,12 +65,13 @@ impl Check<'_> {
             // All are loaded before any is checked, since each change of a text cancels what was worked out.
             let mut due = Vec::new();
             for (source, unit, findings) in found.iter_mut().filter(|(.., findings)| findings.is_none()) {
-                let Some(sil) = unit.sil.and_then(|expected| self.store.sil(&source.path, expected)) else {
-                    self.store.forget_unit(&source.path);
-                    continue;
-                };
-                let file = current.host.set_text_in(current.module, &source.path.to_string_lossy(), sil);
-                due.push((file, &source.path, key(source, unit), findings));
+                if let Some(file) = self.load_sil(current, source, unit) {
+                    due.push((file, &source.path, key(source, unit), findings));
+                }
+            }
+            let due_paths: BTreeSet<&PathBuf> = due.iter().map(|&(_, path, ..)| path).collect();
+            for (source, unit) in self.seen_by_lints().filter(|(source, _)| !due_paths.contains(&source.path)) {
+                self.load_sil(current, source, unit).ok_or_else(|| Restart::Changed(source.path.clone()))?;
             }
             for (file, path, key, findings) in due {
                 let diagnostics = self.check_file(&mut current.host, file);
@@ -87,6 +92,20 @@ impl Check<'_> {
         Ok(diagnostics)
     }
 
+    /// A lint can read the bodies and vtables of the whole target. What it finds must not depend on which files are due.
+    fn seen_by_lints(&self) -> impl Iterator<Item = (&Source, &Arc<Unit>)> {
+        self.compiled.sources.iter().zip(self.units).filter(|_| !self.lints.is_empty())
+    }
+
+    /// `None` if the cache has lost it, and so the file must be compiled again.
+    fn load_sil(&self, loaded: &mut Loaded, source: &Source, unit: &Unit) -> Option<FileId> {
+        let Some(sil) = unit.sil.and_then(|expected| self.store.sil(&source.path, expected)) else {
+            self.store.forget_unit(&source.path);
+            return None;
+        };
+        Some(loaded.host.set_text_in(loaded.module, &source.path.to_string_lossy(), sil))
+    }
+
     fn imports(&self) -> Fingerprint {
         let state =
             |it: &&Compiled<'_>| (it.units.as_deref().map_or(it.interface, declarations), fingerprint(&it.command));
@@ -99,6 +118,7 @@ impl Check<'_> {
         let import_error = Arc::default();
         let loader = self.loader(Arc::clone(&import_error));
         let mut host = if self.is_live { Host::with_imports(loader) } else { Host::batch_with_imports(loader) };
+        host.set_lints(self.lints.to_vec());
         Loaded { module: host.new_module(), host, imports, files: BTreeMap::new(), import_error }
     }
 
@@ -142,9 +162,13 @@ impl Check<'_> {
     }
 
     fn check_file(&self, host: &mut Host, file: FileId) -> Vec<Diagnostic> {
-        let mut diagnostics = self.compiled.checking.check(host, file, &Checks::usual());
+        let mut checks = Checks::usual();
+        if self.compiled.checking == Checking::Off {
+            checks.isolation = IsolationCheck::Never;
+        }
+        let mut diagnostics = self.compiled.checking.check(host, file, &checks);
         for diagnostic in &mut diagnostics {
-            if !diagnostic.is_about_swift && diagnostic.severity == Severity::Error {
+            if !diagnostic.is_about_swift && diagnostic.severity == Severity::Error && !host.is_from_lint(diagnostic) {
                 diagnostic.message.insert_str(0, "resil cannot read this SIL, so its function was not checked: ");
                 diagnostic.severity = Severity::Warning;
             }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use resil_ide::Lint;
 
 use super::plan::{Plan, Target};
 
@@ -14,6 +15,8 @@ pub struct Options {
     pub build_tests: bool,
     /// Check targets in Swift 5 mode as strictly as Swift 6 would.
     pub migrate: bool,
+    /// They run on every target that compiles, whatever its mode.
+    pub lints: Vec<Lint>,
 }
 
 /// Indexes into the plan's targets.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use parking_lot::Mutex;
-use resil_ide::Diagnostic;
+use resil_ide::{Diagnostic, Lint};
 use rustc_hash::FxHashMap;
 
 use super::stored_diagnostic::StoredDiagnostic;
@@ -18,6 +18,8 @@ pub(super) struct Store {
     cache: Cache,
     units: Mutex<FxHashMap<PathBuf, Arc<Unit>>>,
     findings: Mutex<FxHashMap<PathBuf, (Fingerprint, Vec<Diagnostic>)>>,
+    /// Nothing tells whether a lint is the one that an earlier process had, since it may have captured anything.
+    writes_findings: bool,
 }
 
 fn entry(file: &Path, kind: &str) -> String {
@@ -25,9 +27,11 @@ fn entry(file: &Path, kind: &str) -> String {
 }
 
 impl Store {
-    pub(super) fn new(package: &Cache, key: impl Hash) -> Store {
+    /// A tool with lints has entries of its own, so that it and resil do not overwrite each other's.
+    pub(super) fn new(package: &Cache, key: impl Hash, lints: &[Lint]) -> Store {
+        let key = (key, lints.iter().map(Lint::name).collect::<Vec<_>>());
         let cache = package.part("targets").part(&format!("{:016x}", fingerprint(key)));
-        Store { cache, units: Mutex::default(), findings: Mutex::default() }
+        Store { cache, units: Mutex::default(), findings: Mutex::default(), writes_findings: lints.is_empty() }
     }
 
     pub(super) fn command(&self, key: Fingerprint) -> Option<Vec<String>> {
@@ -82,17 +86,19 @@ impl Store {
     /// `key` stands for all that the check has read.
     pub(super) fn findings(&self, file: &Path, key: Fingerprint) -> Option<Vec<Diagnostic>> {
         let mut findings = self.findings.lock();
-        if !findings.contains_key(file) {
+        if self.writes_findings && !findings.contains_key(file) {
             let (key, stored): (Fingerprint, Vec<StoredDiagnostic>) = self.cache.read(&entry(file, "findings"))?;
             findings.insert(file.to_owned(), (key, stored.into_iter().map(Diagnostic::from).collect()));
         }
-        let (stored_key, found) = &findings[file];
+        let (stored_key, found) = findings.get(file)?;
         (*stored_key == key).then(|| found.clone())
     }
 
     pub(super) fn set_findings(&self, file: &Path, key: Fingerprint, found: &[Diagnostic]) -> Result<()> {
-        let stored: Vec<StoredDiagnostic> = found.iter().cloned().map(StoredDiagnostic::from).collect();
-        self.cache.write(&entry(file, "findings"), &(key, stored))?;
+        if self.writes_findings {
+            let stored: Vec<StoredDiagnostic> = found.iter().cloned().map(StoredDiagnostic::from).collect();
+            self.cache.write(&entry(file, "findings"), &(key, stored))?;
+        }
         self.findings.lock().insert(file.to_owned(), (key, found.to_vec()));
         Ok(())
     }

@@ -14,7 +14,7 @@ use crate::outcome::Outcome;
 use crate::packages::Packages;
 use crate::report::{self, DiagnosticFormat, counted};
 use crate::toolchain::{Swift, SwiftFlags};
-use crate::{advice, comparison, output, paths, progress, swift};
+use crate::{advice, comparison, extensions, output, paths, progress, swift};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -90,6 +90,7 @@ fn check_files(files: &[PathBuf], imports: ImportFlags, swift: &Swift) -> Result
     // The process is about to end, which frees all of this much faster than dropping it would.
     let mut host = ManuallyDrop::new(Host::batch_with_imports(swift.loader(imports.loader())));
     host.set_source_loader(swift::read_source);
+    host.set_lints(extensions::lints());
     let mut modules = OpenModules::new(imports);
     // All files are read before any is checked, since one may import another.
     let (mut inputs, mut swift_files) = (Vec::new(), Vec::new());

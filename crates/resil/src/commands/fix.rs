@@ -46,7 +46,7 @@ struct Tally {
 }
 
 pub(crate) fn run(args: Args) -> Result<Outcome> {
-    let swift = Swift::new(args.swift);
+    let swift = Swift::new(args.swift).without_lints();
     let mut packages = Packages::find(&args.paths, &[], &swift, DiagnosticFormat::Human)?;
     let mut loose = super::check::files(args.paths.clone(), &packages)?;
     if let Some(sil) = loose.iter().find(|file| !paths::is_swift(file) && args.paths.contains(file)) {

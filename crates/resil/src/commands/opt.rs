@@ -9,7 +9,7 @@ use resil_ide::{Checks, Host};
 use crate::flags::{IgnoredFlags, PipelineFlags};
 use crate::imports::{ImportFlags, OpenModules};
 use crate::outcome::Outcome;
-use crate::{expectations, input, open, output, report, swift};
+use crate::{expectations, extensions, input, open, output, report, swift};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -32,6 +32,10 @@ pub(crate) struct Args {
     #[arg(long, overrides_with = "verify")]
     verify: bool,
 
+    /// Verify the input, and run the lints on it
+    #[arg(long, hide = extensions::lints().is_empty())]
+    lint: bool,
+
     #[command(flatten)]
     pipeline: PipelineFlags,
 
@@ -49,16 +53,21 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
     // The process is about to end, which frees all of this much faster than dropping it would.
     let mut host = ManuallyDrop::new(Host::batch_with_imports(args.imports.loader()));
     host.set_source_loader(swift::read_source);
+    host.set_lints(extensions::lints());
     let spinner = crate::progress::spinner("optimizing", &name, text.len());
     let text_to_verify = args.verify.then(|| text.clone());
     let file = host.set_text(&name, text);
     OpenModules::new(args.imports).open(&mut host, &args.file, file);
     // Optimizing finds the syntax errors on its way, and reuses whatever the verifier has worked out.
-    let checks = args.pipeline.checks_at_least(Checks::default());
+    let mut checks = args.pipeline.checks_at_least(Checks::default());
+    if args.lint {
+        (checks.verify, checks.lints) = (true, true);
+    }
     let verified = (checks != Checks::default()).then(|| host.check(file, &checks));
     let optimized = ManuallyDrop::new(host.optimize(file, &args.pipeline.pipeline()));
 
     let mut diagnostics = verified.unwrap_or_else(|| host.check(file, &checks));
+    diagnostics.extend_from_slice(optimized.failures());
     drop(spinner);
     if let Some(text) = text_to_verify {
         diagnostics = expectations::mismatches(&name, &text, diagnostics);

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
-use resil_ide::{Checks, Diagnostic, FileId, Host, Pipeline};
+use resil_ide::{Checks, Diagnostic, FileId, Host, Output, Pipeline};
 use resil_swift::{Cancelled, SIL_NAME};
 
 use self::inputs::Inputs;
@@ -23,7 +23,7 @@ use crate::packages::{Packages, Unchecked};
 use crate::report::{self, DiagnosticFormat};
 use crate::saves::Saves;
 use crate::toolchain::{Swift, SwiftFlags};
-use crate::{advice, input, output, paths, swift};
+use crate::{advice, extensions, input, output, paths, swift};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -85,6 +85,7 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
         has_changed: true,
     };
     watch.host.set_source_loader(swift::read_source);
+    watch.host.set_lints(extensions::lints());
 
     let mut saved = Vec::new();
     loop {
@@ -303,6 +304,7 @@ impl Watch {
                 diagnostics.push(error.clone());
             } else if let Some(id) = file.id {
                 optimized = optimizes.then(|| self.host.optimize(id, &self.pipeline));
+                diagnostics.extend(optimized.iter().flat_map(Output::failures).cloned());
                 if file.id == self.compiled.id {
                     diagnostics.extend(self.swift.check_compiled(&mut self.host, id, &self.checks));
                 } else {

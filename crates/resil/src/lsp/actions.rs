@@ -6,7 +6,7 @@ use lsp_types::{
     ApplyWorkspaceEditParams, CodeAction, CodeActionKind, CodeActionOrCommand, CodeActionParams, Command,
     ExecuteCommandParams, Position, TextDocumentPositionParams,
 };
-use resil_ide::{Pass, PassResult};
+use resil_ide::PassResult;
 use serde_json::{Value, from_value, json};
 use similar::TextDiff;
 
@@ -14,6 +14,7 @@ use super::client_capabilities::ClientCapabilities;
 use super::context::{Answer, Context, Failure};
 use super::server::Server;
 use super::view::View;
+use crate::extensions::{self, KnownPass};
 
 /// Takes a document position and a pass's flag.
 pub(super) const SHOW_DIFF: &str = "resil.showDiff";
@@ -22,8 +23,8 @@ pub(super) const APPLY_PASS: &str = "resil.applyPass";
 /// Takes a document position.
 pub(super) const SHOW_CFG: &str = "resil.showCfg";
 
-fn local_passes() -> impl Iterator<Item = Pass> {
-    Pass::ALL.iter().copied().filter(|pass| pass.is_local())
+fn local_passes() -> impl Iterator<Item = KnownPass> {
+    extensions::passes().filter(|pass| pass.is_local())
 }
 
 pub(super) fn list(context: &Context, params: CodeActionParams) -> Answer<Vec<CodeActionOrCommand>> {
@@ -36,7 +37,7 @@ pub(super) fn list(context: &Context, params: CodeActionParams) -> Answer<Vec<Co
     };
     let mut actions = Vec::new();
     for pass in local_passes() {
-        let Some(PassResult { range, after, .. }) = view.snapshot.apply_pass(view.file, offset, pass)? else {
+        let Some(PassResult { range, after, .. }) = pass.apply(view.snapshot, view.file, offset)? else {
             continue;
         };
         let flag = pass.flag();
@@ -99,7 +100,7 @@ fn run_pass<'a>(context: &'a Context, at: &TextDocumentPositionParams, flag: &st
     let (view, offset) = context.cursor(at)?;
     let pass = local_passes().find(|pass| pass.flag() == flag);
     let pass = pass.ok_or_else(|| failed(format!("-{flag} is not a pass that applies to one function")))?;
-    let result = view.snapshot.apply_pass(view.file, offset, pass)?;
+    let result = pass.apply(view.snapshot, view.file, offset)?;
     Ok((view, result.ok_or_else(|| failed(format!("-{flag} changes nothing here")))?))
 }
 

@@ -16,6 +16,7 @@ use super::progress::Progress;
 use super::queue::Queue;
 use super::settings::Settings;
 use super::view::{Document, line_column};
+use crate::extensions;
 use crate::import_watch::ImportWatch;
 use crate::imports::{ImportFlags, OpenModules};
 use crate::{paths, swift};
@@ -44,6 +45,7 @@ impl Documents {
     pub(super) fn new(imports: ImportFlags) -> Documents {
         let mut host = Host::with_imports(imports.loader());
         host.set_source_loader(|uri, source| swift::read_source(&name_of(&Url::parse(uri).ok()?), source));
+        host.set_lints(extensions::lints());
         Documents {
             host,
             modules: OpenModules::new(imports),

@@ -10,7 +10,7 @@ use expect_test::expect;
 use serde_json::{Value, json};
 
 use self::editor::{Editor, replacement, span};
-use crate::{broken_module, function, importer, library, module};
+use crate::{Sandbox, broken_module, examples, function, importer, library, module};
 
 /// Where `module` has the first `return %2`.
 const RETURN_LINE: usize = 9;
@@ -277,4 +277,22 @@ fn an_open_import_is_still_followed_after_a_large_file_is_freed() {
     assert_eq!(codes(&editor.diagnostics("App.sil", 0)), [""; 0]);
     editor.change("Sizes.sil", 1, json!([{ "text": library("Int32") }]));
     assert_eq!(codes(&editor.diagnostics("App.sil", 0)), ["type-mismatch"]);
+}
+
+#[test]
+fn a_tool_adds_its_lints_and_passes() {
+    let open = |example| {
+        let sandbox = Sandbox::running(examples::program(example));
+        let mut editor = Editor::start(sandbox.command("lsp"), sandbox).initialized(editor::modern());
+        editor.open("herd.sil", examples::HERD);
+        editor
+    };
+    let found = open("retains_in_loops").diagnostics("herd.sil", 0);
+    assert_eq!(found.as_array().unwrap().iter().map(|it| &it["code"]).collect::<Vec<_>>(), ["retain-in-loop"; 2]);
+
+    let mut editor = open("strip_debug_values");
+    let (document, context) = (json!({ "uri": editor.uri("herd.sil") }), json!({ "diagnostics": [] }));
+    let params = json!({ "textDocument": document, "range": span(20, 0, 0), "context": context });
+    let actions = editor.request("textDocument/codeAction", params);
+    assert!(actions.to_string().contains("Apply -strip-debug-values to this function"), "{actions}");
 }

@@ -1,6 +1,7 @@
 //! Tests that run the real binary in a folder of their own.
 
 mod check;
+mod examples;
 mod explain;
 mod fix;
 mod formats;
@@ -60,7 +61,10 @@ bb0(%0 : $Size):
     format!("import Sizes\n{reader}{}", function("bystander", 0))
 }
 
-struct Sandbox(tempfile::TempDir);
+struct Sandbox {
+    folder: tempfile::TempDir,
+    program: PathBuf,
+}
 
 struct Run {
     status: i32,
@@ -71,13 +75,17 @@ struct Run {
 impl Sandbox {
     /// A folder with a valid `in.sil`.
     fn new() -> Sandbox {
-        let sandbox = Sandbox(tempfile::tempdir().unwrap());
+        Sandbox::running(env!("CARGO_BIN_EXE_resil").into())
+    }
+
+    fn running(program: PathBuf) -> Sandbox {
+        let sandbox = Sandbox { folder: tempfile::tempdir().unwrap(), program };
         sandbox.write("in.sil", module(1));
         sandbox
     }
 
     fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.path().join(name)
     }
 
     fn write(&self, name: &str, content: impl AsRef<[u8]>) {
@@ -94,7 +102,7 @@ impl Sandbox {
     }
 
     fn real_path(&self) -> String {
-        self.0.path().canonicalize().unwrap().display().to_string()
+        self.folder.path().canonicalize().unwrap().display().to_string()
     }
 
     fn read(&self, name: &str) -> String {
@@ -102,8 +110,8 @@ impl Sandbox {
     }
 
     fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_resil"));
-        command.args(arguments.split_whitespace()).current_dir(self.0.path());
+        let mut command = Command::new(&self.program);
+        command.args(arguments.split_whitespace()).current_dir(self.folder.path());
         command.env("RESIL_CACHE", self.path(".cache")).env_remove("GITHUB_WORKSPACE");
         command.env("NO_COLOR", "1").env_remove("RESIL_LOG").env_remove("CLICOLOR_FORCE");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());

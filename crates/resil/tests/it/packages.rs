@@ -238,3 +238,38 @@ fn a_broken_manifest_or_a_missing_toolchain_is_explained() {
         [status 2]
     "#]].assert_eq(&(start(broken) + &start(missing)));
 }
+
+#[test]
+fn a_lint_sees_every_target_and_its_findings_are_never_served_from_the_cache() {
+    let mut nursery = Nursery::new();
+    let races = nursery.diagnostics("cache", ".");
+    let resil = std::mem::replace(&mut nursery.sandbox.program, crate::examples::program("banned_calls"));
+    let banning = |banned: &str, path: &str| {
+        let mut command = nursery.command("cache", &format!("check --format json {path}"));
+        let run = Run::of(command.env("BANNED", banned), b"");
+        let found = run.stdout.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+        places(&found.filter(|it| it["code"] == "banned-call").collect::<Vec<_>>())
+    };
+    expect![[r#"
+        Sources/Shed/Tools.swift:8 error banned-call
+    "#]]
+    .assert_eq(&banning("Rack.hang", "."));
+    nursery.work();
+    let whole = banning("Kind.days", ".");
+    expect![[r#"
+        Sources/Seeds/Kind.swift:2 error banned-call
+        Sources/Seeds/Kind.swift:2 error banned-call
+        Sources/Seeds/Tray.swift:2 error banned-call
+        Sources/Seeds/Tray.swift:2 error banned-call
+        Sources/Seeds/Tray.swift:2 error banned-call
+    "#]]
+    .assert_eq(&whole);
+    // The chain from this file goes through a body in another.
+    let of_tray: String = whole.split_inclusive('\n').filter(|line| line.contains("Tray.swift")).collect();
+    assert!(!of_tray.is_empty());
+    assert_eq!(banning("Kind.days", "Sources/Seeds/Tray.swift"), of_tray);
+
+    nursery.sandbox.program = resil;
+    assert_eq!(nursery.diagnostics("cache", "."), races);
+    assert_eq!(nursery.work(), "(build)");
+}

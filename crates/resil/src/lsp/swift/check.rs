@@ -14,7 +14,7 @@ use super::outcome::{Findings, Outcome, Place};
 use super::text::Text;
 use crate::imports::ImportFlags;
 use crate::toolchain::Swift;
-use crate::{advice, input, paths, report, swift};
+use crate::{advice, extensions, input, paths, report, swift};
 
 /// What is checked as one.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -112,6 +112,7 @@ impl Checker {
         };
         let mut host = Host::batch_with_imports(self.swift.loader(self.imports.loader()));
         host.set_source_loader(swift::read_source);
+        host.set_lints(extensions::lints());
         let compiled = host.set_text(SIL_NAME, sil.clone());
         let races = self.swift.check_compiled(&mut host, compiled, &Checks::usual());
         Ok(findings(file, advice::advise(races, &[file.to_owned()]), Some(sil)))
@@ -124,7 +125,7 @@ fn new_package(root: &Path, swift: &Swift) -> Result<Package> {
         report::warning(&format!("{error:#}; this session starts from nothing, and keeps nothing"));
         cache = cache.temporary()?;
     }
-    let options = Options { migrate: swift.flags.migrate, ..Options::default() };
+    let options = Options { build_tests: false, ..swift.package_options(&[]) };
     Package::new(root.to_owned(), Vec::new(), options, &swift.toolchain, &cache)
 }
 

@@ -1,0 +1,50 @@
+//! The whole command line as a value, to which a program adds its own lints and passes.
+
+use std::process::ExitCode;
+
+use resil_ide::{CustomPass, Lint};
+
+use crate::cli;
+use crate::extensions::Extensions;
+
+/// resil with all its commands, and with further lints and passes.
+#[derive(Debug, Default)]
+#[must_use]
+pub struct Tool(Extensions);
+
+impl Tool {
+    /// Just resil.
+    pub fn new() -> Tool {
+        Tool::default()
+    }
+
+    /// Adds a lint to `check`, `watch` and `lsp`, and to `opt --lint`.
+    pub fn with_lint(mut self, lint: Lint) -> Tool {
+        self.0.lints.push(lint);
+        self
+    }
+
+    /// Gives a pass a flag in `opt` and `watch`, a name in `--passes`, and a code action in `lsp`. It takes the flag from
+    /// any other pass that has it. `-O` stays as it is.
+    ///
+    /// # Panics
+    /// Unless the flag is lower-case words and numbers with dashes between them, and begins with two letters.
+    pub fn with_pass(mut self, pass: CustomPass) -> Tool {
+        let flag = pass.flag();
+        let is_plain = flag.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
+        assert!(is_plain && matches!(flag.as_bytes(), [b'a'..=b'z', b'a'..=b'z', ..]), "`{flag}` cannot be a flag");
+        self.0.passes.retain(|other| other.flag() != flag);
+        self.0.passes.push(pass);
+        self
+    }
+
+    /// Does what the process's arguments say, and gives the status for `main` to return. It may exit by itself, as for
+    /// `--help`.
+    ///
+    /// # Panics
+    /// If a tool has run in this process before.
+    pub fn run(self) -> ExitCode {
+        self.0.install();
+        cli::main()
+    }
+}
