@@ -1,6 +1,8 @@
 //! The dominator tree, by the Semi-NCA algorithm (Georgiadis, "Linear-Time Algorithms for Dominators and Related
 //! Problems", 2005), with explicit stacks.
 
+use std::ops::Range;
+
 use resil_ir::BlockId;
 use smallvec::{SmallVec, smallvec};
 
@@ -74,6 +76,12 @@ impl Dominators {
     pub fn dominates(&self, dominator: BlockId, block: BlockId) -> bool {
         let (above, below) = (self.nodes[dominator.index()], self.nodes[block.index()]);
         below.first == UNREACHED || below.first >= above.first && below.first - above.first < above.size
+    }
+
+    /// Where a reachable block and those that it dominates lie in the [preorder](Self::preorder).
+    pub fn subtree(&self, block: BlockId) -> Option<Range<usize>> {
+        let Node { first, size, .. } = self.nodes[block.index()];
+        (first != UNREACHED).then(|| first as usize..(first + size) as usize)
     }
 
     /// The reachable blocks, each followed by those that it dominates.

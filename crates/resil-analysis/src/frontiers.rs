@@ -78,6 +78,15 @@ impl Frontiers {
 
     /// The iterated frontier: where a variable that `blocks` assign needs a phi. Sorted by id.
     pub fn iterated(&self, blocks: impl IntoIterator<Item = BlockId>) -> Vec<BlockId> {
+        self.iterated_within(blocks, |_| true)
+    }
+
+    /// The same for a variable that is dead wherever `may_be_live` is false.
+    pub fn iterated_within(
+        &self,
+        blocks: impl IntoIterator<Item = BlockId>,
+        may_be_live: impl Fn(BlockId) -> bool,
+    ) -> Vec<BlockId> {
         let with_depth = |block: BlockId| (self.subtrees[block.index()].depth, block);
         let mut deepest_first: BinaryHeap<(usize, BlockId)> = blocks.into_iter().map(with_depth).collect();
         let mut frontier = FxHashSet::default();
@@ -98,7 +107,7 @@ impl Frontiers {
             self.search(gap_start..edges.end, depth, &mut found);
             searched.insert(edges.start, edges.end);
             for join in found.drain(..) {
-                if frontier.insert(join) {
+                if may_be_live(join) && frontier.insert(join) {
                     deepest_first.push(with_depth(join));
                 }
             }

@@ -99,6 +99,7 @@ attributes! {
         AlwaysInline "always_inline", Onone "Onone", ExactSelfClass "exact_self_class", Clang "clang",
         Let "let", Inherited "inherited", Override "override",
         Dynamic "dynamic", Reflection "reflection", Initialization "initialization",
+        UnknownEnforcement "unknown", AllowsDiagnostics "allows_diagnostics",
         NonNested "non_nested", Isolation "isolation", Nonsending "nonisolated_nonsending",
     }
 }
@@ -123,6 +124,7 @@ attributes! {
         Thin "@thin", Thick "@thick", ObjcMetatype "@objc_metatype", Weak "@sil_weak", UnownedStorage "@sil_unowned",
         Unmanaged "@sil_unmanaged", MoveOnly "@moveOnly", BlockStorage "@block_storage", DynamicSelf "@dynamic_self",
         OpaqueResult "@_opaqueReturnTypeOf", Reborrow "@reborrow", ClosureCapture "@closureCapture",
+        EagerMove "@_eagerMove",
         Unchecked "@unchecked", InoutSpecifier "inout", SendingSpecifier "sending", IsolatedSpecifier "isolated",
         Some "some",
     }

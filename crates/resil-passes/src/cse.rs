@@ -22,12 +22,13 @@ use std::cell::OnceCell;
 use hashbrown::HashTable;
 use resil_analysis::{Cfg, Dominators};
 use resil_ir::opcode::{Produces, Use};
-use resil_ir::{AttrKind, Editor, InstId, Member, Opcode, Ownership, Symbol, Ty, Value};
+use resil_ir::{Editor, InstId, Member, Opcode, Ownership, Symbol, Ty, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::archetypes::ArchetypeUsers;
 use self::identity::Repeat;
 use crate::lifetime::Lifetimes;
+use crate::local::is_kept_unoptimized;
 use crate::rewriter::Rewriter;
 use crate::{Declined, Needs, PassContext, PassInfo, Program};
 
@@ -73,8 +74,7 @@ struct Cse<'r, 'd> {
 }
 
 fn run(context: &mut PassContext<'_>, level: CseLevel) {
-    // Its author wants to step through it, and to see each variable.
-    if context.function.header.attrs.has(AttrKind::Onone) {
+    if is_kept_unoptimized(&context.function.header) {
         return context.count("declined: the function is `[Onone]`");
     }
     let (body, dominators) = (context.body, context.flow.dominators());

@@ -6,9 +6,8 @@ use resil_ir::{
 use resil_types::Types;
 
 use crate::Declined;
+use crate::aggregate::UNKNOWN_LAYOUT;
 use crate::rewriter::Rewriter;
-
-const UNKNOWN_LAYOUT: Declined = "declined: a type's layout is unknown";
 
 /// The attributes of a block argument that receives `param`.
 pub(crate) fn argument_attrs(param: Param, is_ossa: bool, types: &Types<'_>) -> Result<List<TypeAttr>, Declined> {

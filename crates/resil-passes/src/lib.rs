@@ -2,22 +2,42 @@
 //!
 //! A rewrite that cannot be proved right is declined, and counted with its reason.
 
+mod aggregate;
+mod allocbox_to_stack;
+mod arithmetic;
+mod borrowed_from;
+mod clobbers;
 mod clone;
 mod closures;
+mod constant_propagation;
+mod copy_propagation;
 mod cse;
+mod dce;
+mod dead;
 mod dead_functions;
+mod debug_info;
 mod devirtualize;
+mod fold;
 mod forward;
 mod inline;
+mod known;
+mod lexical;
 mod lifetime;
 mod list;
+mod local;
 mod lower_ownership;
+mod mem2reg;
 mod memory;
 mod pass;
 mod program;
+mod redundant_loads;
 mod rewriter;
 mod side_effects;
+mod simplify;
+mod simplify_cfg;
 mod specialize;
+mod sroa;
+mod ssa;
 mod trivial;
 
 pub use closures::{CalleeUses, ClosurePlan, find_callee_uses, plan_closures};

@@ -24,23 +24,31 @@ pub(crate) struct Lifetimes<'c> {
     extensions: Extensions,
 }
 
-/// How many more edges live ranges may cross. Many values across many blocks would take quadratic time, and as many
-/// destroys.
-struct Budget(usize);
+/// How many more steps a pass may take along live ranges. Many values across many blocks would take quadratic time, and
+/// as many destroys.
+pub(crate) struct Budget(usize);
 
 impl Budget {
-    fn spend(&mut self, steps: usize) {
+    pub(crate) fn new(steps: usize) -> Budget {
+        Budget(steps)
+    }
+
+    pub(crate) fn for_function(inst_count: usize) -> Budget {
+        Budget(10_000 + 16 * inst_count)
+    }
+
+    pub(crate) fn spend(&mut self, steps: usize) {
         self.0 = self.0.saturating_sub(steps);
     }
 
-    fn is_spent(&self) -> bool {
+    pub(crate) fn is_spent(&self) -> bool {
         self.0 == 0
     }
 }
 
 impl<'c> Lifetimes<'c> {
     pub(crate) fn new(cfg: &'c Cfg, inst_count: usize) -> Self {
-        let budget = Budget(10_000 + 16 * inst_count);
+        let budget = Budget::for_function(inst_count);
         Lifetimes { cfg, budget, ranges: LiveRanges::default(), extensions: Extensions::default() }
     }
 
@@ -109,7 +117,8 @@ impl<'c> Lifetimes<'c> {
         self.ranges.is_alive_at(rewriter, self.cfg, &mut self.budget, value, insts)
     }
 
-    fn is_usable_at(&mut self, rewriter: &Rewriter<'_, '_>, value: Value, insts: &[InstId]) -> bool {
+    /// Whether an owned or guaranteed value, whose definition dominates `insts`, is known to be alive after each.
+    pub(crate) fn is_usable_at(&mut self, rewriter: &Rewriter<'_, '_>, value: Value, insts: &[InstId]) -> bool {
         if rewriter.ownership(value) == Some(Ownership::Owned) {
             return self.is_alive_at(rewriter, value, insts);
         }
@@ -182,11 +191,11 @@ impl Rewriter<'_, '_> {
         })
     }
 
-    fn is_parameter(&self, value: Value) -> bool {
+    pub(crate) fn is_parameter(&self, value: Value) -> bool {
         matches!(self.editor[value], ValueDef::Argument { block, .. } if block == self.editor.entry())
     }
 
-    fn require_copyable(&self, value: Value) -> Result<(), Declined> {
+    pub(crate) fn require_copyable(&self, value: Value) -> Result<(), Declined> {
         let ty = self.ty(value).ok_or(UNKNOWN)?;
         // What does not escape depends on other values, whose lifetimes would have to grow too.
         let is_scoped = self.types.is_escapable(ty) != Some(true);

@@ -1,6 +1,9 @@
 //! The built-in passes. A new one is a module and a row here.
 
-use crate::{PassInfo, closures, cse, dead_functions, devirtualize, side_effects, specialize};
+use crate::{
+    PassInfo, allocbox_to_stack, closures, constant_propagation, copy_propagation, cse, dce, dead_functions,
+    devirtualize, mem2reg, redundant_loads, side_effects, simplify_cfg, specialize, sroa,
+};
 
 macro_rules! passes {
     ($($(#[$doc:meta])+ $variant:ident => $info:path,)+) => {
@@ -39,6 +42,22 @@ passes! {
     PartialApplySimplification => closures::PASS,
     /// Drops the private and shared functions that nothing reaches.
     DeadFunctionElimination => dead_functions::PASS,
+    /// Moves the boxes that do not escape to the stack.
+    AllocBoxToStack => allocbox_to_stack::PASS,
+    /// Splits stack slots into one for each field.
+    Sroa => sroa::PASS,
+    /// Keeps the contents of stack slots in values.
+    Mem2Reg => mem2reg::PASS,
+    /// Replaces loads by the values that were stored or loaded before.
+    RedundantLoadElimination => redundant_loads::PASS,
+    /// Folds builtins, overflow checks and the parts of known aggregates.
+    ConstantPropagation => constant_propagation::PASS,
+    /// Folds known branches, and merges and threads blocks.
+    SimplifyCfg => simplify_cfg::PASS,
+    /// Removes needless copies, borrows and moves.
+    CopyPropagation => copy_propagation::PASS,
+    /// Removes the instructions, arguments and branches that no effect depends on.
+    DeadCodeElimination => dce::PASS,
 }
 
 impl Pass {

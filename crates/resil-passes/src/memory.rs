@@ -1,9 +1,18 @@
 //! Stack slots, loads and stores, with and without OSSA.
 
-use resil_ir::{AttrKind, InstId, LoadQualifier, Place, StoreQualifier, Traits, Ty, Value};
+use resil_ir::opcode::Projection;
+use resil_ir::{AttrKind, Inst, InstId, LoadQualifier, Opcode, Place, StoreQualifier, Traits, Ty, Value};
 
 use crate::Declined;
 use crate::rewriter::Rewriter;
+
+const MAX_PROJECTIONS: usize = 32;
+const MAX_ACCESS_LENGTH: usize = 64;
+
+/// Whether it begins an access whose exclusivity has not been proved.
+pub(crate) fn is_checked_access(inst: &Inst) -> bool {
+    inst.op == Opcode::BeginAccess && (inst.has(AttrKind::Dynamic) || inst.has(AttrKind::UnknownEnforcement))
+}
 
 impl Rewriter<'_, '_> {
     /// The instructions that leave the function.
@@ -61,6 +70,74 @@ impl Rewriter<'_, '_> {
     pub(crate) fn initialize_from(&mut self, place: Place, source: Value, destination: Value, is_move: bool) {
         let attrs: &[AttrKind] = if is_move { &[AttrKind::Take, AttrKind::Init] } else { &[AttrKind::Init] };
         self.editor.at(place).copy_addr(source, destination, attrs);
+    }
+
+    /// Gives up the references of a value that is not trivial.
+    pub(crate) fn destroy(&mut self, place: Place, value: Value) {
+        if self.is_ossa {
+            self.editor.at(place).destroy_value(value);
+        } else {
+            self.editor.at(place).release_value(value);
+        }
+    }
+
+    /// Whether the value, or what is at the address, is trivial.
+    pub(crate) fn is_trivial(&self, value: Value) -> Option<bool> {
+        self.types.is_trivial(self.ty(value)?)
+    }
+
+    /// The address from which `address` is projected, as far as a short search finds it.
+    pub(crate) fn address_root(&self, mut address: Value) -> Value {
+        for _ in 0..MAX_PROJECTIONS {
+            let projection = self.editor.definition(address).filter(|it| it.op.info().projection != Projection::Heap);
+            match projection.and_then(Inst::address_base) {
+                Some(base) => address = base,
+                None => break,
+            }
+        }
+        address
+    }
+
+    /// Whether a `begin_access` of a stack slot can go with the slot. One that is still to be checked, by the compiler
+    /// or at run time, must end before anything could conflict with it.
+    pub(crate) fn is_removable_access(&self, begin: InstId) -> bool {
+        let editor = &self.editor;
+        let Some(access) = editor.result(begin) else { return false };
+        if !is_checked_access(&editor[begin]) {
+            return true;
+        }
+        let slot = self.address_root(access);
+        let following = std::iter::successors(editor.next_inst(begin), |&inst| editor.next_inst(inst));
+        for inst in following.take(MAX_ACCESS_LENGTH).map(|inst| &editor[inst]) {
+            if inst.op == Opcode::EndAccess && inst.only_operand() == Some(access) {
+                return true;
+            }
+            let is_nested = inst.as_begin_access().is_some_and(|other| self.address_root(other.address()) == slot);
+            if is_nested || inst.is(Traits::CALLS) {
+                break;
+            }
+        }
+        false
+    }
+
+    /// Whether a borrow scope ends only by `end_borrow`, and no phi names it.
+    pub(crate) fn is_local_borrow(&self, borrow: Value) -> bool {
+        self.editor.uses(borrow).all(|(user, _)| !matches!(self.editor[user].op, Opcode::Br | Opcode::Borrowed))
+    }
+
+    /// The `end_borrow`s and `end_access`es of a value.
+    pub(crate) fn scope_ends(&self, scope: Value) -> Vec<InstId> {
+        let users = self.editor.uses(scope).map(|(user, _)| user);
+        users.filter(|&user| matches!(self.editor[user].op, Opcode::EndBorrow | Opcode::EndAccess)).collect()
+    }
+
+    /// Removes a `begin_borrow` or a `begin_access` with its ends. Its other users get its operand.
+    pub(crate) fn remove_scope(&mut self, begin: InstId) {
+        let (Some(scope), Some(operand)) = (self.editor.result(begin), self.editor[begin].operand(0)) else { return };
+        for end in self.scope_ends(scope) {
+            self.editor.remove(end);
+        }
+        self.editor.replace(begin, operand);
     }
 
     /// The address of a box's first field.

@@ -77,6 +77,7 @@ impl<'r, 'd> Rewriter<'r, 'd> {
 
     pub(crate) fn finish(mut self) -> Rewrite {
         if self.editor.is_changed() {
+            self.update_borrowed_from(self.first_new_value);
             self.state_operand_types();
             self.spell_new_types();
         }
@@ -125,6 +126,13 @@ impl<'r, 'd> Rewriter<'r, 'd> {
 
 /// The operands without a stated type whose values are defined in a later block of the text.
 fn untyped_forward_references(body: &Body) -> Vec<(InstId, usize)> {
+    let mut found = forward_references(body);
+    found.retain(|&(id, index)| body[id].operands[index].stated.is_none());
+    found
+}
+
+/// The operands whose values are defined in a later block of the text.
+pub(crate) fn forward_references(body: &Body) -> Vec<(InstId, usize)> {
     let mut found = Vec::new();
     let blocks = body.blocks();
     // The entry cannot use a value of the only other block.
@@ -136,8 +144,7 @@ fn untyped_forward_references(body: &Body) -> Vec<(InstId, usize)> {
         is_above[block.index()] = true;
         for id in body.block_insts(block) {
             for (index, operand) in body[id].operands.iter().enumerate() {
-                if operand.stated.is_none()
-                    && let Some(home) = body.defining_block(operand.value)
+                if let Some(home) = body.defining_block(operand.value)
                     && !is_above[home.index()]
                 {
                     found.push((id, index));

@@ -97,6 +97,13 @@ impl<'t, 'a> LazyValueTypes<'t, 'a> {
         self.facts.borrow_mut().clear();
     }
 
+    /// Forgets one value, after an edit that has changed its ownership.
+    pub fn forget(&self, value: Value) {
+        if let Some(fact) = self.facts.borrow_mut().get_mut(value.index()) {
+            *fact = None;
+        }
+    }
+
     fn fact(&self, body: &Body, value: Value) -> Fact {
         let mut facts = self.facts.borrow_mut();
         if facts.len() < body.value_count() {

@@ -54,7 +54,7 @@ impl Editor<'_> {
     }
 
     /// Only a phi may have a `borrowed ... from`, so it goes when the phi does.
-    fn remove_borrowed_from(&mut self, phi: Value) {
+    pub fn remove_borrowed_from(&mut self, phi: Value) {
         for user in self.users(phi) {
             if self.is_attached(user) && self[user].as_borrowed().is_some_and(|borrowed| borrowed.phi() == phi) {
                 self.replace(user, phi);

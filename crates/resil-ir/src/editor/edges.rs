@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::{Editor, Place, target_keys};
 use crate::attr::TypeAttr;
 use crate::body::{BlockId, InstId, Value, ValueDef};
-use crate::inst::{Inst, Operand, Operands};
+use crate::inst::{Imm, Inst, Operand, Operands, Target};
 use crate::intern::List;
 use crate::opcode::Traits;
 use crate::ty::Ty;
@@ -102,23 +102,47 @@ impl Editor<'_> {
     /// their ownership. If the old target had no other predecessor, as in OSSA, it gives up its arguments, so that no
     /// guaranteed value becomes a phi.
     pub fn split_edge(&mut self, edge: Edge) -> BlockId {
-        let target = self.edge_target(edge);
-        let middle = self.insert_block_after(self.block_of(edge.terminator));
-        let mut passed = Operands::from_slice(self.edge_arguments(edge));
-        if passed.is_empty() && !self.passes_operands(edge) {
-            if self.single_incoming_edge(target).is_some() && target != self.entry() {
-                self.move_arguments(target, middle);
-            } else {
-                passed = self.copy_arguments(target, middle);
+        self.split_edges(edge.terminator, &[edge.index])[0]
+    }
+
+    /// [Splits](Self::split_edge) the edges of one terminator that have these indices, in time linear in its size.
+    pub fn split_edges(&mut self, terminator: InstId, indices: &[usize]) -> Vec<BlockId> {
+        let old = self[terminator].clone();
+        let mut edges: Vec<(BlockId, &[Operand])> = old.edges().map(|(to, range)| (to, &old.operands[range])).collect();
+        let own_count = old.operands.len() - edges.iter().map(|(_, passed)| passed.len()).sum::<usize>();
+        let mut middles = Vec::with_capacity(indices.len());
+        let mut branches = Vec::with_capacity(indices.len());
+        for &index in indices {
+            let middle = self.insert_block_after(middles.last().copied().unwrap_or(self.block_of(terminator)));
+            let (target, passed) = std::mem::replace(&mut edges[index], (middle, &[]));
+            let mut passed = Operands::from_slice(passed);
+            if passed.is_empty() && !old.is(Traits::BRANCH) {
+                if self.single_incoming_edge(target).is_some() && target != self.entry() {
+                    self.move_arguments(target, middle);
+                } else {
+                    passed = self.copy_arguments(target, middle);
+                }
             }
+            let mut branch = Inst::branch(target, &[]);
+            branch.set_target(0, target, &passed);
+            middles.push(middle);
+            branches.push(branch);
         }
-        self.set_edge(edge, middle, &[]);
-        let mut branch = Inst::branch(target, &[]);
-        branch.set_target(0, target, &passed);
-        let branch = self.insert(Place::End(middle), branch);
-        let origin = self.origin(edge.terminator);
-        self.body.to_mut().set_origin(branch, origin);
-        middle
+
+        let passed = edges.iter().flat_map(|(_, passed)| passed.iter());
+        let mut new = Inst { operands: old.operands[..own_count].iter().chain(passed).copied().collect(), ..old };
+        let mut targets = edges.iter().map(|&(block, passed)| Target { block, arg_count: passed.len() as u32 });
+        new.map_imms(|imm| match imm {
+            Imm::Target(old) => Imm::Target(targets.next().unwrap_or(old)),
+            other => other,
+        });
+        self.rewrite(terminator, new);
+        let origin = self.origin(terminator);
+        for (&middle, branch) in middles.iter().zip(branches) {
+            let branch = self.insert(Place::End(middle), branch);
+            self.body.to_mut().set_origin(branch, origin);
+        }
+        middles
     }
 
     fn move_arguments(&mut self, from: BlockId, to: BlockId) {
@@ -162,15 +186,32 @@ impl Editor<'_> {
         attrs: List<TypeAttr>,
         mut incoming: impl FnMut(&mut Self, Edge) -> Value,
     ) -> Value {
-        let phi = self.body.to_mut().push_argument(block, ty, attrs);
+        let phi = self.new_phi(block, ty, attrs);
+        self.add_phis(block, &[phi], |editor, edge| vec![incoming(editor, edge)]);
+        phi
+    }
+
+    /// A value that instructions may use already, and that [`Editor::add_phis`] must yet make an argument of `block`.
+    pub fn new_phi(&mut self, block: BlockId, ty: Ty, attrs: List<TypeAttr>) -> Value {
+        self.body.to_mut().new_value(ValueDef::Argument { block, ty, attrs })
+    }
+
+    /// Like [`Editor::add_phi`], for any number of [new phis](Self::new_phi) at the cost of one.
+    pub fn add_phis(
+        &mut self,
+        block: BlockId,
+        phis: &[Value],
+        mut incoming: impl FnMut(&mut Self, Edge) -> Vec<Value>,
+    ) {
+        self.body.to_mut()[block].args.extend_from_slice(phis);
         for edge in self.incoming_edges(block).collect::<SmallVec<[Edge; 4]>>() {
             debug_assert!(self.passes_operands(edge), "{edge:?} cannot pass a value");
-            let value = incoming(self, edge);
+            let values = incoming(self, edge);
+            debug_assert_eq!(values.len(), phis.len());
             let mut passed = Operands::from_slice(self.edge_arguments(edge));
-            passed.push(value.into());
+            passed.extend(values.into_iter().map(Operand::from));
             self.set_edge(edge, block, &passed);
         }
-        phi
     }
 
     /// Removes a block argument, and the operand that each predecessor passes to it.

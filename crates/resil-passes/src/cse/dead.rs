@@ -1,13 +1,8 @@
 //! Instructions that nothing uses and that do nothing.
 
-use resil_ir::opcode::Use;
-use resil_ir::{AttrKind, Inst, InstId, Opcode, Traits};
+use resil_ir::{InstId, Opcode, Traits};
 
 use super::Cse;
-
-/// What an instruction may do and still go when its results are unused.
-const HARMLESS: Traits =
-    Traits::MERGEABLE.union(Traits::READS).union(Traits::OSSA_ONLY).union(Traits::OPENS).union(Traits::STACK);
 
 impl Cse<'_, '_> {
     pub(super) fn remove_if_dead(&mut self, id: InstId) -> bool {
@@ -21,9 +16,10 @@ impl Cse<'_, '_> {
             Opcode::EndAccess => inst.op == Opcode::BeginAccess,
             _ => false,
         };
-        let is_dead = (HARMLESS.contains(inst.op.info().traits) || may_be_harmless(inst.op))
+        let is_dead = self.rewriter.only_computes(inst)
             && editor.results(id).all(|result| editor.uses(result).all(|(user, _)| is_trailer(user)))
-            && self.has_no_effect(id, inst);
+            && self.rewriter.consumes_nothing(id)
+            && (!inst.is(Traits::OPENS) || !self.archetypes.is_used(editor, id));
         if is_dead {
             let editor = &mut self.rewriter.editor;
             for result in editor.results(id) {
@@ -53,22 +49,4 @@ impl Cse<'_, '_> {
         }
         true
     }
-
-    fn has_no_effect(&self, id: InstId, inst: &Inst) -> bool {
-        let is_harmless = match inst.op {
-            Opcode::BuiltinCall => inst.as_builtin().is_some_and(|call| call.builtin().op().is_pure()),
-            Opcode::CondFail => inst.as_cond_fail().is_some_and(|check| self.literal(check.condition()) == Some(0)),
-            Opcode::MarkDependence => inst.first_attr().is_none(),
-            _ => !inst.has(AttrKind::Take),
-        };
-        let may_consume =
-            self.rewriter.is_ossa && inst.op.info().uses.iter().any(|it| matches!(it, Use::Consume | Use::Forward));
-        is_harmless
-            && (!may_consume || self.rewriter.consumed_operands(id).is_some_and(|consumed| consumed.is_empty()))
-            && (!inst.is(Traits::OPENS) || !self.archetypes.is_used(&self.rewriter.editor, id))
-    }
-}
-
-fn may_be_harmless(op: Opcode) -> bool {
-    matches!(op, Opcode::CondFail | Opcode::BeginAccess | Opcode::UncheckedTakeEnumDataAddr | Opcode::CopyValue)
 }

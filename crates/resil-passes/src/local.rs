@@ -1,0 +1,91 @@
+//! What the passes that work inside one function do before and after their work.
+
+use resil_analysis::Cfg;
+use resil_ir::{AttrKind, BlockId, Body, Editor, Header, Inst, Ownership, Traits, Value};
+use rustc_hash::FxHashSet;
+
+use crate::PassContext;
+use crate::rewriter::{Rewriter, forward_references};
+
+/// Runs `rewrite` on a function that may be optimized, if any of its instructions `is_candidate`.
+pub(crate) fn rewrite_locally(
+    context: &mut PassContext<'_>,
+    is_candidate: impl Fn(&Inst) -> bool,
+    rewrite: impl FnOnce(&mut Rewriter<'_, '_>, &PassContext<'_>),
+) {
+    let (body, header) = (context.body, context.function.header);
+    if !body.insts().any(|inst| is_candidate(&body[inst])) {
+        return;
+    }
+    if is_kept_unoptimized(&header) {
+        return context.count("declined: the function is `[Onone]`");
+    }
+    if !has_known_control_flow(body) {
+        return context.count("declined: the control flow is unknown");
+    }
+    let types = context.types();
+    let mut rewriter = Rewriter::new(header, Editor::new(body), &types);
+    if rewriter.is_ossa && body.blocks().len() > 1 && hides_leak(&rewriter, context) {
+        return context.count("declined: a lifetime ends only in unreachable code");
+    }
+    rewrite(&mut rewriter, context);
+    let mut outcome = rewriter.finish();
+    if let Some(body) = outcome.function.as_mut().and_then(|function| function.body.as_mut()) {
+        put_definitions_first(body);
+    }
+    context.commit(outcome);
+}
+
+/// Its author wants to step through it, and to see each variable.
+pub(crate) fn is_kept_unoptimized(header: &Header) -> bool {
+    header.attrs.has(AttrKind::Onone) || header.semantics().any(|name| name == "optimize.none")
+}
+
+/// Whether each block ends in its only terminator, which passes its successors what they take.
+fn has_known_control_flow(body: &Body) -> bool {
+    let is_passed_arguments = |inst: &Inst| {
+        inst.edges().all(|(target, passed)| {
+            let expected = if inst.is(Traits::BRANCH) { body[target].args.len() } else { 0 };
+            target != body.entry() && passed.len() == expected && passed.end <= inst.operands.len()
+        })
+    };
+    body.blocks().all(|block| {
+        let mut insts = body.block_insts_reversed(block).map(|inst| &body[inst]);
+        insts.next().is_some_and(|last| last.is(Traits::TERMINATOR) && is_passed_arguments(last))
+            && insts.all(|inst| !inst.is(Traits::TERMINATOR) && inst.first_target().is_none())
+    })
+}
+
+/// The verifier accepts a leak if an unreachable block ends the value, and would reject it once that block is gone.
+fn hides_leak(rewriter: &Rewriter<'_, '_>, context: &PassContext<'_>) -> bool {
+    let (body, dominators) = (context.body, context.flow.dominators());
+    if dominators.preorder().len() == body.blocks().len() {
+        return false;
+    }
+    let dead_ends = context.flow.cfg().dead_ends();
+    let unreachable = body.blocks().filter(|&block| !dominators.is_reachable(block));
+    let used: FxHashSet<Value> =
+        unreachable.flat_map(|it| body.block_insts(it)).flat_map(|it| body[it].values()).collect();
+    used.into_iter().any(|value| {
+        let ends = rewriter.editor.uses(value).filter(|&(user, index)| rewriter.use_kind(user, index).ends_lifetime());
+        let mut reached = ends.map(|(user, _)| dominators.is_reachable(body.block_of(user))).peekable();
+        body.defining_block(value).is_some_and(|home| dominators.is_reachable(home) && !dead_ends[home.index()])
+            && rewriter.ownership(value) != Some(Ownership::None)
+            && reached.peek().is_some()
+            && !reached.any(|is_reachable| is_reachable)
+    })
+}
+
+/// The compiler infers what an instruction forwards as it reads, and gets that wrong for a value defined further down.
+fn put_definitions_first(body: &mut Body) {
+    if forward_references(body).is_empty() {
+        return;
+    }
+    let mut order = Cfg::new(body).reverse_postorder();
+    let mut is_reachable = vec![false; body.block_count()];
+    for block in &order {
+        is_reachable[block.index()] = true;
+    }
+    order.extend(body.blocks().filter(|block: &BlockId| !is_reachable[block.index()]));
+    body.reorder_blocks(order);
+}
