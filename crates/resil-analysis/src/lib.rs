@@ -16,6 +16,7 @@ mod post_dominators;
 #[cfg(test)]
 mod random_graphs;
 mod references;
+mod switches;
 mod verify;
 
 pub use alias::AliasAnalysis;
@@ -30,4 +31,5 @@ pub use loops::Loops;
 pub use order::InstOrder;
 pub use post_dominators::PostDominators;
 pub use references::{is_only_used_by_name, mentions, references};
+pub use switches::{DefaultCases, default_cases};
 pub use verify::{Symbols, VerifyInput, verify};

@@ -119,7 +119,7 @@ mod tests {
             expected `)` at the end
             `3x` is not a number of rounds
             expected `,` before `)`
-            there is no pass `é`; the passes are differentiability-witness-devirtualizer, generic-specializer, compute-side-effects, high-level-cse, cse, partial-apply-simplification, sil-deadfuncelim
+            there is no pass `é`; the passes are differentiability-witness-devirtualizer, generic-specializer, compute-side-effects, high-level-cse, cse, partial-apply-simplification, sil-deadfuncelim, allocbox-to-stack, sroa, mem2reg, redundant-load-elimination, performance-constant-propagation, simplify-cfg, copy-propagation, dce
             groups can nest 8 deep
         "#]].assert_eq(&mistakes.map(|text| parse(text).unwrap_err() + "\n").concat());
     }

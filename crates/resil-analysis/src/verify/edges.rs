@@ -1,9 +1,10 @@
 //! What terminators pass to the arguments of their successors.
 
+use resil_ir::view::SwitchEnum;
 use resil_ir::{BlockId, InstId, Opcode, Ty};
 
 use super::{Verifier, counted};
-use crate::{Finding, message};
+use crate::{DefaultCases, Finding, default_cases, message};
 
 impl Verifier<'_, '_> {
     pub(super) fn check_edges(&mut self, id: InstId) {
@@ -33,6 +34,7 @@ impl Verifier<'_, '_> {
                     let payload = self.ty(switch.subject()).and_then(|ty| self.types.payload(ty, case));
                     self.check_received(id, block, payload);
                 }
+                self.check_default(id, switch);
             }
             Opcode::SwitchEnumAddr | Opcode::SwitchValue | Opcode::CheckedCastAddrBr | Opcode::Yield => {
                 for target in inst.targets() {
@@ -40,6 +42,18 @@ impl Verifier<'_, '_> {
                 }
             }
             _ => {}
+        }
+    }
+
+    fn check_default(&mut self, id: InstId, switch: SwitchEnum<'_>) {
+        let (true, Some(block), Some(ty)) = (self.is_ossa, switch.default(), self.ty(switch.subject())) else { return };
+        let (count, passed) = match default_cases(self.types, ty, switch) {
+            Some(DefaultCases::One { case, has_payload }) => (usize::from(has_payload), self.types.payload(ty, case)),
+            Some(DefaultCases::Other) => (1, Some(ty)),
+            None => return,
+        };
+        if self.check_argument_count(id, block, count) {
+            self.check_received(id, block, passed);
         }
     }
 

@@ -177,7 +177,6 @@ bb0(%optional : @guaranteed $Optional<C>, %flag : $Builtin.Int1):
             last
         });
         editor.at(place).switch_enum(optional, &[(Member::new("Optional.some!enumelt"), some)], Some(none));
-        editor.add_argument(none, ty("Optional<C>"), Ownership::Guaranteed.attrs());
         let payload = editor.add_argument(some, ty("C"), Ownership::Guaranteed.attrs());
         let phi = editor.add_argument(call, ty("C"), Ownership::Guaranteed.attrs());
         editor.at(Place::End(some)).branch(call, &[payload]);

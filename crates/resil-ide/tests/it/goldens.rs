@@ -42,6 +42,46 @@ fn cse_merges_only_calls_that_balance_their_references() {
 }
 
 #[test]
+fn mem2reg() {
+    check(&["local/mem2reg"], &[Pass::Mem2Reg]);
+}
+
+#[test]
+fn sroa() {
+    check(&["local/sroa"], &[Pass::Sroa]);
+}
+
+#[test]
+fn allocbox_to_stack() {
+    check(&["local/boxes"], &[Pass::AllocBoxToStack]);
+}
+
+#[test]
+fn simplify_cfg() {
+    check(&["local/branches"], &[Pass::SimplifyCfg]);
+}
+
+#[test]
+fn dead_code_elimination() {
+    check(&["local/dead"], &[Pass::DeadCodeElimination]);
+}
+
+#[test]
+fn constant_propagation() {
+    check(&["local/constants"], &[Pass::ConstantPropagation]);
+}
+
+#[test]
+fn redundant_load_elimination() {
+    check(&["local/loads"], &[Pass::RedundantLoadElimination]);
+}
+
+#[test]
+fn copy_propagation() {
+    check(&["local/copies"], &[Pass::CopyPropagation]);
+}
+
+#[test]
 fn specializer() {
     check(&["specialize/calls", "specialize/traps", "specialize/unread"], &[Pass::GenericSpecializer]);
 }

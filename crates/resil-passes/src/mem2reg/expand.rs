@@ -11,6 +11,7 @@
 //! Memory holds the same afterwards. Putting an owned enum together again needs no borrow across the branch, and lets
 //! a later read of the payload fold.
 
+use resil_analysis::{DefaultCases, default_cases};
 use resil_ir::{BlockId, Inst, InstId, LoadQualifier, Member, Opcode, Ownership, Place, StoreQualifier, Ty, Value};
 
 use crate::rewriter::Rewriter;
@@ -83,7 +84,7 @@ fn on_value(rewriter: &mut Rewriter<'_, '_>, id: InstId, op: Opcode, subject: Va
     rewriter.editor.rewrite(id, inst);
 }
 
-/// A successor of a switch, its case unless it is the default, and the type of the argument that it must take.
+/// A successor of a switch, its case if it has just one, and the type of the argument that it must take.
 type SwitchArgument = (BlockId, Option<Member>, Option<Ty>);
 
 /// What a `switch_enum` in place of this `switch_enum_addr` must pass. Without OSSA, it need pass nothing.
@@ -97,7 +98,12 @@ pub(super) fn switch_arguments(rewriter: &Rewriter<'_, '_>, id: InstId) -> Optio
     for (case, block) in switch.cases() {
         arguments.push((block, Some(case), rewriter.payload_of(ty, case)?));
     }
-    arguments.extend(switch.default().map(|block| (block, None, Some(ty))));
+    if let Some(block) = switch.default() {
+        arguments.push(match default_cases(rewriter.types, ty, switch)? {
+            DefaultCases::One { case, .. } => (block, Some(case), rewriter.payload_of(ty, case)?),
+            DefaultCases::Other => (block, None, Some(ty)),
+        });
+    }
     let is_known = |&(block, _, ty): &SwitchArgument| {
         rewriter.editor.single_incoming_edge(block).is_some()
             && ty.is_none_or(|ty| rewriter.types.is_trivial(ty).is_some())

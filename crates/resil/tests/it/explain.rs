@@ -33,7 +33,8 @@ fn codes_in(source: &str) -> Vec<&str> {
         let literal = source[quote + 1..].split('"').next().unwrap();
         let is_word = |word: &str| word.starts_with(char::is_lowercase) && word.chars().all(char::is_alphanumeric);
         let is_passed = ["code:", "::error(", "report(", "report_use("].iter().any(|place| before.ends_with(place));
-        if literal.split('-').all(is_word) && (literal.contains('-') || is_passed) {
+        let is_flag_of_pass = before.ends_with("flag:");
+        if !is_flag_of_pass && literal.split('-').all(is_word) && (literal.contains('-') || is_passed) {
             codes.push(literal);
         }
     }

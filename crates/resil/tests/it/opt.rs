@@ -77,7 +77,7 @@ fn an_unknown_pass_lists_the_known_ones() {
         $ resil opt -onone-simplification in.sil
         error: unexpected argument '--onone-simplification' found
 
-          tip: the passes that resil has are -differentiability-witness-devirtualizer, -generic-specializer, -compute-side-effects, -high-level-cse, -cse, -partial-apply-simplification, -sil-deadfuncelim, -send-non-sendable
+          tip: the passes that resil has are -differentiability-witness-devirtualizer, -generic-specializer, -compute-side-effects, -high-level-cse, -cse, -partial-apply-simplification, -sil-deadfuncelim, -allocbox-to-stack, -sroa, -mem2reg, -redundant-load-elimination, -performance-constant-propagation, -simplify-cfg, -copy-propagation, -dce, -send-non-sendable
 
         Usage: resil opt [OPTIONS] <FILE>
 
@@ -86,7 +86,7 @@ fn an_unknown_pass_lists_the_known_ones() {
         $ resil opt -jumpthread-simplify-cfg in.sil
         error: unexpected argument '--jumpthread-simplify-cfg' found
 
-          tip: the passes that resil has are -differentiability-witness-devirtualizer, -generic-specializer, -compute-side-effects, -high-level-cse, -cse, -partial-apply-simplification, -sil-deadfuncelim, -send-non-sendable
+          tip: the passes that resil has are -differentiability-witness-devirtualizer, -generic-specializer, -compute-side-effects, -high-level-cse, -cse, -partial-apply-simplification, -sil-deadfuncelim, -allocbox-to-stack, -sroa, -mem2reg, -redundant-load-elimination, -performance-constant-propagation, -simplify-cfg, -copy-propagation, -dce, -send-non-sendable
 
         Usage: resil opt [OPTIONS] <FILE>
 

@@ -192,6 +192,34 @@ fn code_actions_edit_the_function_or_return_text() {
         -  return %1
         +  return %0
          } // end sil function 'one'
+        {edit: {changes: {/a.sil: [{newText: sil @one : $@convention(thin) () -> Builtin.Int64 {\nbb0:\n  %0 = integer_literal $Builtin.Int64, 1\n  %1 = integer_literal $Builtin.Int64, 1\n  return %1\n} // end sil function 'one', range: 5:0-13:1}]}}, kind: refactor.rewrite, title: Apply -simplify-cfg to this function}
+        {command: {arguments: [{position: 7:0, textDocument: {uri: /a.sil}}, simplify-cfg], command: resil.showDiff, title: Show what -simplify-cfg changes}, title: Show what -simplify-cfg changes}
+        --- before
+        +++ after -simplify-cfg
+        @@ -2,8 +2,5 @@
+         bb0:
+           %0 = integer_literal $Builtin.Int64, 1
+           %1 = integer_literal $Builtin.Int64, 1
+        -  br bb1
+        -
+        -bb1:
+           return %1
+         } // end sil function 'one'
+        {edit: {changes: {/a.sil: [{newText: sil @one : $@convention(thin) () -> Builtin.Int64 {\nbb0:\n  %0 = integer_literal $Builtin.Int64, 1\n  br bb1\n\nbb1:\n  return %0\n} // end sil function 'one', range: 5:0-13:1}]}}, kind: refactor.rewrite, title: Apply -dce to this function}
+        {command: {arguments: [{position: 7:0, textDocument: {uri: /a.sil}}, dce], command: resil.showDiff, title: Show what -dce changes}, title: Show what -dce changes}
+        --- before
+        +++ after -dce
+        @@ -1,9 +1,8 @@
+         sil @one : $@convention(thin) () -> Builtin.Int64 {
+         bb0:
+           %0 = integer_literal $Builtin.Int64, 1
+        -  %1 = integer_literal $Builtin.Int64, 1
+           br bb1
+
+         bb1:
+        -  return %1
+        +  return %0
+         } // end sil function 'one'
         {command: {arguments: [{position: 7:0, textDocument: {uri: /a.sil}}], command: resil.showCfg, title: Show the control-flow graph}, title: Show the control-flow graph}
         digraph sil {
           graph [fontname=Courier, fontsize=12, color=gray80];
