@@ -200,25 +200,25 @@ bb0(%optional : @guaranteed $Optional<C>, %flag : $Builtin.Int1):
         &text,
         edit,
         expect![[r#"
-        bb0(%0 : @guaranteed $Optional<C>, %1 : $Builtin.Int1):
-          switch_enum %0, case #Optional.some!enumelt: bb1, default bb5
-        bb1(%3 : @guaranteed $C):
-          br bb2(%3)
-        bb2(%5 : @guaranteed $C):
-          %6 = borrowed %5 from (%0)
-          %7 = function_ref @throwing : $@convention(thin) (@guaranteed C) -> @error C
-          try_apply %7(%6) : $@convention(thin) (@guaranteed C) -> @error C, normal bb3, error bb4
-        bb3(%9 : $()):
-          return %9
-        bb4(%11 : @owned $C):
-          throw %11
-        bb5(%13 : @guaranteed $Optional<C>):
-          cond_br %1, bb6, bb7(%1)
-        bb6:
-          unreachable
-        bb7(%16 : $Builtin.Int1):
-          unreachable
-    "#]],
+            bb0(%0 : @guaranteed $Optional<C>, %1 : $Builtin.Int1):
+              switch_enum %0, case #Optional.some!enumelt: bb1, default bb5
+            bb1(%3 : @guaranteed $C):
+              br bb2(%3)
+            bb2(%5 : @guaranteed $C):
+              %6 = borrowed %5 from (%0)
+              %7 = function_ref @throwing : $@convention(thin) (@guaranteed C) -> @error C
+              try_apply %7(%6) : $@convention(thin) (@guaranteed C) -> @error C, normal bb3, error bb4
+            bb3(%9 : $()):
+              return %9
+            bb4(%11 : @owned $C):
+              throw %11
+            bb5:
+              cond_br %1, bb6, bb7(%1)
+            bb6:
+              unreachable
+            bb7(%15 : $Builtin.Int1):
+              unreachable
+        "#]],
     );
 }
 
