@@ -71,9 +71,25 @@ impl Frontiers {
     pub fn of(&self, block: BlockId) -> Vec<BlockId> {
         let Subtree { depth, edges } = self.subtrees[block.index()].clone();
         let mut frontier = Vec::new();
-        self.search(edges, depth, &mut frontier);
+        self.search(edges, depth, |edge| frontier.push(self.targets[edge]));
         frontier.sort_unstable();
         frontier
+    }
+
+    /// The frontier of `block`, but for some of what has been taken before. Taking all frontiers is about linear.
+    pub fn take(&mut self, block: BlockId) -> Vec<BlockId> {
+        let Subtree { depth, edges } = self.subtrees[block.index()].clone();
+        let mut taken = Vec::new();
+        self.search(edges, depth, |edge| taken.push(edge));
+        for &edge in &taken {
+            let mut node = self.targets.len() + edge;
+            self.least_depths[node] = usize::MAX;
+            while node > 1 {
+                node /= 2;
+                self.least_depths[node] = self.least_depths[2 * node].min(self.least_depths[2 * node + 1]);
+            }
+        }
+        taken.into_iter().map(|edge| self.targets[edge]).collect()
     }
 
     /// The iterated frontier: where a variable that `blocks` assign needs a phi. Sorted by id.
@@ -101,10 +117,10 @@ impl Frontiers {
             let mut gap_start = edges.start;
             while let Some((&start, &end)) = searched.range(edges.clone()).next() {
                 searched.remove(&start);
-                self.search(gap_start..start, depth, &mut found);
+                self.search(gap_start..start, depth, |edge| found.push(self.targets[edge]));
                 gap_start = end;
             }
-            self.search(gap_start..edges.end, depth, &mut found);
+            self.search(gap_start..edges.end, depth, |edge| found.push(self.targets[edge]));
             searched.insert(edges.start, edges.end);
             for join in found.drain(..) {
                 if may_be_live(join) && frontier.insert(join) {
@@ -117,8 +133,8 @@ impl Frontiers {
         frontier
     }
 
-    /// Adds the targets of those of `edges` that count for a block at `depth`.
-    fn search(&self, edges: Range<usize>, depth: usize, found: &mut Vec<BlockId>) {
+    /// Visits those of `edges` that count for a block at `depth`.
+    fn search(&self, edges: Range<usize>, depth: usize, mut visit: impl FnMut(usize)) {
         let first_leaf = self.targets.len();
         let mut nodes = smallvec::SmallVec::<[usize; 32]>::new();
         let (mut left, mut right) = (edges.start + first_leaf, edges.end + first_leaf);
@@ -136,7 +152,7 @@ impl Frontiers {
                 continue;
             }
             match node.checked_sub(first_leaf) {
-                Some(edge) => found.push(self.targets[edge]),
+                Some(edge) => visit(edge),
                 None => nodes.extend([2 * node, 2 * node + 1]),
             }
         }
@@ -168,6 +184,10 @@ mod tests {
                 assert_eq!(frontiers.of(block), naive_frontier(&cfg, &tree, block), "{block:?} {cfg:?}");
             }
             let start: Vec<BlockId> = cfg.blocks().filter(|_| random.usize(..4) == 0).collect();
+            let mut remaining = frontiers.clone();
+            let taken: BTreeSet<BlockId> = start.iter().flat_map(|&block| remaining.take(block)).collect();
+            assert_eq!(taken, start.iter().flat_map(|&block| frontiers.of(block)).collect(), "{start:?} {cfg:?}");
+            assert!(start.iter().all(|&block| remaining.take(block).is_empty()));
             let mut closure = BTreeSet::new();
             for _ in cfg.blocks() {
                 closure = start.iter().chain(&closure).flat_map(|&block| naive_frontier(&cfg, &tree, block)).collect();

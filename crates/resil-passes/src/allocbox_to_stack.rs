@@ -15,9 +15,10 @@
 //! and is zero before the box is allocated again. A slot that spans the function nests with every other.
 
 use resil_analysis::InstOrder;
+use resil_analysis::ownership::parameter;
 use resil_ir::tables::Stage;
 use resil_ir::ty::Contents;
-use resil_ir::{AttrKind, BlockId, Imm, Inst, InstId, Opcode, Place, Traits, Ty, TyKind, Value};
+use resil_ir::{AttrKind, BlockId, Convention, Imm, Inst, InstId, Opcode, Place, Traits, Ty, TyKind, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::aggregate::UNKNOWN_LAYOUT;
@@ -45,6 +46,10 @@ fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_>) {
         let outcome = users(rewriter, alloc).and_then(|users| {
             let ty = contents(rewriter, alloc, context.program.stage())?;
             let releases = final_releases(rewriter, alloc, &users, &order, &mut budget)?;
+            let is_destroyed = releases.iter().any(|&it| rewriter.editor[it].op != Opcode::DeallocBox);
+            if rewriter.is_ossa && is_destroyed && !may_be_initialized(rewriter, &users) {
+                return Err("declined: the box is never seen to be initialized");
+            }
             budget.spend(exits.len());
             promote(rewriter, alloc, ty, &users, &releases, &exits);
             Ok(())
@@ -92,6 +97,25 @@ fn users(rewriter: &Rewriter<'_, '_>, alloc: InstId) -> Result<Vec<InstId>, Decl
         }
     }
     Ok(users)
+}
+
+/// The compiler checks that a slot is initialized before it is used, and takes a box on trust.
+fn may_be_initialized(rewriter: &Rewriter<'_, '_>, users: &[InstId]) -> bool {
+    use Opcode::*;
+    let editor = &rewriter.editor;
+    let projections = users.iter().filter(|&&user| editor[user].op == ProjectBox);
+    let mut addresses: Vec<Value> = projections.filter_map(|&user| editor.result(user)).collect();
+    while let Some(address) = addresses.pop() {
+        for (user, index) in editor.uses(address) {
+            match editor[user].op {
+                BeginAccess | StructElementAddr | TupleElementAddr => addresses.extend(editor.result(user)),
+                Load | LoadBorrow | EndAccess | DebugValue | AddressToPointer => {}
+                _ if parameter(editor, user, index).is_some_and(|it| it.convention() != Convention::Out) => {}
+                _ => return true,
+            }
+        }
+    }
+    users.iter().any(|&user| editor[user].op == MarkUninitialized)
 }
 
 fn count_change(op: Opcode) -> isize {

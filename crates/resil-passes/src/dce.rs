@@ -13,6 +13,9 @@
 
 mod mark;
 
+use std::cmp::Reverse;
+
+use resil_analysis::InstOrder;
 use resil_ir::{BlockId, Inst, InstId, Opcode, Place, Traits, Value};
 
 use self::mark::{Live, mark};
@@ -31,10 +34,17 @@ pub(crate) static PASS: PassInfo = PassInfo {
 fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_>) {
     let body = context.body;
     let live = mark(rewriter, context);
-    // Inner scopes end first.
     let mut open_ends = live.open_ends.clone();
     open_ends.retain(|end| !live.is_received(end));
-    open_ends.sort_by_key(|end| !end.is_borrow);
+    if open_ends.len() > 1 {
+        // Inner scopes end first, and owners last.
+        let (order, dominators) = (InstOrder::new(body), context.flow.dominators());
+        open_ends.sort_by_key(|end| {
+            let block = body.defining_block(end.value).and_then(|block| dominators.subtree(block));
+            let position = body.defining_inst(end.value).and_then(|inst| order.position(inst));
+            Reverse((end.is_borrow, block.map(|subtree| subtree.start), position))
+        });
+    }
     for end in open_ends {
         let mut builder = rewriter.editor.at(Place::Before(end.user));
         if end.is_borrow {

@@ -39,6 +39,7 @@ mod specialize;
 mod sroa;
 mod ssa;
 mod trivial;
+mod undefs;
 
 pub use closures::{CalleeUses, ClosurePlan, find_callee_uses, plan_closures};
 pub use list::{Pass, info};

@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use crate::PassContext;
 use crate::rewriter::{Rewriter, forward_references};
+use crate::undefs::with_typed_undefs;
 
 /// Runs `rewrite` on a function that may be optimized, if any of its instructions `is_candidate`.
 pub(crate) fn rewrite_locally(
@@ -24,7 +25,8 @@ pub(crate) fn rewrite_locally(
         return context.count("declined: the control flow is unknown");
     }
     let types = context.types();
-    let mut rewriter = Rewriter::new(header, Editor::new(body), &types);
+    let typed = with_typed_undefs(body, &types);
+    let mut rewriter = Rewriter::new(header, Editor::new(&typed), &types);
     if rewriter.is_ossa && body.blocks().len() > 1 && hides_leak(&rewriter, context) {
         return context.count("declined: a lifetime ends only in unreachable code");
     }

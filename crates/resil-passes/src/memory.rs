@@ -120,6 +120,18 @@ impl Rewriter<'_, '_> {
         false
     }
 
+    /// Whether it is a `switch_enum_addr` that may be all that shows the compiler that its memory needs no destroy.
+    pub(crate) fn may_excuse_destroy(&self, inst: &Inst) -> bool {
+        let (true, Opcode::SwitchEnumAddr, Some(address)) = (self.is_ossa, inst.op, inst.operand(0)) else {
+            return false;
+        };
+        let needs_destroy = |case| {
+            let payload = self.ty(address).and_then(|ty| self.types.payload(ty.object(), case));
+            payload.is_some_and(|payload| self.types.is_trivial(payload) == Some(false))
+        };
+        self.is_trivial(address) != Some(true) && !inst.members().any(needs_destroy)
+    }
+
     /// Whether a borrow scope ends only by `end_borrow`, and no phi names it.
     pub(crate) fn is_local_borrow(&self, borrow: Value) -> bool {
         self.editor.uses(borrow).all(|(user, _)| !matches!(self.editor[user].op, Opcode::Br | Opcode::Borrowed))

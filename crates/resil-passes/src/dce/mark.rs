@@ -1,15 +1,16 @@
 //! Finds the instructions, values and blocks that are live.
 
-use std::cell::LazyCell;
-
 use resil_analysis::ownership::{UseKind, receiver};
-use resil_ir::{AttrKind, BlockId, Body, Inst, InstId, Opcode, Ownership, Traits, Ty, Value, ValueDef};
+use resil_ir::{AttrKind, BlockId, Body, Convention, Inst, InstId, Opcode, Ownership, Traits, Ty, Value, ValueDef};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::PassContext;
 use crate::rewriter::Rewriter;
+use crate::{PassContext, Program};
 
 /// How far a destroy may be from the instruction whose place it could take.
 const MAX_DISTANCE: usize = 8;
+/// A jump with more operands keeps its reborrows.
+const MAX_OPERANDS: usize = 32;
 
 pub(super) struct Live {
     insts: Vec<bool>,
@@ -50,11 +51,16 @@ enum Item {
 struct Marker<'m, 'r, 'd> {
     rewriter: &'m Rewriter<'r, 'd>,
     body: &'m Body,
+    program: &'m dyn Program,
     live: Live,
     /// For each block argument, its position.
     positions: Vec<usize>,
     /// For each archetype, the instruction that binds it.
     openings: Vec<Option<InstId>>,
+    /// The blocks with a live guaranteed phi, which may depend on any scope that is passed along with it.
+    borrowing_blocks: FxHashSet<BlockId>,
+    /// For each other block, the reborrows that are live if it turns out to be one of those.
+    waiting_reborrows: FxHashMap<BlockId, Vec<Value>>,
     worklist: Vec<Item>,
 }
 
@@ -64,6 +70,9 @@ pub(super) fn mark(rewriter: &Rewriter<'_, '_>, context: &PassContext<'_>) -> Li
     let mut marker = Marker {
         rewriter,
         body,
+        program: context.program,
+        borrowing_blocks: FxHashSet::default(),
+        waiting_reborrows: FxHashMap::default(),
         live: Live { insts, values, open_ends: Vec::new() },
         positions: vec![0; body.value_count()],
         openings: vec![None; body.archetype_count as usize],
@@ -72,15 +81,17 @@ pub(super) fn mark(rewriter: &Rewriter<'_, '_>, context: &PassContext<'_>) -> Li
     let has_branches = body.blocks().any(|block| body.successors(block).nth(1).is_some());
     marker.add_roots(|block| !has_branches || context.flow.post_dominators().immediate_post_dominator(block).is_none());
 
-    let control_dependences = LazyCell::new(|| context.flow.post_dominators().control_dependences());
+    let mut control_dependences = has_branches.then(|| context.flow.post_dominators().control_dependences());
     let mut is_live_block = vec![false; body.block_count()];
     while let Some(item) = marker.worklist.pop() {
         match item {
             Item::Inst(inst) => marker.mark_inst(inst),
             Item::Value(value) => marker.mark_value(value),
             Item::Block(block) => {
-                if has_branches && !std::mem::replace(&mut is_live_block[block.index()], true) {
-                    let branches = control_dependences.of(block).into_iter().filter_map(|it| body.last_inst(it));
+                if let Some(dependences) = &mut control_dependences
+                    && !std::mem::replace(&mut is_live_block[block.index()], true)
+                {
+                    let branches = dependences.take(block).into_iter().filter_map(|it| body.last_inst(it));
                     marker.worklist.extend(branches.map(Item::Inst));
                 }
             }
@@ -125,7 +136,9 @@ impl Marker<'_, '_, '_> {
         let is_object = |value| rewriter.ty(value).is_some_and(|ty| !ty.is_address());
         let is_harmless = match inst.op {
             op if only_ends(op) => return false,
-            DebugValue | Br | CondBr | SwitchValue | SwitchEnum | SwitchEnumAddr | Borrowed => return false,
+            DebugValue | Br | CondBr | SwitchValue | SwitchEnum | Borrowed => return false,
+            SwitchEnumAddr => !rewriter.may_excuse_destroy(inst),
+            Apply => self.is_removable_call(inst),
             FixLifetime => inst.values().all(|value| is_object(value) && rewriter.is_trivial(value) == Some(true)),
             // Such a lifetime keeps an object alive with no use of it.
             MoveValue | BeginBorrow if inst.has(AttrKind::Lexical) => {
@@ -144,6 +157,23 @@ impl Marker<'_, '_, '_> {
                 && rewriter.ty(value).is_none_or(|ty| rewriter.types.is_copyable(ty) != Some(true))
         };
         !is_harmless || matches!(inst.op, Struct | Enum) && self.body.results(id).any(may_have_deinit)
+    }
+
+    /// Whether the callee promises that only its result matters, and is given nothing to consume or to change.
+    fn is_removable_call(&self, call: &Inst) -> bool {
+        let callee = call.operand(0).and_then(|callee| self.body.definition(callee)?.as_function_ref());
+        let header = callee.and_then(|callee| self.program.header(callee.name()));
+        let (Some(header), Some(ty)) = (header, call.callee_type()) else { return false };
+        let is_promised = header.attrs.has(AttrKind::ReadNone)
+            || header.attrs.has(AttrKind::ReadOnly)
+            || header.semantics().any(|name| name == "string.makeUTF8");
+        let is_lent = |it| matches!(it, Convention::Unowned | Convention::Guaranteed | Convention::InGuaranteed);
+        is_promised
+            && !header.attrs.has(AttrKind::DynamicallyReplaceable)
+            && ty.arguments().all(|argument| is_lent(argument.convention()))
+            && !ty.is_asynchronous()
+            && !ty.returns_borrow()
+            && ty.return_type().path().is_none_or(|name| name != "Never" && name != "Swift.Never")
     }
 
     fn mark_type(&mut self, ty: Ty) {
@@ -211,6 +241,9 @@ impl Marker<'_, '_, '_> {
                 self.worklist.extend(passed.map(|operand| Item::Value(operand.value)));
             }
         }
+        if is_guaranteed && self.borrowing_blocks.insert(block) {
+            self.worklist.extend(self.waiting_reborrows.remove(&block).into_iter().flatten().map(Item::Value));
+        }
         // Without a `borrowed ... from`, any other argument may enclose it.
         if is_guaranteed && self.rewriter.borrowed_from(argument).is_none() {
             self.worklist.extend(editor[block].args.iter().copied().map(Item::Value));
@@ -227,10 +260,15 @@ impl Marker<'_, '_, '_> {
             _ => return,
         };
         let can_end_here = if is_borrow {
-            // Several scopes would have to end in the right order.
-            let is_borrowed = |operand: &Value| rewriter.ownership(*operand) == Some(Ownership::Guaranteed);
-            inst.values().filter(is_borrowed).nth(1).is_none()
+            // Scopes end in the reverse order of their instructions, which says nothing about two phis.
+            let is_unordered = |&operand: &Value| {
+                rewriter.ownership(operand) == Some(Ownership::Guaranteed)
+                    && rewriter.defined_by(operand, Opcode::BeginBorrow).is_none()
+            };
+            inst.operands.len() <= MAX_OPERANDS
+                && inst.values().filter(is_unordered).nth(1).is_none()
                 && rewriter.defined_by(value, Opcode::LoadBorrow).is_none()
+                && inst.first_target().is_some_and(|target| !self.borrowing_blocks.contains(&target.block))
         } else {
             rewriter.ownership(value) == Some(Ownership::Owned)
                 && rewriter.use_kind(user, index) == UseKind::Consume
@@ -238,6 +276,9 @@ impl Marker<'_, '_, '_> {
                 && (self.is_soon_destroyed(user) || !rewriter.may_be_lexical(value))
         };
         if can_end_here {
+            if let (true, Some(phi), Some(target)) = (is_borrow, phi, inst.first_target()) {
+                self.waiting_reborrows.entry(target.block).or_default().push(phi);
+            }
             self.live.open_ends.push(OpenEnd { user, value, is_borrow, phi });
             self.worklist.push(Item::Block(self.body.block_of(user)));
         } else {

@@ -190,7 +190,7 @@ impl Simplifier<'_, '_, '_> {
         let editor = &rewriter.editor;
         let terminator = editor.last_inst(block)?;
         let inst = &editor[terminator];
-        if !matches!(inst.op, CondBr | SwitchValue | SwitchEnum | SwitchEnumAddr) {
+        if !matches!(inst.op, CondBr | SwitchValue | SwitchEnum | SwitchEnumAddr) || rewriter.may_excuse_destroy(inst) {
             return None;
         }
         let mut destinations = inst.edges().map(|(target, passed)| {

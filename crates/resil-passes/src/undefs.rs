@@ -1,0 +1,37 @@
+//! SIL writes some operands without a type. An `undef` there needs one before it can stand in for another value.
+
+use std::borrow::Cow;
+
+use resil_ir::view::Store;
+use resil_ir::{Body, Inst, Opcode, Ty, ValueDef};
+use resil_types::{LazyValueTypes, Types, ValueFacts};
+
+/// The body with a type for each such `undef` that a pass could forward. It prints as before.
+pub(crate) fn with_typed_undefs<'b>(body: &'b Body, types: &Types<'_>) -> Cow<'b, Body> {
+    let mut typed = Cow::Borrowed(body);
+    let facts = LazyValueTypes::new(types, false);
+    for id in body.insts() {
+        for (index, value) in body[id].values().enumerate() {
+            if body[value] == ValueDef::Undef(None)
+                && let Some(ty) = expected_type(body, &facts, &body[id], index)
+            {
+                let typed = typed.to_mut();
+                typed[id].operands[index].value = typed.new_value(ValueDef::Undef(Some(types.readable(ty))));
+            }
+        }
+    }
+    typed
+}
+
+fn expected_type(body: &Body, facts: &LazyValueTypes<'_, '_>, inst: &Inst, index: usize) -> Option<Ty> {
+    match (inst.op, index) {
+        (Opcode::CondBr, 0) => Some(Ty::builtin("Int1")),
+        (Opcode::Store | Opcode::StoreBorrow, Store::SOURCE) => {
+            let destination = inst.operand(Store::DESTINATION)?;
+            Some(facts.ty(body, destination)?.object())
+        }
+        (Opcode::SelectEnum | Opcode::SelectEnumAddr, 1..) => inst.last_type(),
+        (Opcode::Tuple, _) => Some(inst.last_type()?.as_tuple()?.get(index)?.ty),
+        _ => None,
+    }
+}
