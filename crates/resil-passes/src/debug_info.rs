@@ -1,7 +1,8 @@
 //! Keeps what the debugger is told about a variable true, when its value moves or goes.
 
 use resil_ir::ty::Contents;
-use resil_ir::{Imm, Inst, InstId, Interned, Opcode, Place, Symbol, Ty, Value, Variable};
+use resil_ir::{Body, Imm, Inst, InstId, Interned, Opcode, Place, Symbol, Ty, Value, Variable};
+use rustc_hash::FxHashMap;
 
 use crate::aggregate::Part;
 use crate::rewriter::Rewriter;
@@ -28,6 +29,41 @@ pub(crate) fn with_fragment(mut inst: Inst, whole: Ty, part: Part) -> Inst {
         other => other,
     });
     inst
+}
+
+/// Unoptimized, the compiler keeps the values of all variables with one name and scope in one slot, and crashes if their
+/// types differ. That goes for the fragments of one variable too, and a file may have no scopes.
+pub(crate) struct Namesakes {
+    /// By inlined call and name. `None` if the types differ.
+    types: FxHashMap<(u32, Option<Symbol>), Option<Ty>>,
+}
+
+impl Namesakes {
+    pub(crate) fn new(rewriter: &Rewriter<'_, '_>) -> Namesakes {
+        let editor = &rewriter.editor;
+        let mut types = FxHashMap::default();
+        for id in editor.insts() {
+            let Some(variable) = editor[id].variable() else { continue };
+            let Some(value) = editor.result(id).or(editor[id].operand(0)) else { continue };
+            let is_in_slot = rewriter.defined_by(rewriter.address_root(value), Opcode::AllocStack).is_some();
+            let ty = rewriter.ty(value).map(|ty| if is_in_slot { ty.object() } else { ty });
+            let known = types.entry((frame(editor, id), variable.name)).or_insert(ty);
+            if *known != ty {
+                *known = None;
+            }
+        }
+        Namesakes { types }
+    }
+
+    /// Whether `declaration` has a variable that can be described as a value.
+    pub(crate) fn allow(&self, rewriter: &Rewriter<'_, '_>, declaration: InstId) -> bool {
+        let Some(variable) = rewriter.editor[declaration].variable() else { return false };
+        matches!(self.types.get(&(frame(&rewriter.editor, declaration), variable.name)), Some(Some(_)))
+    }
+}
+
+fn frame(body: &Body, inst: InstId) -> u32 {
+    body.origin(inst).map_or(0, |position| position.frame)
 }
 
 impl Rewriter<'_, '_> {

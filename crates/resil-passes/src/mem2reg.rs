@@ -24,6 +24,7 @@ use rustc_hash::FxHashMap;
 
 use self::uses::{Access, Slot};
 use crate::aggregate::UNKNOWN_LAYOUT;
+use crate::debug_info::Namesakes;
 use crate::local::rewrite_locally;
 use crate::rewriter::Rewriter;
 use crate::ssa::{Reaching, Ssa, SsaVariable};
@@ -55,7 +56,7 @@ fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_>) {
             expand::into_loads_and_stores(rewriter, access.inst);
         }
     }
-    let order = InstOrder::new(&rewriter.editor);
+    let (order, namesakes) = (InstOrder::new(&rewriter.editor), Namesakes::new(rewriter));
     let dominators = context.flow.dominators();
     let dead_ends = LazyCell::new(|| context.flow.cfg().dead_ends());
     let mut ssa = Ssa::new(dominators, context.flow.frontiers());
@@ -68,7 +69,7 @@ fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_>) {
             continue;
         }
         slot.accesses.sort_by_key(|access| order.position(access.inst));
-        let mut promotion = Promotion { rewriter, ssa: &mut ssa, slot: &slot };
+        let mut promotion = Promotion { rewriter, ssa: &mut ssa, slot: &slot, namesakes: &namesakes };
         promotion.promote(dominators, &|block| dead_ends[block.index()]);
         rewriter.counts.add("slots promoted");
     }
@@ -79,6 +80,7 @@ struct Promotion<'p, 'r, 'd, 's> {
     rewriter: &'p mut Rewriter<'r, 'd>,
     ssa: &'p mut Ssa<'s>,
     slot: &'p Slot,
+    namesakes: &'p Namesakes,
 }
 
 impl Promotion<'_, '_, '_, '_> {
@@ -208,7 +210,7 @@ impl Promotion<'_, '_, '_, '_> {
                 declarations.push((access.inst, reaching));
             }
         }
-        declarations.retain(|&(inst, _)| rewriter.editor[inst].variable().is_some());
+        declarations.retain(|&(inst, _)| self.namesakes.allow(rewriter, inst));
         let Some((&(own, _), others)) = declarations.split_first() else { return };
         for &store in &stores {
             if let Some(source) = rewriter.editor[store].operand(0) {

@@ -95,8 +95,12 @@ impl Simplifier<'_, '_, '_> {
             if !can_be_copied(inst) {
                 return Err("declined: a block to thread cannot be copied");
             }
+            // A builtin with effects may begin something, as `stackAlloc` does, whose end must name it.
+            let begins_scope = inst.allocates_stack()
+                || inst.is_stack_closure()
+                || inst.op == Opcode::BuiltinCall && !rewriter.only_computes(inst);
             for result in editor.results(id).filter(|&result| self.is_used_outside(block, result)) {
-                if !fits_phi(result) || inst.allocates_stack() || inst.is_stack_closure() {
+                if !fits_phi(result) || begins_scope {
                     return Err(LEAVES);
                 }
             }
