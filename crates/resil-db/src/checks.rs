@@ -136,6 +136,10 @@ fn check(db: &Database, item: Item, checks: &Checks, lints: &[Lint]) -> Vec<Diag
     if *checks == Checks::default() || Version::Source(item).body(db).is_none() {
         return found;
     }
+    // A snapshot has neither its stage nor its declarations, and passes break rules that later ones restore.
+    if File::of(db, item).is_pass_log() {
+        return found;
+    }
     if checks.verify {
         found.extend_from_slice(verifier_diagnostics(db, item));
     }

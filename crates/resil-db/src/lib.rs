@@ -21,7 +21,7 @@ mod view;
 mod workspace;
 
 pub use analysis::diagnostic::{Diagnostic, Place, Severity, Span};
-pub use analysis::frames::{Frame, frames, own_position};
+pub use analysis::frames::{Frame, frames, own_position, written_frames};
 pub use analysis::isolation::regions;
 pub use analysis::links::{Link, LinkKind, find_links, links};
 pub use analysis::lints::{LINT_FAILED, Lint};

@@ -3,8 +3,9 @@
 use resil_analysis::{Effects, Summary};
 use resil_db::{FileId, queries};
 use resil_ir::{BlockId, InstId, Symbol};
+use resil_syntax::code::commented_name;
 
-use crate::names::{commented_name, swift_name};
+use crate::names::swift_name;
 use crate::piece::Piece;
 use crate::{Cancellable, Host, Snapshot};
 

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use resil_db::{FileId, Kind, queries};
 use resil_ir::{InstId, Opcode, Traits, Value, ValueDef};
+use resil_syntax::code::commented_name;
 use resil_syntax::tokens::is_name_char;
 
-use crate::names::{commented_name, swift_name};
+use crate::names::swift_name;
 use crate::piece::Piece;
 use crate::{Cancellable, Snapshot};
 

@@ -7,11 +7,11 @@ use std::collections::BTreeMap;
 use resil_analysis::Cfg;
 use resil_db::{FileId, ItemId, Kind};
 use resil_ir::{Body, Function, Header, InstId, ValueDef};
+use resil_syntax::code::code_lines;
 use resil_syntax::{Item, SourceMap, print_function};
 use rustc_hash::{FxHashMap, FxHashSet};
 use similar::{Algorithm, TextDiff};
 
-use crate::code::code_lines;
 use crate::{Cancellable, Snapshot};
 
 /// An item that is not the same in two files.

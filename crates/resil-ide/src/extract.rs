@@ -1,97 +1,143 @@
 //! One function as a file of its own, with the items that it needs.
 
+mod library;
+mod needs;
+mod patterns;
+mod spelling;
+mod tree;
+
 use std::collections::BTreeMap;
 
+use resil_analysis::Symbols;
 use resil_db::{Db, Document, File, FileId, ItemId, Kind};
-use resil_ir::decl::{Decl, DeclKind};
-use resil_ir::tables::Conformance;
-use resil_ir::{AttrKind, Function, Header, Linkage, Opcode};
+use resil_ir::tables::{Conformance, Stage};
+use resil_ir::{AttrKind, Function, Opcode};
+use resil_syntax::code::{code, code_lines};
 use resil_syntax::split::subject_path;
 use resil_syntax::tokens::{Lexeme, is_name_char};
 use resil_syntax::{Item, SourceMap, parse_header, print_function, print_leading_comments, print_verbatim};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::code::code;
+use self::needs::Needs;
+use self::tree::Tree;
 use crate::{Cancellable, Snapshot};
 
 impl Snapshot {
     /// A file with this function and what it needs: the stage, imports, Swift declarations, globals, scopes, the
     /// tables that it uses, and declarations of the functions that those name. `None` if the file lacks the symbol.
+    ///
+    /// A declaration has only the members and conformances that are needed, in a form that the compiler can read.
     pub fn extract(&self, file: FileId, symbol: &str) -> Cancellable<Option<String>> {
-        self.answer(|| Some(self.with_needs(self.function_piece(file, symbol)?.item.home(self.view.db()))))
+        self.answer(|| Some(self.with_needs(self.function_piece(file, symbol)?.item.home(self.view.db()), None)))
     }
 
-    fn with_needs(&self, (file, root): (FileId, ItemId)) -> String {
-        let (db, document) = (self.view.db(), self.view.document(file));
-        let parts = Parts::of(db, document);
-        let tables = used_tables(db, document, root);
-        let is_wanted = |part: &Part| part.item == root || part.is_always_kept || tables.contains(&part.item);
-        let mut worklist: Vec<usize> = (0..parts.all.len()).filter(|&index| is_wanted(&parts.all[index])).collect();
-        let (mut kept, mut providers) = (BTreeMap::new(), parts.providers);
-        while let Some(index) = worklist.pop() {
-            let Part { item, kind, text, .. } = parts.all[index];
-            kept.entry(index).or_insert_with(|| {
-                let printed = print(text, kind == Kind::Function && item != root);
-                for_each_mention(&printed, kind, |name| worklist.extend(providers.remove(name).unwrap_or_default()));
-                printed
-            });
-        }
-        let mut out = String::new();
-        let mut previous = None;
-        for (index, printed) in kept {
-            let kind = parts.all[index].kind;
-            let continues_list = previous.replace(kind) == Some(kind) && matches!(kind, Kind::Import | Kind::Scopes);
-            out.extend([if out.is_empty() || continues_list { "" } else { "\n" }, printed.trim_start_matches('\n')]);
-        }
-        out
+    /// Like [`Snapshot::extract`], with an import of the file's own `module` in place of its declarations and tables.
+    pub fn extract_with_import(&self, file: FileId, symbol: &str, module: &str) -> Cancellable<Option<String>> {
+        self.answer(|| {
+            Some(self.with_needs(self.function_piece(file, symbol)?.item.home(self.view.db()), Some(module)))
+        })
     }
-}
 
-/// What is kept or dropped whole: an item, or one scope of a run of them.
-struct Part<'a> {
-    item: ItemId,
-    kind: Kind,
-    text: &'a str,
-    is_always_kept: bool,
-}
-
-#[derive(Default)]
-struct Parts<'a> {
-    all: Vec<Part<'a>>,
-    /// The parts that a mention of `Type`, `@symbol`, `#global` or a scope's number calls for.
-    providers: FxHashMap<String, Vec<usize>>,
-}
-
-impl<'a> Parts<'a> {
-    fn of(db: &'a dyn Db, document: &'a Document) -> Parts<'a> {
-        let declarations = |item| match document.label(item).kind {
-            Kind::Declaration => match &resil_db::parse(db, document.input(item)).item {
-                Item::Declarations(declarations) => &declarations[..],
-                _ => &[],
-            },
-            _ => &[],
-        };
-        let all_declarations = document.items().iter().flat_map(|&item| declarations(item));
-        let types = all_declarations.filter(|it| it.kind.is_nominal()).map(|it| it.name.as_str()).collect();
-        let mut parts = Parts::default();
-        for &item in document.items() {
-            let (label, text) = (document.label(item), document.text(item));
-            let is_always_kept = matches!(label.kind, Kind::Stage | Kind::Import)
-                || declarations(item).iter().any(|declaration| declaration.kind == DeclKind::Other);
-            let part = |text| Part { item, kind: label.kind, text, is_always_kept };
-            match label.kind {
-                Kind::Function | Kind::Global => parts.push(part(text), label.name.map(|name| format!("@{name}"))),
-                Kind::Scopes => scopes(text).for_each(|(number, text)| parts.push(part(text), [number.to_owned()])),
-                _ => parts.push(part(text), declarations(item).iter().flat_map(|it| triggers(it, text, &types))),
+    fn with_needs(&self, (file, root): (FileId, ItemId), module: Option<&str>) -> String {
+        let document = self.view.document(file);
+        let (mut tree, mut declarations) = (Tree::default(), Vec::new());
+        for (position, &item) in document.items().iter().enumerate() {
+            if document.label(item).kind == Kind::Declaration {
+                let first = tree.nodes.len();
+                tree.add(document.text(item));
+                declarations.push((position, first..tree.nodes.len()));
             }
         }
-        parts
-    }
+        let mut tables = used_tables(self.view.db(), document, root, &tree);
+        if module.is_some() {
+            tables.retain(|&table| document.label(table).kind == Kind::DifferentiabilityWitness);
+        }
+        let mut kept = sil_parts(document, root, &tables);
 
-    fn push(&mut self, part: Part<'a>, names: impl IntoIterator<Item = String>) {
-        names.into_iter().for_each(|name| self.providers.entry(name).or_default().push(self.all.len()));
-        self.all.push(part);
+        let mut needs = Needs::new(&tree);
+        let is_checked = self.view.file(file).stage().is_some_and(|stage| stage != Stage::Raw);
+        for (_, text) in kept.values() {
+            needs.read(text);
+            if !is_checked {
+                needs.read_symbols(text);
+            }
+        }
+        if module.is_none() {
+            needs.close();
+        }
+        let head_of = |name: &str| tree.types(name).next().map(|node| node.text).or_else(|| library::head_of(name));
+        for (_, text) in kept.values_mut() {
+            *text = patterns::with_requirements(text, &head_of);
+            if is_checked {
+                *text = spelling::without_lifetimes(text);
+            }
+        }
+        for (position, nodes) in declarations {
+            kept.insert((position, 0), (Kind::Declaration, print(&needs.print(nodes), false)));
+        }
+
+        let mut out = preamble(document, needs.implicit_imports.iter().copied().chain(module));
+        let mut previous = None;
+        for (kind, text) in kept.into_values().filter(|(_, text)| !text.is_empty()) {
+            let continues_list = kind == Kind::Scopes && previous == Some(kind);
+            out.extend([if out.is_empty() || continues_list { "" } else { "\n" }, text.trim_start_matches('\n')]);
+            previous = Some(kind);
+        }
+        match module {
+            Some(module) => spelling::with_members_qualified(&out, module, &tree),
+            None => spelling::with_lazy_storage_renamed(&out),
+        }
     }
+}
+
+/// The stage, and each import once. The compiler prints those of every Swift file.
+fn preamble<'a>(document: &Document, more: impl Iterator<Item = &'a str>) -> String {
+    let of_kind = |kind| document.items().iter().filter(move |&&item| document.label(item).kind == kind);
+    let mut imports: Vec<String> = Vec::new();
+    let stated = of_kind(Kind::Import).flat_map(|&item| code_lines(document.text(item)));
+    for import in stated.chain(more.map(|module| format!("import {module}"))) {
+        // With an access level, an import would clash with one that has none.
+        let is_level = |word: &&str| matches!(*word, "public" | "package" | "internal" | "fileprivate" | "private");
+        let line = import.split(' ').filter(|word| !is_level(word)).collect::<Vec<_>>().join(" ") + "\n";
+        if !imports.contains(&line) {
+            imports.push(line);
+        }
+    }
+    let stage: String = of_kind(Kind::Stage).map(|&item| print(document.text(item), false)).collect();
+    let gap = if stage.is_empty() || imports.is_empty() { "" } else { "\n" };
+    [stage.trim_start_matches('\n'), gap, &imports.concat()].concat()
+}
+
+/// The place of an item in its file, and of a scope in its item.
+type Position = (usize, usize);
+
+/// The function, its tables, and the functions, globals and scopes that those lead to.
+fn sil_parts(document: &Document, root: ItemId, tables: &FxHashSet<ItemId>) -> BTreeMap<Position, (Kind, String)> {
+    // By `@symbol`, or by the number of a scope.
+    let mut providers = FxHashMap::<String, Vec<(Position, ItemId, &str)>>::default();
+    let mut worklist = Vec::new();
+    for (position, &item) in document.items().iter().enumerate() {
+        let (label, text) = (document.label(item), document.text(item));
+        let whole = ((position, 0), item, text);
+        match (label.kind, label.name) {
+            _ if item == root || tables.contains(&item) => worklist.push(whole),
+            (Kind::Function | Kind::Global, Some(name)) => providers.entry(format!("@{name}")).or_default().push(whole),
+            (Kind::Scopes, _) => {
+                for (index, (number, text)) in scopes(text).enumerate() {
+                    providers.entry(number.to_owned()).or_default().push(((position, index), item, text));
+                }
+            }
+            _ => {}
+        }
+    }
+    let mut kept = BTreeMap::new();
+    while let Some((position, item, text)) = worklist.pop() {
+        let kind = document.label(item).kind;
+        let printed = print(text, kind == Kind::Function && item != root);
+        for_each_mention(&printed, |name| worklist.extend(providers.remove(name).unwrap_or_default()));
+        kept.insert(position, (kind, printed));
+    }
+    kept
 }
 
 /// Each scope of a run with its number.
@@ -110,34 +156,8 @@ fn scopes(text: &str) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
-/// The names whose mention calls for a Swift declaration. `types` are those that the file declares.
-fn triggers(declaration: &Decl, text: &str, types: &FxHashSet<&str>) -> Vec<String> {
-    let name = declaration.name.as_str();
-    let own_types = |text: &str| -> Vec<String> {
-        code(text).map(|token| token.text).filter(|word| types.contains(word)).map(str::to_owned).collect()
-    };
-    match declaration.kind {
-        DeclKind::Extension => {
-            let extended = name.rsplit('.').next().unwrap_or(name);
-            if name.split('.').any(|part| types.contains(part)) {
-                return vec![extended.to_owned()];
-            }
-            // Nearly every function mentions `Int`, and few need what the file adds to it.
-            let conformances = declaration.inherits.iter().flat_map(|protocol| {
-                let own = own_types(&protocol.to_string());
-                if own.is_empty() { vec![extended.to_owned()] } else { own }
-            });
-            declaration.members.iter().map(|member| member.name.to_string()).chain(conformances).collect()
-        }
-        // An operator may be the witness of a conformance of its operands' types.
-        DeclKind::Function if !name.starts_with(|c: char| c.is_alphabetic() || c == '_') => own_types(text),
-        DeclKind::Function | DeclKind::Variable { .. } => vec![format!("#{name}")],
-        _ => vec![name.to_owned()],
-    }
-}
-
 /// Visits the names in a part's text that other parts may provide.
-fn for_each_mention(text: &str, kind: Kind, mut visit: impl FnMut(&str)) {
+fn for_each_mention(text: &str, mut visit: impl FnMut(&str)) {
     let mut previous = "";
     for token in code(text) {
         match token.lexeme {
@@ -147,8 +167,6 @@ fn for_each_mention(text: &str, kind: Kind, mut visit: impl FnMut(&str)) {
             }
             Lexeme::Word => visit(token.text),
             Lexeme::Hash => [token.text, token.name()].into_iter().for_each(&mut visit),
-            // An attribute can be a type, such as a global actor. In Swift an `@` never starts a symbol.
-            Lexeme::At if kind == Kind::Declaration => visit(token.name()),
             Lexeme::At => {
                 let rest = &text[token.start..];
                 let symbol = rest[1..].split(|c| !is_name_char(c) && c != '.').next().unwrap_or_default();
@@ -160,10 +178,10 @@ fn for_each_mention(text: &str, kind: Kind, mut visit: impl FnMut(&str)) {
     }
 }
 
-/// The tables that a function looks into, and those of the classes and conformances that it names itself.
-fn used_tables(db: &dyn Db, document: &Document, root: ItemId) -> FxHashSet<ItemId> {
+/// The tables that a function looks into, and the deinits of the types that it names.
+fn used_tables(db: &dyn Db, document: &Document, root: ItemId, tree: &Tree<'_>) -> FxHashSet<ItemId> {
     let file = File::of(db, document.input(root));
-    let mut looked_into = Vec::new();
+    let mut looked_into = FxHashSet::default();
     if let Item::Function(function) = &resil_db::parse(db, document.input(root)).item
         && let Some(body) = &function.body
     {
@@ -177,24 +195,28 @@ fn used_tables(db: &dyn Db, document: &Document, root: ItemId) -> FxHashSet<Item
         }
     }
     let mut mentioned = FxHashSet::default();
-    for_each_mention(document.text(root), Kind::Function, |name| mentioned.extend([name.to_owned()]));
+    for_each_mention(document.text(root), |name| mentioned.extend([name.to_owned()]));
     let is_mentioned = |path: &str| subject_path(path).last().is_some_and(|name| mentioned.contains(name));
-    let is_named = |&item: &ItemId| match document.label(item).kind {
-        Kind::VTable | Kind::WitnessTable | Kind::Other => match &resil_db::parse(db, document.input(item)).item {
-            Item::VTable(table) => is_mentioned(&table.class.to_string()),
-            Item::MoveOnlyDeinit(deinit) => is_mentioned(&deinit.ty.to_string()),
-            Item::WitnessTable(table) => match &table.conformance {
-                Conformance::Normal { ty, protocol, .. } => {
-                    [ty, protocol].iter().all(|it| is_mentioned(&it.to_string()))
-                }
-                _ => false,
-            },
+    let is_used = |&item: &ItemId| match &resil_db::parse(db, document.input(item)).item {
+        Item::VTable(table) => {
+            // A vtable has only the last name of its class, by which the compiler cannot find a nested one.
+            let class = table.class.to_string();
+            let is_nested = tree.declares(&class) && !tree.has_top_level(&class);
+            !is_nested && looked_into.contains(&item)
+        }
+        Item::MoveOnlyDeinit(deinit) => is_mentioned(&deinit.ty.to_string()),
+        Item::WitnessTable(table) => match &table.conformance {
+            Conformance::Normal { ty, .. } => looked_into.contains(&item) && is_mentioned(&ty.to_string()),
             _ => false,
         },
+        Item::DifferentiabilityWitness(_) => looked_into.contains(&item),
         _ => false,
     };
-
-    document.items().iter().copied().filter(is_named).chain(looked_into).collect()
+    let is_table = |&item: &ItemId| {
+        let kind = document.label(item).kind;
+        matches!(kind, Kind::VTable | Kind::WitnessTable | Kind::DifferentiabilityWitness | Kind::Other)
+    };
+    document.items().iter().copied().filter(is_table).filter(is_used).collect()
 }
 
 fn print(text: &str, as_declaration: bool) -> String {
@@ -202,24 +224,13 @@ fn print(text: &str, as_declaration: bool) -> String {
     match as_declaration.then(|| parse_header(text)).flatten() {
         Some(header) => {
             print_leading_comments(&mut out, text);
-            let function = Function { header: declared(header), body: None, has_errors: false };
+            let mut header = header.without_body();
+            // The compiler would look for the C declaration, whose module it may not import.
+            header.attrs = header.attrs.without(|kind| kind == AttrKind::Clang);
+            let function = Function { header, body: None, has_errors: false };
             print_function(&mut out, &function, &SourceMap::default(), None);
         }
         None => print_verbatim(&mut out, text),
     }
     out
-}
-
-/// The header of a function whose body is elsewhere, which must have an external linkage.
-fn declared(header: Header) -> Header {
-    let linkage = match header.linkage {
-        Some(Linkage::Hidden | Linkage::HiddenExternal | Linkage::Private) => Some(Linkage::HiddenExternal),
-        Some(Linkage::Package | Linkage::PackageExternal) => Some(Linkage::PackageExternal),
-        // A serialized caller may name any of the rest, so they become public.
-        _ => None,
-    };
-    let attrs = header
-        .attrs
-        .without(|kind| matches!(kind, AttrKind::Ossa | AttrKind::Serialized | AttrKind::SerializedForPackage));
-    Header { linkage, attrs, has_body: false, ..header }
 }

@@ -1,14 +1,16 @@
 //! Control flow, dominators and calls as graphs in Graphviz's DOT language.
 
+mod compact;
+
 use std::collections::BTreeMap;
 
 use resil_analysis::{Cfg, Dominators};
 use resil_db::{FileId, queries};
 use resil_ir::{BlockId, Body, Imm, Inst, InstId, Opcode};
+use resil_syntax::code::{code_lines, without_position};
 use resil_syntax::{Item, ParsedItem, SourceMap};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::code::{code_lines, without_position};
 use crate::{Cancellable, FunctionInfo, Snapshot};
 
 /// Longer lines are cut, since one function type can be wider than a screen.
@@ -27,38 +29,85 @@ pub enum Graph {
     Dominators,
     /// Functions, and those that they call or refer to.
     Calls,
+    /// The same edges, followed backwards from a function.
+    Callers,
+    /// Blocks with their Swift lines and [costs](crate::Cost) in place of instructions, and a box around each loop.
+    CompactCfg,
 }
 
 impl Snapshot {
     /// A graph in the DOT language: of one function, or without a symbol of every function that has a body. The
-    /// call graph of one function has all that it reaches. `None` if the file has no body for the symbol.
+    /// call graph of one function has all that it reaches, and the graph of its callers all that reaches it.
+    /// `None` if the file has no body for the symbol.
     pub fn graph(&self, file: FileId, graph: Graph, symbol: Option<&str>) -> Cancellable<Option<String>> {
         let functions = self.functions(file)?;
         self.answer(|| self.dot(file, graph, symbol, &functions))
     }
 
     fn dot(&self, file: FileId, graph: Graph, symbol: Option<&str>, functions: &[FunctionInfo]) -> Option<String> {
-        let is_root = |it: &&FunctionInfo| it.has_body && symbol.is_none_or(|symbol| it.symbol == symbol);
+        let is_root = |it: &&FunctionInfo| match symbol {
+            Some(symbol) => it.symbol == symbol && (it.has_body || graph == Graph::Callers),
+            None => it.has_body,
+        };
         let roots: Vec<_> = functions.iter().filter(is_root).collect();
         if roots.is_empty() && symbol.is_some() {
             return None;
         }
-        if graph == Graph::Calls {
-            return Some(digraph(&self.call_statements(file, functions, &roots)));
+        if graph == Graph::Callers
+            && let Some(symbol) = symbol
+        {
+            let reaching = self.transitive_callers(file, functions, symbol);
+            let shown: Vec<_> = functions.iter().filter(|it| reaching.contains(it.symbol.as_str())).collect();
+            return Some(digraph(&self.call_statements(file, functions, &shown, |callee| reaching.contains(callee))));
+        }
+        if matches!(graph, Graph::Calls | Graph::Callers) {
+            let statements = self.call_statements(file, functions, &roots, |_| true);
+            return Some(digraph(&format!("  rankdir=LR;\n{statements}")));
         }
         let cluster = |(number, function): (usize, &&FunctionInfo)| {
             let piece = self.function_piece(file, &function.symbol)?;
+            if graph == Graph::CompactCfg {
+                return self.compact_cluster(piece, number, &title(function));
+            }
             let blocks = Blocks::of(piece.text, piece.parsed(), number)?;
             Some(blocks.cluster(graph, &title(function)))
         };
         Some(digraph(&roots.iter().enumerate().filter_map(cluster).collect::<String>()))
     }
 
-    fn call_statements(&self, file: FileId, functions: &[FunctionInfo], roots: &[&FunctionInfo]) -> String {
+    /// A function, and all that lead to it.
+    fn transitive_callers<'a>(
+        &self,
+        file: FileId,
+        functions: &'a [FunctionInfo],
+        symbol: &'a str,
+    ) -> FxHashSet<&'a str> {
+        let mut callers = FxHashMap::<&str, Vec<&str>>::default();
+        for caller in functions {
+            let (links, _) = self.links(file, &caller.symbol).unwrap_or_default();
+            for callee in links.into_keys() {
+                callers.entry(callee).or_default().push(&caller.symbol);
+            }
+        }
+        let (mut reached, mut worklist) = (FxHashSet::default(), vec![symbol]);
+        while let Some(next) = worklist.pop() {
+            reached.insert(next);
+            worklist.extend(callers.remove(next).unwrap_or_default());
+        }
+        reached
+    }
+
+    fn call_statements(
+        &self,
+        file: FileId,
+        functions: &[FunctionInfo],
+        roots: &[&FunctionInfo],
+        is_shown: impl Fn(&str) -> bool,
+    ) -> String {
         let known: FxHashMap<&str, _> = functions.iter().map(|it| (it.symbol.as_str(), it)).collect();
         let mut reached: Vec<&str> = roots.iter().map(|root| root.symbol.as_str()).collect();
         let mut numbers: FxHashMap<&str, usize> = reached.iter().copied().zip(0..).collect();
-        let mut out = String::from("  rankdir=LR;\n");
+        let mut out = String::new();
         let mut caller = 0;
         while let Some(&symbol) = reached.get(caller) {
             let function = known.get(symbol);
@@ -67,7 +116,7 @@ impl Snapshot {
             lines.extend((!is_complete).then(|| "(also calls unknown functions)".to_owned()));
             let style = if function.is_some_and(|function| function.has_body) { "" } else { FADED };
             out += &format!("  f{caller} [{}{style}];\n", text_box(&lines));
-            for (callee, link) in links {
+            for (callee, link) in links.into_iter().filter(|(callee, _)| is_shown(callee)) {
                 let callee = *numbers.entry(callee).or_insert_with(|| {
                     reached.push(callee);
                     reached.len() - 1
@@ -133,9 +182,13 @@ impl<'a> Blocks<'a> {
         Some(Blocks { text, map: &parsed.source_map, body: function.body.as_ref()?, number })
     }
 
+    fn node(&self, block: BlockId) -> String {
+        format!("f{}b{}", self.number, block.index())
+    }
+
     fn cluster(&self, graph: Graph, title: &str) -> String {
         let dominators = Dominators::new(&Cfg::new(self.body));
-        let node = |block: BlockId| format!("f{}b{}", self.number, block.index());
+        let node = |block| self.node(block);
         let mut out = format!("  subgraph cluster{} {{\n    label=\"{}\";\n", self.number, escaped(title));
         for block in self.body.blocks() {
             let style = if dominators.is_reachable(block) { "" } else { FADED };

@@ -63,7 +63,7 @@ impl Snapshot {
                 Subject::Block(name) => describe_block(piece, piece.block_named(name)?)?,
                 Subject::Symbol(name) => self.describe_function(file, name)?,
                 Subject::Instruction(inst) => vec![code(token.text), piece.body()?[inst].op.info().summary.to_owned()],
-                Subject::Declared { .. } | Subject::Loc(_) => return None,
+                Subject::Declared { .. } | Subject::Loc(_) | Subject::Scope(_) => return None,
             };
             Some(Hover { range: piece.absolute(token.range()), markdown: paragraphs.join("\n\n") })
         })

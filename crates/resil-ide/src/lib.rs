@@ -32,8 +32,8 @@
 mod actions;
 mod analyses;
 mod annotations;
-mod code;
 mod completion;
+mod costs;
 mod custom_pass;
 mod diagnostic;
 mod diff;
@@ -51,12 +51,14 @@ mod outline;
 mod piece;
 mod positions;
 mod regions;
+mod scopes;
 mod snapshot;
 
 pub use actions::PassResult;
 pub use analyses::{BlockDominator, CallSite, FunctionEffects, FunctionInfo};
 pub use annotations::{InlayHint, Token, TokenKind};
 pub use completion::{Completion, CompletionKind};
+pub use costs::{Cost, CostKind};
 pub use custom_pass::{CustomPass, Needs, PassContext, Place};
 pub use diagnostic::{Diagnostic, Note};
 pub use diff::{Change, Difference};

@@ -14,7 +14,7 @@ use crate::{Cancellable, Snapshot, SourceLocation, location};
 pub enum Target {
     /// A name in the same SIL file.
     Sil(Range<usize>),
-    /// The Swift source that a `loc` names.
+    /// The Swift source that a `loc` or a `scope` names.
     Source(SourceLocation),
 }
 
@@ -39,6 +39,7 @@ pub struct TextEdit {
 
 impl Snapshot {
     /// The definition of the value, block, function, global, type or member at an offset, or the source of a `loc`.
+    /// A `scope` leads to its place in the function's own source, which for inlined code is the call.
     pub fn definition(&self, file: FileId, offset: usize) -> Cancellable<Option<Target>> {
         self.answer(|| {
             let (piece, _, subject) = self.subject_at(file, offset)?;
@@ -47,6 +48,7 @@ impl Snapshot {
                 Subject::Loc(inst) => {
                     return location::source_location(piece.map().debug_info(inst).loc?).map(Target::Source);
                 }
+                Subject::Scope(inst) => return self.scopes(piece)?.source_location(inst).map(Target::Source),
                 Subject::Value(_) | Subject::Block(_) => Box::new([piece].into_iter()),
                 Subject::Symbol(name) => {
                     Box::new(self.pieces(file).filter(move |it| it.label.name.is_some_and(|own| own == name)))
@@ -140,7 +142,7 @@ fn mentions(piece: Piece<'_>, subject: Subject<'_>) -> Vec<Reference> {
         }
         Subject::Symbol(name) => token.name() == name && piece.subject(&lexed, index) == Some(subject),
         Subject::Declared { name, .. } => token.name() == name && matches!(token.lexeme, Lexeme::Word | Lexeme::Hash),
-        Subject::Instruction(_) | Subject::Loc(_) => false,
+        Subject::Instruction(_) | Subject::Loc(_) | Subject::Scope(_) => false,
     };
     let definition = match subject {
         Subject::Value(name) => piece.value_named(name).and_then(|value| piece.map().value(value)),

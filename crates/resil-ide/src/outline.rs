@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use resil_db::{FileId, Kind, Place, Span, queries};
 use resil_ir::{BlockId, Symbol};
+use resil_syntax::pass_log::{Heading, Unit};
 
 use crate::names::swift_name;
 use crate::piece::{Piece, Subject};
@@ -38,6 +39,7 @@ pub enum OutlineKind {
     Global,
     /// Any Swift declaration.
     Type,
+    /// Also a snapshot in a log of passes.
     Table,
     Block,
 }
@@ -53,10 +55,46 @@ pub struct Call {
 }
 
 impl Snapshot {
-    /// The file's named items, in order.
+    /// The file's named items, in order. For a log of the compiler's passes, its snapshots.
     pub fn outline(&self, file: FileId) -> Cancellable<Vec<OutlineItem>> {
         let with_blocks = |piece| Some(OutlineItem { children: blocks(piece), ..self.entry(file, piece)? });
-        self.answer(|| self.pieces(file).filter_map(with_blocks).collect())
+        self.answer(|| {
+            if self.view.file(file).is_pass_log() {
+                self.log_outline(file)
+            } else {
+                self.pieces(file).filter_map(with_blocks).collect()
+            }
+        })
+    }
+
+    fn log_outline(&self, file: FileId) -> Vec<OutlineItem> {
+        let mut snapshots: Vec<OutlineItem> = Vec::new();
+        let mut awaits_function = false;
+        for piece in self.pieces(file) {
+            let code = piece.code_range();
+            if piece.label.kind == Kind::Heading
+                && let Some(heading) = Heading::parse(&piece.text[code.clone()])
+            {
+                awaits_function = heading.unit == Unit::Function;
+                let line = piece.absolute(code.start..code.start + heading.line.len());
+                snapshots.push(OutlineItem {
+                    name: heading.to_string(),
+                    symbol: None,
+                    detail: (heading.unit == Unit::Module).then(|| "module".to_owned()),
+                    kind: OutlineKind::Table,
+                    range: line.clone(),
+                    name_range: line,
+                    children: Vec::new(),
+                });
+            } else if let Some(snapshot) = snapshots.last_mut() {
+                snapshot.range.end = piece.absolute(code).end;
+                if awaits_function && let Some(symbol) = piece.label.function_name() {
+                    awaits_function = false;
+                    snapshot.detail = swift_name(&symbol, piece.text).or_else(|| Some(symbol.to_string()));
+                }
+            }
+        }
+        snapshots
     }
 
     /// The items and blocks that span several lines, in order.
@@ -127,7 +165,7 @@ impl Snapshot {
             Kind::Function => OutlineKind::Function,
             Kind::Global => OutlineKind::Global,
             Kind::Declaration => OutlineKind::Type,
-            Kind::Stage | Kind::Import | Kind::Scopes | Kind::Trivia => return None,
+            Kind::Stage | Kind::Import | Kind::Scopes | Kind::Heading | Kind::Trivia => return None,
             _ => OutlineKind::Table,
         };
         let symbol = matches!(kind, OutlineKind::Function | OutlineKind::Global).then(|| own.to_string());

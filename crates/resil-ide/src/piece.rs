@@ -38,6 +38,8 @@ pub(crate) enum Subject<'s> {
     },
     Instruction(InstId),
     Loc(InstId),
+    /// The `scope` of an instruction, or its number.
+    Scope(InstId),
 }
 
 impl Snapshot {
@@ -169,6 +171,7 @@ impl<'s> Piece<'s> {
                 (is_symbol && self.label.kind != Kind::Declaration).then(|| Subject::Symbol(&token.text[1..]))
             }
             Lexeme::String if matches!(text_at(-1), Some("loc" | "*")) => self.inst_at(token.start).map(Subject::Loc),
+            Lexeme::Number if text_at(-1) == Some("scope") => self.inst_at(token.start).map(Subject::Scope),
             Lexeme::Hash => Some(Subject::Declared { name: &token.text[1..], root: &token.text[1..] }),
             Lexeme::Word => self.word_subject(lexed, index),
             _ => None,
@@ -182,6 +185,7 @@ impl<'s> Piece<'s> {
             match self.inst_at(token.start) {
                 Some(inst) if self.is_opcode(inst, token, before) => return Some(Subject::Instruction(inst)),
                 Some(inst) if token.text == "loc" && before == Some(",") => return Some(Subject::Loc(inst)),
+                Some(inst) if token.text == "scope" && before == Some(",") => return Some(Subject::Scope(inst)),
                 Some(inst) if body[inst].is(Traits::TERMINATOR) || body[inst].op == Opcode::Invalid => {
                     let is_keyword = all
                         .get(index + 1)

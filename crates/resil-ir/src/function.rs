@@ -48,6 +48,19 @@ impl Header {
         }
     }
 
+    /// For the same function with its body elsewhere, which takes an external linkage.
+    #[must_use]
+    pub fn without_body(self) -> Header {
+        let linkage = match self.linkage {
+            Some(Linkage::Hidden | Linkage::HiddenExternal | Linkage::Private) => Some(Linkage::HiddenExternal),
+            Some(Linkage::Package | Linkage::PackageExternal) => Some(Linkage::PackageExternal),
+            // A serialized caller may name any of the rest, so they become public.
+            _ => None,
+        };
+        let needs_body = |kind| matches!(kind, AttrKind::Ossa | AttrKind::Serialized | AttrKind::SerializedForPackage);
+        Header { linkage, attrs: self.attrs.without(needs_body), has_body: false, ..self }
+    }
+
     pub fn is_ossa(&self) -> bool {
         self.attrs.has(AttrKind::Ossa)
     }

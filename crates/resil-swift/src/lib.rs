@@ -19,8 +19,8 @@ pub use cache::Cache;
 pub use function_at::function_at;
 pub use interfaces::{Interfaces, Verdict, verdicts};
 pub use judgement::{Complaint, Gap, Judgement};
-pub use loose::{Compiled, check_module, compile_module, judge_module};
-pub use package::{Options, Package, Report, package_around};
+pub use loose::{Compiled, check_module, compile_module, judge_module, optimize_module};
+pub use package::{Form, Options, Package, Report, package_around};
 pub use runner::{Cancelled, Runner};
 pub use toolchain::Toolchain;
 

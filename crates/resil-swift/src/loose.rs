@@ -16,9 +16,10 @@ use crate::toolchain::Toolchain;
 /// The user's flags come after these, and the compiler takes the last of each.
 const FLAGS: &str = "-wmo -Xllvm -sil-print-debuginfo -swift-version 6 -module-name main";
 
-const RAW_SIL: &str = "-emit-silgen";
+const RAW_SIL: &[&str] = &["-emit-silgen"];
 /// The compiler looks for races on its way to this.
-const CHECKED_SIL: &str = "-emit-sil";
+const CHECKED_SIL: &[&str] = &["-emit-sil"];
+const OPTIMIZED_SIL: &[&str] = &["-emit-sil", "-O"];
 
 /// Parts of the errors that only a script's top-level code causes in a library.
 const ONLY_IN_SCRIPTS: [&str; 3] = ["not allowed at the top level", "global variable initializer", "hashbang"];
@@ -55,6 +56,30 @@ pub fn compile_module(toolchain: &Toolchain, files: &[PathBuf], flags: &[OsStrin
     Ok(Compiled { sil: Err(diagnostic), said })
 }
 
+/// What `-O` makes of the files. Races are beside the point, so they are no errors unless the flags say so.
+pub fn optimize_module(toolchain: &Toolchain, files: &[PathBuf], flags: &[OsString]) -> Result<Compiled> {
+    let flags: Vec<OsString> = ["-swift-version", "5"].map(OsString::from).into_iter().chain(flags.to_vec()).collect();
+    let first_file = files.first().map(|file| file.display().to_string()).unwrap_or_default();
+    Ok(Compiled::of(run_as_it_fits(toolchain, OPTIMIZED_SIL, files, &flags)?, &first_file))
+}
+
+impl Compiled {
+    /// An error without a position is put at the top of `file`.
+    pub(crate) fn of(output: Output, file: &str) -> Compiled {
+        if !has_sil(&output) {
+            return Compiled::failed(Failure::of(&output), file);
+        }
+        match String::from_utf8(output.stdout) {
+            Ok(sil) => Compiled { sil: Ok(sil), said: String::new() },
+            Err(_) => Compiled::failed(Failure::not_utf8(), file),
+        }
+    }
+
+    pub(crate) fn failed(failure: Failure, file: &str) -> Compiled {
+        Compiled { sil: Err(Box::new(failure.diagnostic("there is no SIL", file))), said: failure.said }
+    }
+}
+
 /// The races in the SIL that [`compile_module`] gave for these flags.
 pub fn check_module(host: &mut Host, file: FileId, checks: &Checks, flags: &[OsString]) -> Vec<Diagnostic> {
     let words = FLAGS.split(' ').chain(flags.iter().filter_map(|flag| flag.to_str()));
@@ -70,10 +95,11 @@ fn has_sil(output: &Output) -> bool {
 }
 
 /// Only the compiler can tell whether a lone file is a script.
-fn run_as_it_fits(toolchain: &Toolchain, action: &str, files: &[PathBuf], flags: &[OsString]) -> Result<Output> {
+fn run_as_it_fits(toolchain: &Toolchain, action: &[&str], files: &[PathBuf], flags: &[OsString]) -> Result<Output> {
     let run = |is_library: bool| {
-        let own = [action]
-            .into_iter()
+        let own = action
+            .iter()
+            .copied()
             .chain(FLAGS.split(' '))
             .chain(is_library.then_some("-parse-as-library"))
             .map(OsString::from);

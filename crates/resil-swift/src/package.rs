@@ -13,6 +13,7 @@ mod store;
 mod stored_diagnostic;
 mod swiftpm;
 mod unit;
+mod whole_target;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -32,6 +33,7 @@ pub use self::selection::Options;
 use self::selection::Selection;
 use self::store::Store;
 use self::swiftpm::{Build, Goal, SwiftPm};
+pub use self::whole_target::Form;
 use crate::cache::Cache;
 use crate::checking::Checking;
 use crate::failure::{self, Failure};

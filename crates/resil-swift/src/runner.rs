@@ -48,7 +48,7 @@ impl Runner {
         if self.0.lock().is_cancelled { Err(Cancelled) } else { Ok(()) }
     }
 
-    pub(crate) fn output(&self, command: &mut Command) -> Result<io::Result<Output>, Cancelled> {
+    pub fn output(&self, command: &mut Command) -> Result<io::Result<Output>, Cancelled> {
         tracing::debug!(?command);
         self.check()?;
         let output = self.guarded(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()));

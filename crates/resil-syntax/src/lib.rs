@@ -2,7 +2,9 @@
 //!
 //! Parsing never fails: it gives a result and errors. This crate is internal to resil.
 
+pub mod code;
 mod parse;
+pub mod pass_log;
 mod pattern;
 mod print;
 mod source_map;

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr2, memmem};
 
+use crate::pass_log::Heading;
 use crate::tokens::raw_identifier_length;
 
 /// In the order of sorted output.
@@ -27,6 +28,8 @@ pub enum Kind {
     Property,
     /// Any other `sil_*` item.
     Other,
+    /// The line above a snapshot in a [log of passes](crate::pass_log).
+    Heading,
     /// The blank lines and comments after the last item.
     Trivia,
 }
@@ -69,6 +72,7 @@ pub fn split(text: &str) -> impl Iterator<Item = Piece<'_>> {
         }
         let (kind, name) = match kind {
             Kind::Declaration => declared_name(&text[..last.end], first),
+            Kind::Heading => (kind, None),
             _ => (kind, find_name(&text[..last.end], kind, first)),
         };
         let name = name.unwrap_or(first.code..first.code);
@@ -102,7 +106,7 @@ fn starts_item(text: &str, kind: Kind, depth: isize, [first, last, line]: [Line;
 #[inline]
 fn sil_kind(code: &str) -> Option<Kind> {
     if !code.starts_with("sil") {
-        return None;
+        return (code.starts_with('*') && Heading::parse(code).is_some()).then_some(Kind::Heading);
     }
     let keyword = word(code);
     Some(match keyword {

@@ -44,6 +44,7 @@ pub use resolve::Substitution;
 pub use respell::respell;
 use rustc_hash::FxHashMap;
 pub use sendable::Sendability;
+pub use standard_library::standard_type;
 
 /// The types as one function sees them: the module's declarations, under the function's generic signature.
 ///

@@ -31,8 +31,13 @@ impl Entry {
 }
 
 pub(crate) fn entry(root: &str) -> Option<Entry> {
-    let (module, text) = line(root)?.split_once('\t')?;
+    let (module, text) = standard_type(root)?;
     Some(Entry { home: Home::Import(Symbol::new(module)), text })
+}
+
+/// The module of a top-level type, and the text of its declaration and its extensions.
+pub fn standard_type(root: &str) -> Option<(&'static str, &'static str)> {
+    line(root)?.split_once('\t')
 }
 
 fn line(root: &str) -> Option<&'static str> {

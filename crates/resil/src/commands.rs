@@ -7,8 +7,10 @@ mod explain;
 mod extract;
 mod fix;
 mod graph;
+mod log;
 mod lsp;
 mod opt;
+mod reduce;
 mod show;
 mod watch;
 
@@ -32,6 +34,10 @@ pub(crate) enum Command {
     Graph(graph::Args),
     /// Print one function with just the declarations that it needs
     Extract(extract::Args),
+    /// Read a log of the Swift compiler's passes
+    Log(log::Args),
+    /// Make a SIL file as small as it can be while a command succeeds on it
+    Reduce(reduce::Args),
     /// Compare two SIL files function by function
     Diff(diff::Args),
     /// Check files, and optimize one, on every save
@@ -53,6 +59,8 @@ impl Command {
             Command::Show(args) => show::run(args),
             Command::Graph(args) => graph::run(args),
             Command::Extract(args) => extract::run(args),
+            Command::Log(args) => log::run(args),
+            Command::Reduce(args) => reduce::run(args),
             Command::Diff(args) => diff::run(args),
             Command::Watch(args) => watch::run(args),
             Command::Completions(args) => completions::run(args, cli()),

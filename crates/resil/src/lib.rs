@@ -39,6 +39,7 @@ mod paths;
 mod progress;
 mod report;
 mod saves;
+mod subject;
 mod swift;
 mod tool;
 mod toolchain;

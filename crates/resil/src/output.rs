@@ -29,6 +29,11 @@ pub(crate) fn print(text: &str) -> Result<()> {
     write(Path::new("-"), [text])
 }
 
+/// One line of somebody else's text, without what a terminal would act on.
+pub(crate) fn printable(line: &str) -> String {
+    line.replace(char::is_control, "\u{fffd}")
+}
+
 fn write_file(path: &Path, slices: &mut [IoSlice]) -> io::Result<()> {
     match fs::metadata(path) {
         Ok(old) if old.is_file() && !names_open_descriptor(path) => replace(path, Some(old.permissions()), slices),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use resil_ide::{LineIndex, Location};
+use resil_ide::{LineIndex, Location, SourceLocation};
 use rustc_hash::FxHashMap;
 
 use crate::input;
@@ -16,6 +16,11 @@ pub(crate) fn read_source(sil_file: &str, file: &str) -> Option<String> {
 pub(crate) fn find_source(sil_file: &str, file: &str) -> Option<PathBuf> {
     let beside = Path::new(sil_file).parent().unwrap_or(Path::new("")).join(file);
     [beside, Path::new(".").join(file)].into_iter().find(|path| path != "-" && path.is_file())
+}
+
+/// `File.swift:LINE`, without folders.
+pub(crate) fn source_line(source: &SourceLocation) -> String {
+    format!("{}:{}", Path::new(&source.file).file_name().unwrap_or_default().display(), source.line)
 }
 
 /// The Swift files that diagnostics name, each read once.

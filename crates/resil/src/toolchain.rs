@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use resil_ide::{Checks, Diagnostic, FileId, Host, Lint, Loader, ModuleText};
-use resil_swift::{Cache, Interfaces, Judgement, Options, Runner, SIL_NAME, Toolchain};
+use resil_swift::{Cache, Compiled, Form, Interfaces, Judgement, Options, Runner, SIL_NAME, Toolchain};
 
 use crate::{extensions, report, swift};
 
@@ -57,6 +57,16 @@ impl Swift {
         self.has_compiled.store(true, Ordering::Relaxed);
         report::write_stderr(&compiled.said);
         Ok(compiled.sil)
+    }
+
+    /// Like [`Swift::compile`], in either form, and it shows nothing.
+    pub(crate) fn compile_as(&self, form: Form, files: &[PathBuf]) -> Result<Compiled> {
+        // Only the analysis of raw SIL is worth the wait for the types of imports.
+        self.has_compiled.store(form == Form::Raw, Ordering::Relaxed);
+        match form {
+            Form::Raw => resil_swift::compile_module(&self.toolchain, files, &self.flags.swiftc_flags),
+            Form::Optimized => resil_swift::optimize_module(&self.toolchain, files, &self.flags.swiftc_flags),
+        }
     }
 
     /// The races in the SIL that [`Swift::compile`] gave.

@@ -1,7 +1,7 @@
 //! What is wrong with an item as it is written. These queries follow the text; the analyses behind them do not.
 
 use resil_analysis::{Finding, VerifyInput};
-use resil_syntax::ParsedItem;
+use resil_syntax::{ParsedItem, parse_item, pass_log};
 use resil_types::Types;
 
 use super::diagnostic::{Diagnostic, Place, Severity, Span};
@@ -19,7 +19,16 @@ use crate::source::parse::{body, parse};
 pub(crate) fn syntax_diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
     let _span = running(db, "diagnostics", || item.label(db));
     let (label, file) = (item.label(db), File::of(db, item));
-    syntax_errors(item.home(db).1, label, parse(db, item), file.first_like(label))
+    if !file.is_pass_log() {
+        return syntax_errors(item.home(db).1, label, parse(db, item), file.first_like(label));
+    }
+    // A log repeats its functions, and has the compiler's messages between them.
+    let Some(sil) = pass_log::without_messages(label.kind, item.text(db)) else { return Vec::new() };
+    if sil.len() == item.text(db).len() {
+        syntax_errors(item.home(db).1, label, parse(db, item), None)
+    } else {
+        syntax_errors(item.home(db).1, label, &parse_item(sil), None)
+    }
 }
 
 /// `first` is the first item of the file that is the same function, or that also states the stage.

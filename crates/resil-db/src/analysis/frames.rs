@@ -8,7 +8,7 @@
 //! strong_retain %0, scope 3                          // in `append`, in `caller` at App.swift:9:5
 //! ```
 
-use resil_ir::tables::{Loc, ScopeParent};
+use resil_ir::tables::{Loc, Scope, ScopeParent};
 use resil_ir::{Body, InstId, Symbol};
 use resil_syntax::{DebugInfo, Sources};
 
@@ -31,7 +31,7 @@ pub fn frames(file: File<'_>, function: Symbol, body: &Body, inst: InstId) -> Ve
         let inlined = body.lineage.inlined_call(position.frame);
         let source = inlined.map_or(body.lineage.copy_of.unwrap_or(function), |call| call.source);
         let written = file.source_map(source).map(|map| map.debug_info(InstId::from_index(position.index as usize)));
-        add_written_frames(&mut frames, file, source, written.unwrap_or_default());
+        frames.extend(written_frames(source, written.unwrap_or_default(), &|id| file.scope(source, id)));
         next = inlined.and_then(|call| call.call);
     }
     frames
@@ -42,13 +42,14 @@ pub fn own_position(file: File<'_>, function: Symbol, body: &Body, inst: InstId)
     frames(file, function, body, inst).into_iter().rev().find_map(|frame| frame.loc)
 }
 
-/// Adds those that the text of `source` states.
-fn add_written_frames(frames: &mut Vec<Frame>, file: File<'_>, source: Symbol, written: DebugInfo) {
+/// Those that the text of `source` states for an instruction, innermost first.
+pub fn written_frames(source: Symbol, written: DebugInfo, scope: &dyn Fn(u32) -> Option<Scope>) -> Vec<Frame> {
+    let mut frames = Vec::new();
     let in_swift = |loc: Option<Loc>| loc.filter(|loc| loc.line > 0);
     let mut frame = Frame { function: source, loc: in_swift(written.loc) };
     let (mut next, mut call) = (written.scope, None);
     for _ in 0..MAX_SCOPES {
-        let Some(scope) = next.and_then(|id| file.scope(source, id)) else { break };
+        let Some(scope) = next.and_then(scope) else { break };
         frame.loc = frame.loc.or(in_swift(scope.loc));
         call = call.or(scope.inlined_at);
         match scope.parent {
@@ -63,4 +64,5 @@ fn add_written_frames(frames: &mut Vec<Frame>, file: File<'_>, source: Symbol, w
         }
     }
     frames.push(frame);
+    frames
 }

@@ -63,6 +63,11 @@ impl<'db> File<'db> {
         Some(self.first(Key::unique_to(label)?)?.id)
     }
 
+    /// Whether it is a log of the compiler's passes, which has many states of the same functions.
+    pub fn is_pass_log(self) -> bool {
+        self.first(Key::Headings).is_some()
+    }
+
     /// The item that defines or declares a function in this file. The reader may ask any query about it.
     pub fn function_item(self, name: Symbol) -> Option<Item> {
         let definition = self.first(Key::Function(name))?;

@@ -22,6 +22,8 @@ pub(super) enum Key {
     Declarations(Symbol),
     Imports,
     Stage,
+    /// The headings that make a file a log of passes.
+    Headings,
     /// The vtables, witness tables and default witness tables that have an entry for a member.
     Method(Member),
     /// The witness tables for a protocol that are declared without their entries.
@@ -49,6 +51,7 @@ impl Key {
             Key::Method(_) | Key::UnlistedConformance(_) => Some(Contents::Tables),
             Key::Scopes(_) => Some(Contents::Scopes),
             Key::Function(_) | Key::Derivatives(_) | Key::Declarations(_) | Key::Imports | Key::Stage => None,
+            Key::Headings => None,
         }
     }
 
@@ -64,6 +67,7 @@ impl Key {
     /// The keys that an item's label gives it.
     pub(super) fn of_label(label: Label) -> impl Iterator<Item = Key> {
         let keys = match (label.kind, label.name) {
+            (Kind::Heading, _) => [Some(Key::Headings), None],
             (Kind::Import, _) => [Some(Key::Imports), None],
             (Kind::DifferentiabilityWitness, name) => [name.map(Key::Derivatives), None],
             (Kind::Declaration | Kind::WitnessTable, Some(name)) => {

@@ -64,6 +64,11 @@ impl Document {
         self.table[id].item
     }
 
+    /// The item directly above another.
+    pub fn item_before(&self, id: ItemId) -> Option<ItemId> {
+        Some(self.order[self.position(id).checked_sub(1)?])
+    }
+
     pub fn label(&self, id: ItemId) -> Label {
         self.table[id].label
     }

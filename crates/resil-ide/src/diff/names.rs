@@ -45,6 +45,10 @@ pub(super) fn adopt(old: &str, new: &str) -> String {
     // Definitions decide first. Uses then pair the names whose definitions have changed.
     pairs.sort_by_key(|(old, new)| !(old.is_first && new.is_first));
     let (mut renamed, mut taken) = (FxHashMap::default(), FxHashSet::default());
+    // The entry is the same block, whatever has become of its arguments.
+    let entry = Name::parse("bb0").expect("that is a block's name");
+    renamed.insert(entry, entry.number);
+    taken.insert(entry);
     for (old, new) in pairs {
         if !renamed.contains_key(&new.name) && taken.insert(old.name) {
             renamed.insert(new.name, old.name.number);

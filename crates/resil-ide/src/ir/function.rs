@@ -91,11 +91,11 @@ impl<'a> Function<'a> {
         self.links().iter().filter_map(move |&link| Call::new(self, link))
     }
 
-    pub(super) fn block(self, raw: resil_ir::BlockId) -> Block<'a> {
+    pub(crate) fn block(self, raw: resil_ir::BlockId) -> Block<'a> {
         Block { function: self, raw }
     }
 
-    pub(super) fn instruction(self, raw: resil_ir::InstId) -> Instruction<'a> {
+    pub(crate) fn instruction(self, raw: resil_ir::InstId) -> Instruction<'a> {
         Instruction { function: self, raw }
     }
 

@@ -31,7 +31,7 @@ pub struct Frame {
 }
 
 impl<'a> Instruction<'a> {
-    fn data(self) -> &'a Inst {
+    pub(crate) fn data(self) -> &'a Inst {
         &self.function.body()[self.raw]
     }
 

@@ -40,6 +40,64 @@ fn an_extract_has_only_what_the_function_needs() {
 }
 
 #[test]
+fn an_extract_is_spelled_as_the_compiler_reads_it() {
+    let mut host = Host::batch();
+    let file = host.set_text("Shelf.sil", include_str!("../../../../test-data/inspect/Shelf.sil").to_owned());
+    let snapshot = host.snapshot();
+    let functions = snapshot.functions(file).unwrap();
+    let symbol = |name| &functions.iter().find(|it| it.demangled.as_deref() == Some(name)).unwrap().symbol;
+    let extract = |name| snapshot.extract(file, symbol(name)).unwrap().unwrap();
+    expect_file!["../../../../test-data/inspect/stock.extract"].assert_eq(&extract("stock(_:_:)"));
+    expect_file!["../../../../test-data/inspect/add.extract"].assert_eq(&extract("Shelf.add(count:)"));
+    assert!(extract("peek<A>(_:_:)").contains("@substituted <τ_0_0 where τ_0_0 : Escapable> (UnsafePointer<τ_0_0>)"));
+    let importing = snapshot.extract_with_import(file, symbol("stock(_:_:)"), "Shop").unwrap().unwrap();
+    assert!(importing.contains("\nimport Shop\n") && !importing.contains("struct "), "{importing}");
+}
+
+#[test]
+fn an_extract_keeps_declarations_as_people_write_them() {
+    let text = "import Swift
+        struct Pair<T>
+          : Sendable, CustomStringConvertible
+        {
+          // Both.
+          var first: T, second: T
+          var description: String { \"{\" }
+          func unused(a: Int,
+                      b: Int)
+            -> Int
+          subscript(index: Int = 0) -> T {
+            _read
+            nonmutating _modify
+          }
+        }
+        enum Flat { case one; func other() }
+        sil @f : $@convention(thin) (Pair<Flat>) -> () {
+        bb0(%0 : $Pair<Flat>):
+          %1 = class_method %0, #Pair.subscript!getter : <T> (Pair<T>) -> (Int) -> T, $@convention(method) () -> ()
+          unreachable
+        }";
+    let mut host = Host::batch();
+    let extracts = [text.to_owned(), text.replace('\n', "\r\n")].map(|text| {
+        let file = host.set_text("in.sil", text);
+        host.snapshot().extract(file, "f").unwrap().unwrap()
+    });
+    assert_eq!(extracts[0], extracts[1]);
+    expect![[r#"
+        import Swift
+
+                struct Pair<T> : Sendable
+                {
+                  // Both.
+                  var first: T, second: T
+                  subscript(index: Int) -> T { get nonmutating set }
+                }
+
+                enum Flat { case one; func other() }"#]]
+    .assert_eq(extracts[0].split("sil @f").next().unwrap().trim_end());
+}
+
+#[test]
 fn an_extract_verifies_and_keeps_its_function() {
     for program in PROGRAMS {
         let mut host = Host::batch();
@@ -107,6 +165,13 @@ fn a_diff_tells_archetypes_apart_but_not_their_uuids() {
          }
     "#]]
     .assert_eq(&diff(&function(1, 2, 1, 0), &function(1, 2, 2, 5)));
+}
+
+#[test]
+fn the_entry_keeps_its_name_in_a_diff() {
+    let function =
+        |attribute: &str| format!("sil @f : $(@owned C) -> () {{\nbb0(%0 : {attribute}$C):\n  unreachable\n}}");
+    assert!(diff(&function("@owned "), &function("")).contains("\n+bb0("));
 }
 
 #[test]

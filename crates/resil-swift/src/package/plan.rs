@@ -25,6 +25,7 @@ pub(super) struct Target {
     pub(super) name: String,
     pub(super) module: String,
     pub(super) module_file: PathBuf,
+    pub(super) objects: Vec<PathBuf>,
     /// Sorted.
     pub(super) sources: Vec<PathBuf>,
     /// For `swiftc`, without those that only a build needs.
@@ -49,6 +50,8 @@ struct Description {
 struct Command {
     module_name: String,
     module_output_path: PathBuf,
+    #[serde(default)]
+    objects: Vec<PathBuf>,
     import_path: String,
     sources: Vec<PathBuf>,
     other_arguments: Vec<String>,
@@ -69,12 +72,12 @@ impl Command {
 }
 
 impl Plan {
-    pub(super) fn read(root: &Path, scratch: &Path) -> Result<Plan> {
+    pub(super) fn read(root: &Path, scratch: &Path, configuration: &str) -> Result<Plan> {
         let read = |path: PathBuf| {
             fs::read_to_string(&path).with_context(|| format!("cannot read its build plan, {}", path.display()))
         };
-        let description = read(description_file(scratch).context("it has written no build plan")?)?;
-        let manifest = read(scratch.join("debug.yaml"))?;
+        let description = read(description_file(scratch, configuration).context("it has written no build plan")?)?;
+        let manifest = read(scratch.join(format!("{configuration}.yaml")))?;
         Plan::parse(root, scratch, &description, &manifest)
             .context("its build plan is not as resil knows it from Swift 6.2")
     }
@@ -112,6 +115,7 @@ impl Plan {
                 name: target_name(key, &command.module_name),
                 module: command.module_name.clone(),
                 module_file: command.module_output_path.clone(),
+                objects: command.objects.clone(),
                 sources,
                 flags: flags::for_checking(
                     &command.module_name,
@@ -142,8 +146,9 @@ impl Plan {
 }
 
 /// It lies under the triple's name. The link `debug` leads there only after a build that succeeds.
-pub(super) fn description_file(scratch: &Path) -> Option<PathBuf> {
-    let files = scratch.read_dir().ok()?.flatten().map(|entry| entry.path().join("debug/description.json"));
+pub(super) fn description_file(scratch: &Path, configuration: &str) -> Option<PathBuf> {
+    let files =
+        scratch.read_dir().ok()?.flatten().map(|entry| entry.path().join(configuration).join("description.json"));
     files.filter_map(|file| Some((file.metadata().ok()?.modified().ok()?, file))).max().map(|(_, file)| file)
 }
 

@@ -16,6 +16,9 @@ use crate::toolchain::Toolchain;
 /// Holds the path of the package that a folder of the cache is for.
 const OWNER: &str = "package-path";
 
+const DEBUG: &str = "debug";
+const RELEASE: &str = "release";
+
 /// Which targets need their modules.
 pub(super) enum Goal<'a> {
     Default,
@@ -55,8 +58,7 @@ impl SwiftPm {
 
     #[tracing::instrument(level = "info", skip_all)]
     pub(super) fn build(&self, goal: &Goal<'_>) -> Result<Build> {
-        let lock = File::create(self.folder.join("lock")).with_context(|| self.cache.unwritable())?;
-        lock.lock().with_context(|| self.cache.unwritable())?;
+        let _lock = self.lock()?;
         let (scratch, kept) = (self.scratch(), self.folder.join("build-before"));
         let was_used = scratch.join("debug.yaml").exists();
         let first = self.plan_and_emit(goal)?;
@@ -89,6 +91,23 @@ impl SwiftPm {
         }
     }
 
+    /// Builds a target in earnest, so that the modules which it imports have the bodies that it can inline.
+    pub(super) fn build_for_release(&self, target: &str) -> Result<Result<Plan, Failure>> {
+        let _lock = self.lock()?;
+        let scratch = self.folder.join(RELEASE);
+        forget_stale_plan(&scratch, RELEASE);
+        match self.swift_build(&["--configuration", RELEASE], &scratch, &["--target", target])? {
+            Some(failure) => Ok(Err(failure)),
+            None => Plan::read(&self.root, &scratch, RELEASE).map(Ok).map_err(|it| self.unloadable(format!("{it:#}"))),
+        }
+    }
+
+    fn lock(&self) -> Result<File> {
+        let lock = File::create(self.folder.join("lock")).with_context(|| self.cache.unwritable())?;
+        lock.lock().with_context(|| self.cache.unwritable())?;
+        Ok(lock)
+    }
+
     fn unloadable(&self, cause: String) -> anyhow::Error {
         anyhow!("SwiftPM cannot load the package in {}: {cause}", self.root.display())
     }
@@ -96,21 +115,18 @@ impl SwiftPm {
     /// The inner error is why there is no plan.
     fn plan_and_emit(&self, goal: &Goal<'_>) -> Result<Result<Build, String>> {
         let scratch = self.scratch();
-        let forget_plan = || plan::description_file(&scratch).is_some_and(|file| fs::remove_file(file).is_ok());
-        // SwiftPM keeps its plan though a local dependency has a new file, or another manifest.
-        let dependencies = fs::read_to_string(scratch.join("workspace-state.json")).unwrap_or_default();
-        let is_planned_now = dependencies.contains("\"fileSystem\"") && forget_plan();
+        let is_planned_now = forget_stale_plan(&scratch, DEBUG);
         let mut failure = self.run(goal)?;
-        let mut plan = Plan::read(&self.root, &scratch);
+        let mut plan = Plan::read(&self.root, &scratch, DEBUG);
         let is_in_target = |failure: &mut Failure, plan: &Result<Plan>| match (&failure.position, plan) {
             (Some((file, ..)), Ok(plan)) => plan.has_source(Path::new(file)),
             _ => false,
         };
         failure.take_if(|failure| is_in_target(failure, &plan));
         // A plan that is left from before must not pass for the present one. SwiftPM writes it again if it can.
-        if failure.is_some() && !is_planned_now && forget_plan() {
+        if failure.is_some() && !is_planned_now && forget_plan(&scratch, DEBUG) {
             failure = self.run(goal)?;
-            plan = Plan::read(&self.root, &scratch);
+            plan = Plan::read(&self.root, &scratch, DEBUG);
         }
         Ok(match (plan, failure) {
             (Ok(plan), failure) => Ok(Build { plan, failure }),
@@ -120,28 +136,34 @@ impl SwiftPm {
     }
 
     fn run(&self, goal: &Goal<'_>) -> Result<Option<Failure>> {
-        let workspace = self.write_workspace().with_context(|| self.cache.unwritable())?;
-        // This emits modules without compiling bodies. With lazy type checking they would lack inferred isolation.
-        let action = ["build", "--experimental-prepare-for-indexing", "--experimental-prepare-for-indexing-no-lazy"];
-        let mut common = action.map(OsString::from).to_vec();
-        common.extend(["--scratch-path".into(), self.scratch().into()]);
-        common.extend(["--multiroot-data-file".into(), workspace.into()]);
         let choices: Vec<Vec<&str>> = match goal {
             Goal::Default => vec![Vec::new()],
             Goal::WithTests => vec![vec!["--build-tests"]],
             Goal::Named(names) => names.iter().map(|name| vec!["--target", name]).collect(),
         };
+        // This emits modules without compiling bodies. With lazy type checking they would lack inferred isolation.
+        let action = ["--experimental-prepare-for-indexing", "--experimental-prepare-for-indexing-no-lazy"];
         for choice in choices {
-            let output = self.toolchain.swift(common.iter().cloned().chain(choice.into_iter().map(OsString::from)))?;
-            if !output.status.success() {
-                let printed = [output.stdout, output.stderr].concat();
-                let is_news =
-                    |line: &&str| !line.starts_with('[') && !line.starts_with("warning: --multiroot-data-file");
-                let said = String::from_utf8_lossy(&printed).split_inclusive('\n').filter(is_news).collect();
-                return Ok(Some(Failure::in_text(said, format!("`swift build` ended with {}", output.status))));
+            if let Some(failure) = self.swift_build(&action, &self.scratch(), &choice)? {
+                return Ok(Some(failure));
             }
         }
         Ok(None)
+    }
+
+    fn swift_build(&self, action: &[&str], scratch: &Path, choice: &[&str]) -> Result<Option<Failure>> {
+        let workspace = self.write_workspace().with_context(|| self.cache.unwritable())?;
+        let mut arguments: Vec<OsString> = ["build"].iter().chain(action).map(OsString::from).collect();
+        arguments.extend(["--scratch-path".into(), scratch.into(), "--multiroot-data-file".into(), workspace.into()]);
+        arguments.extend(choice.iter().map(OsString::from));
+        let output = self.toolchain.swift(arguments)?;
+        if output.status.success() {
+            return Ok(None);
+        }
+        let printed = [output.stdout, output.stderr].concat();
+        let is_news = |line: &&str| !line.starts_with('[') && !line.starts_with("warning: --multiroot-data-file");
+        let said = String::from_utf8_lossy(&printed).split_inclusive('\n').filter(is_news).collect();
+        Ok(Some(Failure::in_text(said, format!("`swift build` ended with {}", output.status))))
     }
 
     /// SwiftPM writes `Package.resolved` beside the manifest, unless the package is part of a workspace. So it gets one,
@@ -162,6 +184,17 @@ impl SwiftPm {
         }
         Ok(workspace)
     }
+}
+
+/// Says whether there was one.
+fn forget_plan(scratch: &Path, configuration: &str) -> bool {
+    plan::description_file(scratch, configuration).is_some_and(|file| fs::remove_file(file).is_ok())
+}
+
+/// SwiftPM keeps its plan though a local dependency has a new file, or another manifest.
+fn forget_stale_plan(scratch: &Path, configuration: &str) -> bool {
+    let dependencies = fs::read_to_string(scratch.join("workspace-state.json")).unwrap_or_default();
+    dependencies.contains("\"fileSystem\"") && forget_plan(scratch, configuration)
 }
 
 /// Makes `copy` equal to `original`, or absent with it, and says whether that changed it.

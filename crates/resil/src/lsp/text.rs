@@ -8,10 +8,12 @@ use lsp_types::{
     MarkupKind, Position, SemanticToken, SemanticTokens, SemanticTokensParams, SemanticTokensRangeParams,
     SemanticTokensRangeResult, SemanticTokensResult, TextEdit,
 };
-use resil_ide::{CompletionKind, Token, TokenKind};
+use resil_ide::ir::Stage;
+use resil_ide::{CompletionKind, Cost, Token, TokenKind};
 
 use super::context::{Answer, Context};
 use super::view::{View, width};
+use crate::swift::source_line;
 
 /// The legend. Each name is a standard one, which themes already colour.
 pub(super) const TOKEN_TYPES: [(TokenKind, &str); 11] = [
@@ -56,7 +58,39 @@ pub(super) fn inlay_hints(context: &Context, params: InlayHintParams) -> Answer<
             data: None,
         })
     };
-    view.snapshot.inlay_hints(view.file, view.offsets(params.range)?)?.into_iter().map(hint).collect()
+    let range = view.offsets(params.range)?;
+    let mut hints =
+        view.snapshot.inlay_hints(view.file, range.clone())?.into_iter().map(hint).collect::<Answer<Vec<_>>>()?;
+    // Raw SIL is full of copies that even `-Onone` removes.
+    if view.snapshot.inspect(view.file, |module| module.stage())? != Some(Stage::Raw) {
+        for cost in view.snapshot.costs_in(view.file, range)? {
+            hints.extend(cost_hint(view, &cost)?);
+        }
+        hints.sort_by_key(|hint| hint.position);
+    }
+    Ok(hints)
+}
+
+/// `None` if it would only repeat the instruction.
+fn cost_hint(view: View, cost: &Cost) -> Answer<Option<InlayHint>> {
+    if cost.is_before_trap || cost.loop_depth == 0 && cost.source.is_none() {
+        return Ok(None);
+    }
+    let mut label = cost.kind.name().to_owned();
+    label.extend((cost.loop_depth > 0).then(|| format!(", loop depth {}", cost.loop_depth)));
+    label.extend(cost.source.as_ref().map(|source| format!(", {}", source_line(source))));
+    let mut tooltip = format!("{} {}", cost.kind.name(), cost.what).trim_end().to_owned();
+    tooltip.extend(cost.inlined_from.as_ref().map(|callee| format!(", from {callee}")));
+    Ok(Some(InlayHint {
+        position: view.position(cost.range.end)?,
+        label: label.into(),
+        kind: None,
+        text_edits: None,
+        tooltip: Some(tooltip.into()),
+        padding_left: Some(true),
+        padding_right: None,
+        data: None,
+    }))
 }
 
 pub(super) fn all_tokens(context: &Context, params: SemanticTokensParams) -> Answer<Option<SemanticTokensResult>> {

@@ -7,6 +7,7 @@ mod fix;
 mod formats;
 mod help;
 mod imported_types;
+mod inspect;
 mod isolation;
 #[cfg(target_os = "linux")]
 mod limits;

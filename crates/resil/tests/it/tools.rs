@@ -125,13 +125,13 @@ sil [clang Clock.tock] @_ZN5Clock4tockEv : $@convention(c) () -> ()
 fn the_commands_that_read_sil_say_how_to_get_it_from_swift() {
     let sandbox = Sandbox::new();
     sandbox.write("App.swift", "func f() {}\n");
-    let shown = sandbox.run("show effects App.swift");
+    let shown = sandbox.run("opt App.swift");
     expect![[r#"
         error: App.swift is Swift, and this command reads SIL
                to get its SIL, run: swiftc -emit-silgen App.swift -o App.sil
     "#]]
     .assert_eq(&shown.stderr);
-    for command in ["opt App.swift", "graph cfg App.swift", "extract App.swift f", "diff in.sil App.swift"] {
+    for command in ["extract App.swift f", "diff in.sil App.swift"] {
         let run = sandbox.run(command);
         assert_eq!((run.status, run.stdout.as_str(), &run.stderr), (2, "", &shown.stderr), "{command}");
     }

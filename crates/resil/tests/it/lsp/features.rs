@@ -5,6 +5,7 @@ use lsp_types::Url;
 use serde_json::{Value, json};
 
 use super::editor::{Editor, modern, span};
+use crate::inspect::{MODULES_LOG, PARADE, PARADE_SWIFT};
 
 const SIL: &str = "sil_stage canonical
 
@@ -277,4 +278,47 @@ fn locs_lead_into_the_swift_source_if_it_is_there() {
         {location: {range: 136:2-136:66, uri: /without/Shop.sil}, message: `first` is not safe to share, because class `Item` does not conform to `Sendable`}
         null
     "#]].assert_eq(&shown);
+}
+
+#[test]
+fn costs_are_hints_and_a_scope_leads_to_swift() {
+    let mut editor = Editor::with(modern());
+    editor.sandbox.write("Parade.swift", PARADE_SWIFT);
+    editor.open("a.sil", PARADE);
+    let (line, text) =
+        PARADE.lines().enumerate().find(|(_, text)| text.contains("= begin_access") && text.contains(":17:")).unwrap();
+    let range = json!({ "start": span(line, 0, 0)["start"], "end": span(line + 5, 0, 0)["start"] });
+    let mut hints = ask(&mut editor, "inlayHint", (0, 0), json!({ "range": range }));
+    hints.as_array_mut().unwrap().retain(|hint| hint["kind"].is_null());
+    expect![[r#"
+        {label: exclusivity-check, loop depth 2, Parade.swift:17, paddingLeft: true, position: 322:98, tooltip: exclusivity-check Band.next}
+        {label: retain, loop depth 2, Parade.swift:17, paddingLeft: true, position: 325:54, tooltip: retain Optional<Band>}
+        {label: release, loop depth 2, Parade.swift:17, paddingLeft: true, position: 326:64, tooltip: release Band}
+    "#]].assert_eq(&editor.show(&hints));
+    let scope = text.rfind("scope").unwrap();
+    let places =
+        [scope, scope + "scope 1".len()].map(|column| ask(&mut editor, "definition", (line, column), json!({})));
+    expect![[r#"
+        {range: 16:13-16:13, uri: /Parade.swift}
+        {range: 16:13-16:13, uri: /Parade.swift}
+    "#]]
+    .assert_eq(&editor.show(&json!(places)));
+}
+
+#[test]
+fn a_log_has_its_passes_for_an_outline_until_its_headings_go() {
+    let mut editor = Editor::with(modern());
+    editor.open("a.sil", MODULES_LOG);
+    assert_eq!(editor.diagnostics("a.sil", 0), json!([]));
+    let outline = ask(&mut editor, "documentSymbol", (0, 0), json!({}));
+    expect![[r#"
+        {detail: module, kind: 11, name: before EarlyModulePasses, range: 4:0-22:106, selectionRange: 4:0-4:43}
+        {detail: module, kind: 11, name: after sil-deadfuncelim #1, range: 23:2-40:71, selectionRange: 23:2-23:111}
+        {detail: kept, kind: 11, name: after arc-sequence-opts #3, range: 41:2-51:41, selectionRange: 41:2-41:98}
+    "#]]
+    .assert_eq(&editor.show(&outline));
+    editor.change("a.sil", 1, json!([{ "text": MODULES_LOG.replace("*** SIL", "// SIL") }]));
+    assert!(editor.diagnostics("a.sil", 1).to_string().contains("redefinition"));
+    editor.change("a.sil", 2, json!([{ "text": MODULES_LOG }]));
+    assert_eq!(editor.diagnostics("a.sil", 2), json!([]));
 }

@@ -1,0 +1,4 @@
+//! The reader of logs, and the reducer.
+
+mod log;
+mod reduce;
