@@ -9,7 +9,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use resil_db::{AnyPass, Callback, PassInput, Step};
-use resil_ir::{Attr, Editor, Header, List, Position, Symbol};
+use resil_ir::{Editor, Header, List, Position, Symbol};
 use resil_passes::{Addition, Change, Outcome, Program, Rewrite};
 use resil_types::{LazyValueTypes, ValueFacts};
 use rustc_hash::FxHashMap;
@@ -76,6 +76,8 @@ pub struct PassContext<'a> {
     header: Header,
     /// The source position for the first instruction of each new block.
     block_positions: FxHashMap<resil_ir::BlockId, Option<Position>>,
+    /// Whether an edit so far may let the function do something that its effects lines do not state.
+    may_have_new_effects: bool,
     outcome: Outcome,
 }
 
@@ -87,9 +89,9 @@ impl CustomPass {
         CustomPass(resil_db::CustomPass { flag, needs: resil_passes::Needs::Nothing, run })
     }
 
-    /// Says which one thing it needs of the whole file. It is then not [local](CustomPass::is_local).
+    /// Sets the one thing that it needs of the whole file. It is then not [local](CustomPass::is_local).
     #[must_use]
-    pub fn needing(self, needs: Needs) -> CustomPass {
+    pub fn with_needs(self, needs: Needs) -> CustomPass {
         let needs = match needs {
             Needs::Effects => resil_passes::Needs::Effects,
             Needs::Users => resil_passes::Needs::Users,
@@ -136,17 +138,18 @@ fn run(input: PassInput<'_>, pass: &dyn Fn(&mut PassContext<'_>)) -> Outcome {
         facts: &LazyValueTypes::new(&types, function.is_ossa()),
         header: input.function.header,
         block_positions: FxHashMap::default(),
+        may_have_new_effects: false,
         outcome: Outcome::default(),
     };
     pass(&mut context);
 
-    let PassContext { editor, mut header, mut outcome, .. } = context;
+    let PassContext { editor, mut header, may_have_new_effects, mut outcome, .. } = context;
     if matches!(outcome.change, Change::Removed) || !editor.is_changed() && header == input.function.header {
         return outcome;
     }
     well_formed::check(&editor);
-    if editor.inst_count() > body.inst_count() {
-        // The compiler trusts these, and new code may do more than they say.
+    if may_have_new_effects {
+        // The compiler trusts these.
         (header.effects, header.is_pure) = (List::EMPTY, false);
     }
     let edited = Rewrite::from_edited(header, body, editor.into_body(), &types).function;
@@ -199,9 +202,9 @@ impl<'a> PassContext<'a> {
         self.outcome.counts.add(event);
     }
 
-    /// Gives the function an attribute, as it stands in square brackets: `noinline`.
+    /// Gives the function an attribute, without its square brackets: `noinline`.
     pub fn add_attribute(&mut self, attribute: &str) {
-        let attribute = Attr::new(attribute);
+        let attribute = template::attribute(attribute);
         if !self.header.attrs.contains(&attribute) {
             self.header.attrs = self.header.attrs.into_iter().chain([attribute]).collect();
         }

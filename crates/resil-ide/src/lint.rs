@@ -51,6 +51,7 @@ impl Lint {
     pub const FAILED: &'static str = resil_db::LINT_FAILED;
 
     /// `name`, such as `retain-in-loop`, is the code of its diagnostics, and its key in [`Activity`](crate::Activity).
+    /// It must not be one of resil's own codes.
     pub fn new(name: &'static str, check: impl Fn(&mut LintContext<'_>) + Send + Sync + 'static) -> Lint {
         let run = move |file: File<'_>, function: Symbol| {
             let session = Session::new(file, None);

@@ -23,8 +23,11 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 /// By its symbol, or by its Swift name with or without the parameters.
 fn find<'a>(module: Module<'a>, name: &str) -> Result<Function<'a>, String> {
+    if let Some(function) = module.function(name) {
+        return Ok(function);
+    }
     let is_named = |it: &Function<'_>| it.name() == name || it.name().split(['(', '<']).next() == Some(name);
-    let found = module.function(name).map_or_else(|| module.functions().filter(is_named).collect(), |it| vec![it]);
+    let found: Vec<_> = module.functions().filter(is_named).collect();
     match found[..] {
         [function] => Ok(function),
         _ => Err(format!("`{name}` must name one function, and names {found:?}")),

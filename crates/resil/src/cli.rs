@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser};
+use resil_ide::Pass;
 use tracing_subscriber::{EnvFilter, fmt::format::FmtSpan};
 
 use crate::commands::Command;
@@ -44,6 +45,17 @@ pub(crate) fn main() -> ExitCode {
             ExitCode::from(2)
         }
     }
+}
+
+/// Whether a command that takes passes has this long flag for something other than a pass.
+pub(crate) fn is_option_beside_passes(flag: &str) -> bool {
+    if Pass::ALL.iter().any(|pass| pass.flag() == flag) {
+        return false;
+    }
+    let mut cli = Cli::command();
+    cli.build();
+    let mut options = cli.get_subcommands().filter(|it| flags::takes_passes(it)).flat_map(|it| it.get_arguments());
+    options.any(|it| it.get_long() == Some(flag) || it.get_all_aliases().unwrap_or_default().contains(&flag))
 }
 
 fn run(cli: Cli) -> Result<Outcome> {

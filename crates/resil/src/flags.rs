@@ -32,7 +32,11 @@ fn is_long_flag_with_one_dash(argument: &[u8]) -> bool {
 
 fn names_command_with_passes(cli: &Command, arguments: &[OsString]) -> bool {
     let command = arguments.iter().skip(1).find_map(|argument| cli.find_subcommand(argument));
-    command.is_some_and(|command| command.get_arguments().any(|flag| flag.get_id() == ALL_PASSES))
+    command.is_some_and(takes_passes)
+}
+
+pub(crate) fn takes_passes(command: &Command) -> bool {
+    command.get_arguments().any(|flag| flag.get_id() == ALL_PASSES)
 }
 
 /// What to do to a file, and how to print it.

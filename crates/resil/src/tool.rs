@@ -28,11 +28,14 @@ impl Tool {
     /// any other pass that has it. `-O` stays as it is.
     ///
     /// # Panics
-    /// Unless the flag is lower-case words and numbers with dashes between them, and begins with two letters.
+    /// Unless the flag is lower-case words and numbers with dashes between them, and begins with two letters. Also
+    /// if it is an option of the command line, such as `stats`, or a group of `--passes`.
     pub fn with_pass(mut self, pass: CustomPass) -> Tool {
         let flag = pass.flag();
         let is_plain = flag.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
         assert!(is_plain && matches!(flag.as_bytes(), [b'a'..=b'z', b'a'..=b'z', ..]), "`{flag}` cannot be a flag");
+        let is_taken = matches!(flag, "repeat" | "bottom-up") || cli::is_option_beside_passes(flag);
+        assert!(!is_taken, "a pass cannot be called `{flag}`, which means something else on the command line");
         self.0.passes.retain(|other| other.flag() != flag);
         self.0.passes.push(pass);
         self
@@ -46,5 +49,18 @@ impl Tool {
     pub fn run(self) -> ExitCode {
         self.0.install();
         cli::main()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pass_may_take_the_flag_of_a_pass_but_not_that_of_an_option() {
+        let is_accepted =
+            |flag| std::panic::catch_unwind(|| _ = Tool::new().with_pass(CustomPass::new(flag, |_| {}))).is_ok();
+        assert_eq!(["cse", "strip", "compare"].map(is_accepted), [true; 3]);
+        assert_eq!(["stats", "jobs", "help", "passes", "wmo", "repeat", "Strip", "o"].map(is_accepted), [false; 8]);
     }
 }

@@ -75,6 +75,7 @@ impl PassContext<'_> {
         let wanted = if self.editor.passes_operands(edge) { self.editor[target].args.len() } else { 0 };
         assert!(arguments.len() == wanted, "the edge is given {} values, and takes {wanted}", arguments.len());
         let arguments: Vec<_> = arguments.iter().map(|&argument| self.own_value(argument)).collect();
+        self.may_have_new_effects = true;
         self.editor.redirect_edge(edge, target, &arguments);
     }
 

@@ -66,6 +66,7 @@ impl<'a> PassContext<'a> {
     pub fn copy(&mut self, instruction: impl Into<InstructionId>, place: Place) -> InstructionId {
         let (original, place) = (self.own_instruction(instruction), self.own_place(place));
         let (inst, result_count) = (self.editor[original].clone(), self.editor.results(original).len());
+        self.may_have_new_effects = true;
         let copy = self.editor.insert_with_results(place, inst, result_count);
         let origin = self.editor.origin(original);
         self.editor.body_mut().set_origin(copy, origin);
@@ -75,6 +76,7 @@ impl<'a> PassContext<'a> {
     /// Moves an instruction, which keeps its Swift position.
     pub fn move_to(&mut self, instruction: impl Into<InstructionId>, place: Place) {
         let (inst, place) = (self.own_instruction(instruction), self.own_place(place));
+        self.may_have_new_effects = true;
         self.editor.move_inst(inst, place);
     }
 
@@ -90,6 +92,7 @@ impl<'a> PassContext<'a> {
         let (old, new) = (self.named_value(old), self.own_value(new));
         let definition = self.editor.defining_inst(new);
         let uses: Vec<_> = self.editor.uses(old).filter(|&(user, _)| Some(user) != definition).collect();
+        self.may_have_new_effects = true;
         for (user, index) in uses {
             self.editor.set_operand(user, index, new);
         }
@@ -99,6 +102,7 @@ impl<'a> PassContext<'a> {
     pub fn set_operand(&mut self, instruction: impl Into<InstructionId>, index: usize, value: impl Into<ValueId>) {
         let (user, value) = (self.own_instruction(instruction), self.own_value(value));
         assert!(index < self.editor[user].operands.len(), "`{}` has no operand {index}", self.editor[user].op.name());
+        self.may_have_new_effects = true;
         self.editor.set_operand(user, index, value);
     }
 
@@ -167,6 +171,7 @@ impl<'a> PassContext<'a> {
 
     fn insert_inst(&mut self, place: ir::Place, inst: Inst, named_results: usize) -> InstId {
         let result_count = inst.op.result_count().unwrap_or(named_results);
+        self.may_have_new_effects = true;
         let inserted = self.editor.insert_with_results(place, inst, result_count);
         if self.editor.origin(inserted).is_none()
             && let Some(&position) = self.block_positions.get(&self.editor.block_of(inserted))

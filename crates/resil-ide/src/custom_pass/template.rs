@@ -11,7 +11,7 @@
 
 use std::sync::Arc;
 
-use resil_ir::{Body, Function, InstId};
+use resil_ir::{Attr, Body, Function, InstId};
 use resil_syntax::{Item, ParsedItem, SyntaxError, parse_item};
 
 /// How much of each kind the text may name.
@@ -45,6 +45,16 @@ pub(super) fn function(text: &str) -> Function {
         (0..body.inst_count()).for_each(|index| body.set_origin(InstId::from_index(index), None));
     }
     function
+}
+
+pub(super) fn attribute(text: &str) -> Attr {
+    assert!(
+        text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_'),
+        "`{text}` is not an attribute"
+    );
+    let declaration = parsed_function(parse_item(&format!("sil [{text}] @template : $() -> ()")), text, |_| true);
+    let [attribute] = declaration.header.attrs[..] else { panic!("`{text}` is not one attribute") };
+    attribute
 }
 
 fn arguments(text: &str, holes: Holes) -> Vec<String> {

@@ -180,7 +180,7 @@ fn opened_archetypes_carry_over_from_a_type() {
 
 #[test]
 fn a_mistake_leaves_the_function_alone() {
-    let mistakes: [fn(&mut PassContext<'_>); 10] = [
+    let mistakes: [fn(&mut PassContext<'_>); 12] = [
         |cx| cx.erase(first(cx, "integer_literal")),
         |cx| cx.erase(first(cx, "return")),
         |cx| (0..2).for_each(|_| cx.erase(first(cx, "return"))),
@@ -191,6 +191,8 @@ fn a_mistake_leaves_the_function_alone() {
         |cx| _ = cx.set_terminator(cx.function().entry().unwrap(), "br bb0", &[], &[]),
         |cx| _ = cx.add_block(cx.function().entry().unwrap()),
         |cx| cx.add_function("class Goat {}"),
+        |cx| cx.add_attribute("[noinline]"),
+        |cx| cx.add_attribute("noinline] [thunk"),
     ];
     let mut messages = String::new();
     for mistake in mistakes {
@@ -211,8 +213,35 @@ fn a_mistake_leaves_the_function_alone() {
         the pass -edit panicked on @bleat: cannot read `br bb0`: there is no block `bb0` in this function
         the pass -edit panicked on @bleat: a block is left without a terminator
         the pass -edit panicked on @bleat: `class Goat {}` is not a function
+        the pass -edit panicked on @bleat: `[noinline]` is not an attribute
+        the pass -edit panicked on @bleat: `noinline] [thunk` is not one attribute
     "#]]
     .assert_eq(&messages);
+}
+
+#[test]
+fn effects_lines_go_unless_a_pass_only_erases() {
+    let text = "sil @f : $@convention(thin) (@inout Builtin.Word, @inout Builtin.Word, Builtin.Word) -> () {
+[%0: write v**]
+[global: ]
+bb0(%0 : $*Builtin.Word, %1 : $*Builtin.Word, %2 : $Builtin.Word):
+  store %2 to %0
+  %4 = tuple ()
+  return %4
+}";
+    let keeps_effects = |edit: fn(&mut PassContext<'_>)| {
+        let mut host = Host::new();
+        let file = host.set_text("f.sil", text.to_owned());
+        let output = host.optimize(file, &Pipeline::default().then(only_in("f", edit)));
+        assert_eq!(output.failures(), []);
+        output.to_string().contains("[%0: write")
+    };
+    assert!(keeps_effects(|cx| cx.erase(first(cx, "store"))));
+    assert!(!keeps_effects(|cx| cx.set_operand(first(cx, "store"), 1, cx.function().arguments().nth(1).unwrap())));
+    assert!(!keeps_effects(|cx| {
+        let arguments: Vec<_> = cx.function().arguments().collect();
+        cx.replace_uses(arguments[0], arguments[1]);
+    }));
 }
 
 #[test]
@@ -258,17 +287,17 @@ fn a_pass_gets_what_it_needs() {
         }
     });
     assert_eq!(optimize(pure.clone()).custom_statistics(), BTreeMap::new());
-    assert_eq!(optimize(pure.needing(Needs::Effects)).custom_statistics()[&("pure", "functions")], 3);
+    assert_eq!(optimize(pure.with_needs(Needs::Effects)).custom_statistics()[&("pure", "functions")], 3);
 
     let users = only_in("closure", |cx| assert_eq!(cx.users(cx.function()).unwrap()[0].symbol(), TEND));
-    assert_eq!(optimize(users.needing(Needs::Users)).failures(), []);
+    assert_eq!(optimize(users.with_needs(Needs::Users)).failures(), []);
 
     let drop_dead = CustomPass::new("drop-dead", |cx| {
         if cx.function().symbol() == TEND || !cx.is_reachable(cx.function()) {
             cx.remove_function();
         }
     });
-    let output = optimize(Step::repeat(3, [drop_dead.needing(Needs::Reachability)])).to_string();
+    let output = optimize(Step::repeat(3, [drop_dead.with_needs(Needs::Reachability)])).to_string();
     assert!(!output.contains("@closure") && output.contains("sil @graze"));
 }
 
