@@ -11,7 +11,6 @@ mod source_map;
 pub mod split;
 pub mod swift_source;
 pub mod tokens;
-pub mod unsafe_names;
 
 use std::sync::Arc;
 

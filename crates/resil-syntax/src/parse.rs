@@ -15,7 +15,6 @@ mod tables;
 mod types;
 
 use std::cell::RefCell;
-
 use std::sync::Arc;
 
 use resil_ir::decl::Decl;
@@ -36,6 +35,7 @@ struct Parser<'a> {
     /// Whether a line ends between the previous token and this one.
     on_new_line: bool,
     type_depth: usize,
+    /// Whether the item has a `"` at all. Most have none, and their memo keys need no search for one.
     has_quotes: bool,
     archetypes: FxHashMap<&'a str, Archetype>,
     /// The generic parameters so far whose names are raw identifiers.

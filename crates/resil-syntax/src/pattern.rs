@@ -11,8 +11,11 @@ pub(crate) enum Element {
     Operand(OperandStyle),
     Operands(OperandStyle),
     Slot(Slot),
+    /// One operand, or any number in parentheses.
     Values,
+    /// The operands of an `object`, with any `[tail_elems]`.
     Elements,
+    /// An optional or repeated part. The printer must leave `imms_after` immediates for what follows it.
     Group {
         elements: Vec<Element>,
         repeats: bool,

@@ -3,9 +3,11 @@
 //! Pieces tile the text. Where a piece ends depends only on the text from its start through the first line of code
 //! of the next piece, so splitting may start afresh at any boundary.
 
+mod scan;
+
 use std::ops::Range;
 
-use memchr::{memchr, memchr2, memmem};
+use self::scan::{Line, Lines, scan_line, skip_group, skip_trivia, word};
 
 use crate::pass_log::Heading;
 use crate::tokens::raw_identifier_length;
@@ -244,27 +246,6 @@ fn find_name(text: &str, kind: Kind, first: Line) -> Option<Range<usize>> {
     }
 }
 
-/// Builds a table of the bytes for which a condition holds.
-macro_rules! byte_set {
-    ($pattern:pat) => {{
-        let mut set = [false; 256];
-        let mut byte = 0;
-        while byte < 256 {
-            set[byte] = matches!(byte as u8, $pattern);
-            byte += 1;
-        }
-        set
-    }};
-}
-
-static IN_WORD: [bool; 256] = byte_set!(b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' | b'.' | 0x80..);
-static STOPS_SCAN: [bool; 256] = byte_set!(b'\n' | b'{' | b'}' | b'"' | b'/' | b'`');
-
-fn word(text: &str) -> &str {
-    let word = &text[..text.bytes().position(|byte| !IN_WORD[usize::from(byte)]).unwrap_or(text.len())];
-    if word.is_ascii() { word } else { word.split_once('\u{a0}').map_or(word, |(before, _)| before) }
-}
-
 /// The name that `text` starts with, through dots, module selectors and raw identifiers.
 fn path(text: &str) -> &str {
     let mut length = 0;
@@ -276,135 +257,6 @@ fn path(text: &str) -> &str {
         }
         length += next;
     }
-}
-
-/// A line that has code on it. A comment or string of several lines makes them one.
-#[derive(Clone, Copy)]
-struct Line {
-    code: usize,
-    end: usize,
-    /// Braces opened less braces closed.
-    braces: isize,
-}
-
-/// Finds lines with `memchr`, and reads byte by byte only those with a brace, a `/*` or a `"""`.
-struct Lines<'a> {
-    text: &'a str,
-    at: usize,
-    openers: [memmem::Finder<'static>; 2],
-    /// Where the next of each opener is, and the next brace.
-    marks: [usize; 3],
-}
-
-impl<'a> Lines<'a> {
-    fn new(text: &'a str) -> Lines<'a> {
-        Lines { text, at: 0, openers: ["/*", "\"\"\""].map(memmem::Finder::new), marks: [0; 3] }
-    }
-
-    #[inline]
-    fn next_code(&mut self) -> Option<Line> {
-        let code = skip_trivia(self.text, self.at);
-        let rest = &self.text.as_bytes()[code..];
-        if rest.is_empty() {
-            return None;
-        }
-        for (index, mark) in self.marks.iter_mut().enumerate().filter(|(_, mark)| **mark <= code) {
-            let found = self.openers.get(index).map_or_else(|| memchr2(b'{', b'}', rest), |opener| opener.find(rest));
-            *mark = code + found.unwrap_or(rest.len());
-        }
-        let mut line = Line { code, end: line_end(self.text, code), braces: 0 };
-        if self.marks.iter().any(|&mark| mark < line.end) {
-            Scan { end: line.end, braces: line.braces, .. } = scan_line(self.text, code);
-        }
-        self.at = line.end;
-        Some(line)
-    }
-}
-
-struct Scan {
-    end: usize,
-    /// Where the line's `//` comment starts, or else its end.
-    code_end: usize,
-    braces: isize,
-}
-
-fn scan_line(text: &str, mut at: usize) -> Scan {
-    let bytes = text.as_bytes();
-    let mut braces = 0;
-    while let Some(skipped) = bytes[at..].iter().position(|&byte| STOPS_SCAN[usize::from(byte)]) {
-        at += skipped;
-        match bytes[at..] {
-            [b'\n', ..] | [b'/', b'/', ..] => return Scan { end: line_end(text, at), code_end: at, braces },
-            [b'/', b'*', ..] => at = skip_block_comment(text, at),
-            [b'"', ..] => at = skip_string(text, at),
-            [b'`', ..] => at += raw_identifier_length(&text[at..]).unwrap_or(1),
-            _ => {
-                braces += isize::from(bytes[at] == b'{') - isize::from(bytes[at] == b'}');
-                at += 1;
-            }
-        }
-    }
-    Scan { end: text.len(), code_end: text.len(), braces }
-}
-
-#[inline]
-fn line_end(text: &str, at: usize) -> usize {
-    memchr(b'\n', &text.as_bytes()[at..]).map_or(text.len(), |newline| at + newline + 1)
-}
-
-#[inline]
-fn skip_trivia(text: &str, mut at: usize) -> usize {
-    loop {
-        at = match text.as_bytes()[at..] {
-            [b' ' | b'\t' | b'\r' | b'\n', ..] => at + 1,
-            [b'/', b'/', ..] => line_end(text, at),
-            [b'/', b'*', ..] => skip_block_comment(text, at),
-            // A byte-order mark, and a no-break space.
-            [0xEF, 0xBB, 0xBF, ..] => at + 3,
-            [0xC2, 0xA0, ..] => at + 2,
-            _ => return at,
-        }
-    }
-}
-
-fn skip_block_comment(text: &str, mut at: usize) -> usize {
-    let mut depth = 0;
-    loop {
-        (at, depth) = match text.as_bytes()[at..] {
-            [] => return at,
-            [b'*', b'/', ..] if depth == 1 => return at + 2,
-            [b'*', b'/', ..] => (at + 2, depth - 1),
-            [b'/', b'*', ..] => (at + 2, depth + 1),
-            _ => (at + 1, depth),
-        };
-    }
-}
-
-/// An unclosed `"` string ends with its line.
-fn skip_string(text: &str, mut at: usize) -> usize {
-    let quotes: &[u8] = if text[at..].starts_with("\"\"\"") { b"\"\"\"" } else { b"\"" };
-    at += quotes.len();
-    loop {
-        at += match text.as_bytes()[at..] {
-            [] => return at,
-            [b'\n', ..] if quotes.len() == 1 => return at,
-            [b'\\', b'"' | b'\\', ..] => 2,
-            ref rest @ [b'"', ..] if rest.starts_with(quotes) => return at + quotes.len(),
-            _ => 1,
-        };
-    }
-}
-
-fn skip_group(text: &str, mut at: usize, open: u8, close: u8) -> usize {
-    let mut depth = 0;
-    while let Some(&byte) = text.as_bytes().get(at) {
-        at = if byte == b'"' { skip_string(text, at) } else { at + 1 };
-        depth += isize::from(byte == open) - isize::from(byte == close);
-        if depth == 0 {
-            break;
-        }
-    }
-    at
 }
 
 #[cfg(test)]

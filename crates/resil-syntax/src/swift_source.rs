@@ -1,11 +1,15 @@
 //! What only a Swift file's source tells, since the compiler does not print it in SIL.
 
+mod lexer;
 mod local_types;
+mod unsafe_names;
 
 use resil_ir::Symbol;
 
+use self::lexer::{Token, tokens};
 pub use self::local_types::LocalTypes;
-use crate::unsafe_names::{Token, UnsafeName, tokens, unsafe_names};
+pub use self::unsafe_names::UnsafeName;
+use self::unsafe_names::unsafe_names;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct SwiftSource {

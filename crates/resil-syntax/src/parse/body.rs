@@ -1,17 +1,18 @@
-//! Blocks, the names of values and labels, and recovery from a broken line.
+//! Blocks, and the names of values and labels.
+
+mod recovery;
 
 use std::cell::RefCell;
 use std::sync::LazyLock;
 
 use resil_ir::{
-    BlockId, Body, Imm, Inst, InstId, List, Opcode, Operand, Operands, Position, Symbol, Target, Traits, Ty, Value,
-    ValueDef,
+    BlockId, Body, Imm, Inst, InstId, List, Opcode, Operand, Operands, Position, Traits, Ty, Value, ValueDef,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use text_size::TextRange;
 
-use super::cursor::{Mark, is_word_byte, range};
+use super::cursor::{is_word_byte, range};
 use super::memo::Memo;
 use super::{Parsed, Parser};
 use crate::{DebugInfo, SyntaxError};
@@ -106,20 +107,6 @@ impl Parser<'_> {
             })
         })
     }
-
-    /// Skips the line at `mark`, and the lines after it that can only be its continuation.
-    fn skip_broken_line(&mut self, mark: Mark) {
-        self.reset(mark);
-        self.skip_line();
-        while !(self.at_end()
-            || self.peek() == b'}'
-            || self.at_results()
-            || self.at_label()
-            || OPCODES.contains_key(self.peek_word()))
-        {
-            self.skip_line();
-        }
-    }
 }
 
 impl<'a> BodyParser<'_, 'a> {
@@ -168,12 +155,12 @@ impl<'a> BodyParser<'_, 'a> {
 
     fn label(&mut self) -> BlockId {
         let mark = self.parser.mark();
-        self.parser.move_to(self.parser.word_end(mark.0));
-        let block = self.start_block(Some(self.parser.range_from(mark.0)));
+        self.parser.move_to(self.parser.word_end(mark.position));
+        let block = self.start_block(Some(self.parser.range_from(mark.position)));
         if let Err(error) = self.arguments(block) {
             self.parser.errors.push(*error);
             // The names are still defined, so that their uses do not each get an error too.
-            for name in self.names_between(mark.0, self.parser.line_end(mark.0)) {
+            for name in self.names_between(mark.position, self.parser.line_end(mark.position)) {
                 if self.lookup(name).is_none() {
                     let value = self.body.new_value(ValueDef::Missing);
                     self.define(name, value);
@@ -202,6 +189,7 @@ impl<'a> BodyParser<'_, 'a> {
         self.parser.expect(b':')
     }
 
+    /// A name counts as a number only if it is spelled as one would be printed: `%01` is not `%1`.
     #[inline]
     fn name_at(&self, start: usize) -> Name {
         let (mut end, mut number) = (start + 1, 0u32);
@@ -294,6 +282,7 @@ impl<'a> BodyParser<'_, 'a> {
         let inst = Inst { op, operands: std::mem::take(&mut self.operands), imms };
         self.imms.clear();
         let origin = Position { frame: 0, index: self.body.inst_count() as u32 };
+        // Older compilers print `end_apply` without a type, and it then has no result.
         let is_statement = op == Opcode::EndApply && inst.imms.is_empty();
         let count = op.result_count().filter(|_| !is_statement).unwrap_or(names.len());
         let id = self.body.new_inst(inst, count, Some(origin));
@@ -301,7 +290,7 @@ impl<'a> BodyParser<'_, 'a> {
         for (name, value) in names.into_iter().zip(self.body.results(id)) {
             self.define(name, value);
         }
-        let range = self.parser.range_from(mark.0);
+        let range = self.parser.range_from(mark.position);
         let map = &mut self.parser.source_map;
         map.insts.push(range);
         map.variables.extend(self.variable_declaration.take().map(|declaration| (id, declaration)));
@@ -316,6 +305,7 @@ impl<'a> BodyParser<'_, 'a> {
         if self.parser.peek() == b'%' {
             names.push(self.name()?);
             self.parser.expect(b'=')?;
+            // `function_ref` or `metatype`, most likely.
             if matches!(self.parser.rest(), [b'f', b'u', ..] | [b'm', b'e', b't', ..]) {
                 return self.remembered_operation(start, names);
             }
@@ -335,7 +325,7 @@ impl<'a> BodyParser<'_, 'a> {
     fn remembered_operation(&mut self, start: usize, names: &[Name]) -> Parsed<(Opcode, DebugInfo)> {
         let (mark, key) = (self.parser.mark(), self.parser.memo_key());
         if let Some((op, imms)) = CONSTANTS.with_borrow(|constants| constants.get(key)) {
-            self.parser.move_to(mark.0 + key.len());
+            self.parser.move_to(mark.position + key.len());
             if self.parser.on_new_line && self.parser.peek() != b',' && !self.parser.may_continue_type() {
                 self.interned_imms = Some(imms);
                 return Ok((op, DebugInfo::default()));
@@ -344,7 +334,7 @@ impl<'a> BodyParser<'_, 'a> {
         }
         let (op, debug_info) = self.named_operation(start, names)?;
         let is_constant = matches!(op, Opcode::FunctionRef | Opcode::Metatype) && debug_info == DebugInfo::default();
-        if is_constant && self.parser.previous_end == mark.0 + key.len() {
+        if is_constant && self.parser.previous_end == mark.position + key.len() {
             let imms = *self.interned_imms.insert(List::new(&self.imms));
             CONSTANTS.with_borrow_mut(|constants| constants.insert(key, (op, imms)));
         }
@@ -367,80 +357,6 @@ impl<'a> BodyParser<'_, 'a> {
             }
             _ => Ok((op, debug_info)),
         }
-    }
-
-    /// An instruction from a newer compiler: its text is kept, but its values and labels are read, to be renumbered.
-    #[cold]
-    fn unknown_instruction(&mut self, start: usize, word: &str) -> Parsed<(Opcode, DebugInfo)> {
-        let looks_like_opcode = word.starts_with(|c: char| c.is_ascii_lowercase())
-            && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_');
-        if !looks_like_opcode || self.parser.position > start && self.parser.on_new_line {
-            let parser = &self.parser;
-            return Err(if parser.position == start {
-                parser.found_instead("an instruction")
-            } else {
-                parser.expected("an instruction")
-            });
-        }
-        let warning = self.parser.error_here(format!("unknown instruction `{word}`; it is kept as it is"));
-        self.parser.errors.push(SyntaxError { is_warning: true, code: "unknown-instruction", ..*warning });
-        let (text, mut kept) = (self.parser.text, self.parser.position);
-        loop {
-            let (at, token) = (self.parser.position, self.parser.peek_word());
-            let is_label = token.strip_prefix("bb").is_some_and(|number| number.parse::<u32>().is_ok());
-            if is_label || self.parser.peek() == b'%' && self.parser.word_end(at + 1) > at + 1 {
-                self.imms.push(Imm::Verbatim(Symbol::new(&text[kept..at])));
-                if is_label {
-                    let block = self.block_named(range(at, at + token.len()));
-                    self.imms.push(Imm::Target(Target { block, arg_count: 0 }));
-                    self.parser.move_to(at + token.len());
-                } else {
-                    self.operand(|_| Ok(None))?;
-                }
-                kept = self.parser.previous_end;
-            } else if self.parser.lookahead(|this| this.eat_clause("loc") || this.eat_clause("scope")) {
-                break;
-            } else {
-                let string_end = (self.parser.peek() == b'"').then(|| self.parser.string_end(at)).flatten();
-                self.parser.move_to(string_end.unwrap_or(at + token.len().max(1)));
-            }
-            if self.parser.on_new_line || self.parser.at_end() {
-                break;
-            }
-        }
-        self.imms.push(Imm::Verbatim(Symbol::new(&text[kept..self.parser.previous_end])));
-        Ok((Opcode::Unknown, self.parser.debug_info()?))
-    }
-
-    /// Keeps what a broken line defines, uses and branches to, so that the lines around it still make sense.
-    #[cold]
-    fn recover(&mut self, mark: Mark, mut error: SyntaxError, results: &mut SmallVec<[Name; 2]>) {
-        let text = self.parser.text;
-        self.parser.skip_broken_line(mark);
-        let end = mark.0 + text[mark.0..self.parser.previous_end].trim_end().len();
-        if usize::from(error.range.start()) > end {
-            error.message = "this instruction is incomplete".into();
-            error.range = range(mark.0, end);
-        }
-        self.parser.errors.push(error);
-        let code_end = text[mark.0..end].find("//").map_or(end, |at| mark.0 + at);
-        let equals = text[mark.0..code_end].find('=').filter(|_| matches!(text.as_bytes()[mark.0], b'%' | b'('));
-        let uses_start = equals.map_or(results.last().map_or(mark.0, |name| name.range.end().into()), |at| mark.0 + at);
-        *results = self.names_between(mark.0, uses_start).into();
-        self.variable_declaration = None;
-        self.imms.retain(|imm| matches!(imm, Imm::Target(_)));
-        for imm in &mut self.imms {
-            if let Imm::Target(target) = imm {
-                target.arg_count = 0;
-            }
-        }
-        let names = self.names_between(uses_start.min(code_end), code_end);
-        self.operands = names.into_iter().filter_map(|name| self.lookup(name)).map(Operand::from).collect();
-    }
-
-    fn names_between(&self, start: usize, end: usize) -> Vec<Name> {
-        let sigils = memchr::memchr_iter(b'%', &self.parser.text.as_bytes()[start..end]);
-        sigils.map(|at| self.name_at(start + at)).filter(|name| usize::from(name.range.len()) > 1).collect()
     }
 
     fn resolve_forward_references(&mut self) {

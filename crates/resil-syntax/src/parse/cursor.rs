@@ -35,7 +35,11 @@ pub(super) fn range(start: usize, end: usize) -> TextRange {
 
 /// A place to come back to.
 #[derive(Clone, Copy)]
-pub(super) struct Mark(pub(super) usize, usize, bool);
+pub(super) struct Mark {
+    pub(super) position: usize,
+    previous_end: usize,
+    on_new_line: bool,
+}
 
 impl<'a> Parser<'a> {
     pub(super) fn new(text: &'a str) -> Self {
@@ -58,11 +62,11 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn mark(&self) -> Mark {
-        Mark(self.position, self.previous_end, self.on_new_line)
+        Mark { position: self.position, previous_end: self.previous_end, on_new_line: self.on_new_line }
     }
 
     pub(super) fn reset(&mut self, mark: Mark) {
-        Mark(self.position, self.previous_end, self.on_new_line) = mark;
+        (self.position, self.previous_end, self.on_new_line) = (mark.position, mark.previous_end, mark.on_new_line);
     }
 
     /// What `look` finds ahead, with the cursor left where it was.
@@ -292,7 +296,12 @@ impl<'a> Parser<'a> {
     /// The end of the bracketed text that opens at `start`. Only brackets of the same kind nest.
     pub(super) fn closing_bracket(&self, start: usize) -> Option<usize> {
         let open = self.byte_at(start);
-        let close = if open == b'(' { b')' } else { open + 2 };
+        let close = match open {
+            b'(' => b')',
+            b'[' => b']',
+            b'<' => b'>',
+            _ => b'}',
+        };
         if self.unclosed.borrow().contains(&start) {
             return None;
         }
@@ -378,7 +387,8 @@ impl<'a> Parser<'a> {
     /// An error at the next token or, if the line is over, at the end of the line.
     #[cold]
     pub(super) fn expected(&self, what: &str) -> Box<SyntaxError> {
-        if self.previous_end > 3 && (self.on_new_line || self.at_end()) {
+        let has_read_token = self.previous_end > '\u{feff}'.len_utf8();
+        if has_read_token && (self.on_new_line || self.at_end()) {
             let range = range(self.previous_end, self.previous_end);
             return Box::new(SyntaxError { range, ..*self.error_here(format!("expected {what}")) });
         }

@@ -247,18 +247,8 @@ impl Parser<'_> {
 
     fn function_declaration(&mut self, decl: &mut Decl) -> Parsed<()> {
         if decl.name == "func" {
-            decl.name = match self.peek() {
-                byte if is_word_byte(byte) || byte == b'`' => self.declared_name()?,
-                _ => {
-                    let is_operator = |at: &usize| b"/=-+!*%<>&|^~?.".contains(&self.byte_at(*at));
-                    let mut end = (self.position..).find(|at| !is_operator(at)).unwrap_or(self.position);
-                    // In `==<T>`, the last `<` opens the generic parameters.
-                    end -= usize::from(
-                        end > self.position + 1 && self.byte_at(end - 1) == b'<' && is_word_byte(self.byte_at(end)),
-                    );
-                    Symbol::new(self.take_until(end))
-                }
-            };
+            let is_word = is_word_byte(self.peek()) || self.peek() == b'`';
+            decl.name = if is_word { self.declared_name()? } else { self.operator_name() };
         }
         let _is_failable = self.eat(b'?') || self.eat(b'!');
         if self.peek() == b'<' {
@@ -272,6 +262,16 @@ impl Parser<'_> {
         decl.ty = Some(function.intern());
         self.trailing_requirements(decl)?;
         self.skip_body()
+    }
+
+    fn operator_name(&mut self) -> Symbol {
+        let length = self.rest().iter().take_while(|byte| b"/=-+!*%<>&|^~?.".contains(byte)).count();
+        let mut end = self.position + length;
+        // In `==<T>`, the last `<` opens the generic parameters.
+        if length > 1 && self.byte_at(end - 1) == b'<' && is_word_byte(self.byte_at(end)) {
+            end -= 1;
+        }
+        Symbol::new(self.take_until(end))
     }
 
     fn declared_params(&mut self) -> Parsed<List<Param>> {

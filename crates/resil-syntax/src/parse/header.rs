@@ -36,7 +36,8 @@ impl Parser<'_> {
         };
         let isolation = self.function_isolation(commented, attrs, function_type);
         let entry_count = self.entry_count()?;
-        let brace = Some(self.position).filter(|_| self.eat(b'{'));
+        let start = self.position;
+        let brace = self.eat(b'{').then_some(start);
         let mut effects = SmallVec::<[EffectsLine; 4]>::new();
         while brace.is_some() && self.peek() == b'[' {
             match self.effects_line() {
@@ -72,7 +73,9 @@ impl Parser<'_> {
     }
 
     pub(super) fn linkage(&mut self) -> Option<Linkage> {
-        Linkage::from_keyword(self.peek_word()).filter(|linkage| self.eat_token(linkage.keyword()))
+        let linkage = Linkage::from_keyword(self.peek_word())?;
+        self.move_to(self.position + linkage.keyword().len());
+        Some(linkage)
     }
 
     pub(super) fn attrs(&mut self) -> Parsed<List<Attr>> {

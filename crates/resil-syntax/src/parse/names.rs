@@ -83,14 +83,14 @@ impl<'a> Parser<'a> {
         if plain.is_ok() && (self.on_new_line || is_followed || self.at_end() || self.peek() == b'}') {
             return plain;
         }
-        let line = self.rest_of_line(mark.0);
+        let line = self.rest_of_line(mark.position);
         let length = AFTER_FIELD.iter().filter_map(|follower| line.find(follower)).min().unwrap_or(line.len());
         let text = line[..length].trim_end();
         let is_name =
             !text.ends_with(['.', ',']) && !text.contains('`') && !text.contains(" %") && !text.contains(" $");
         match text.strip_prefix('#') {
-            Some(path) if is_name && path.len() > 1 && mark.0 + text.len() > self.previous_end => {
-                self.move_to(mark.0 + text.len());
+            Some(path) if is_name && path.len() > 1 && mark.position + text.len() > self.previous_end => {
+                self.move_to(mark.position + text.len());
                 Ok(Member::new(path))
             }
             _ => plain,

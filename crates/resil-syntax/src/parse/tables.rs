@@ -22,7 +22,7 @@ impl Parser<'_> {
             match entry(self) {
                 Ok(entry) => entries.push(entry),
                 Err(error) => {
-                    let is_at_start = self.position == mark.0;
+                    let is_at_start = self.position == mark.position;
                     self.errors.push(*if is_at_start { self.found_instead("an entry") } else { error });
                     self.reset(mark);
                     self.skip_line();
@@ -93,9 +93,9 @@ impl Parser<'_> {
         let mark = self.mark();
         let mut member_type = None;
         if self.peek() != b'@' || self.lookahead(|this| this.ty().is_ok() && this.peek() == b':' && !this.on_new_line) {
-            member_type = self.ty().ok().filter(|_| self.eat(b':'));
-            if member_type.is_none() {
-                self.reset(mark);
+            match self.ty() {
+                Ok(ty) if self.eat(b':') => member_type = Some(ty),
+                _ => self.reset(mark),
             }
         }
         self.linkage();
@@ -207,8 +207,12 @@ impl Parser<'_> {
         let (mut jvp, mut vjp) = (None, None);
         if self.peek() == b'{' {
             self.braced(|this| {
-                let derivative =
-                    if this.eat_token("jvp") { &mut jvp } else { this.expect_token("vjp").map(|()| &mut vjp)? };
+                let derivative = if this.eat_token("jvp") {
+                    &mut jvp
+                } else {
+                    this.expect_token("vjp")?;
+                    &mut vjp
+                };
                 this.expect(b':')?;
                 this.typed_name().map(|function| *derivative = Some(function))
             })?;

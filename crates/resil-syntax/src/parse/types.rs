@@ -35,6 +35,7 @@ impl Parser<'_> {
         self.cached_type()
     }
 
+    /// Looks the text up to the next value or line end up in a memo, before it parses a type.
     pub(super) fn cached_type(&mut self) -> Parsed<Ty> {
         // What the text of a type means then depends on the item.
         if !self.raw_parameters.is_empty() {
@@ -106,7 +107,6 @@ impl Parser<'_> {
                 }
                 _ => break,
             };
-
             attrs.push(attr);
         }
         attrs
@@ -149,6 +149,7 @@ impl Parser<'_> {
             b'(' => {
                 let params = self.params()?;
                 if self.at_arrow() {
+                    // `@sil_weak` or `inout` is about a value of the type. What follows the last such belongs to the function.
                     let wraps = |attr: &TypeAttr| {
                         attr.kind() > TypeAttrKind::CalleeUnowned && attr.kind() != TypeAttrKind::Other
                             || !attr.text().starts_with('@')
@@ -231,7 +232,7 @@ impl Parser<'_> {
             }
             self.move_to(end);
             if !self.at("::") && self.eat(b':') {
-                return Some(Symbol::new(&self.text[mark.0..end]));
+                return Some(Symbol::new(&self.text[mark.position..end]));
             }
         }
         self.reset(mark);
@@ -521,8 +522,12 @@ impl Parser<'_> {
         while more {
             self.note_raw_subject();
             let subject = self.ty()?;
-            let relation =
-                if self.eat_token("==") { Relation::Same } else { self.expect(b':').map(|()| Relation::Conforms)? };
+            let relation = if self.eat_token("==") {
+                Relation::Same
+            } else {
+                self.expect(b':')?;
+                Relation::Conforms
+            };
             let start = self.position;
             let mut constraint = self.ty()?;
             // A layout with a size, such as `_Trivial(64)`, is one name.

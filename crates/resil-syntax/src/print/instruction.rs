@@ -75,13 +75,18 @@ impl Printer<'_> {
             self.short(if position == 0 { "" } else { ", " });
             self.value(result);
         }
-        self.short(["", " = ", ") = "][count.min(2)]);
+        self.short(match count {
+            0 => "",
+            1 => " = ",
+            _ => ") = ",
+        });
         let position = self.position(body, id);
         let mut remaining = Remaining { operands: &inst.operands, imms: &inst.imms, position };
         if inst.op == Opcode::Unknown {
             self.unknown(&mut remaining);
         } else {
-            self.sigil(inst.op.name(), " ");
+            self.text(inst.op.name());
+            self.text(" ");
             self.elements(pattern(inst.op), &mut remaining);
             if let Some(&Imm::Forwarding(ownership)) = remaining.imms.first() {
                 self.text(", forwarding: @");

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use resil_ir::Ty;
 use resil_ir::decl::{Decl, DeclKind};
 
-use crate::unsafe_names::Token;
+use super::lexer::Token;
 use crate::{parse_declarations, parse_type};
 
 const TYPE_KEYWORDS: [&str; 5] = ["class", "struct", "enum", "actor", "protocol"];
@@ -26,6 +26,7 @@ pub(super) fn find(source: &str, tokens: &[Token<'_>]) -> Vec<LocalTypes> {
     let mut found = Vec::new();
     // The closing brace of each type around the token, and whether that type is nonisolated.
     let mut around: Vec<(usize, bool)> = Vec::new();
+    // `keyword` is that of the latest declaration, and `is_type` says whether the next brace opens its members.
     let (mut index, mut keyword, mut is_type) = (0, 0, false);
     while let Some(token) = tokens.get(index) {
         around.pop_if(|&mut (end, _)| end <= index);
@@ -41,7 +42,9 @@ pub(super) fn find(source: &str, tokens: &[Token<'_>]) -> Vec<LocalTypes> {
             } else {
                 let decls = file.types_in(index, end);
                 let span = (token.line, token.column)..=(tokens[end].line, tokens[end].column);
-                found.extend((!decls.is_empty()).then_some(LocalTypes { span, is_nonisolated, decls }));
+                if !decls.is_empty() {
+                    found.push(LocalTypes { span, is_nonisolated, decls });
+                }
                 index = end;
             }
         }

@@ -1,6 +1,6 @@
 //! Finds the variables that Swift source declares `nonisolated(unsafe)`, which leaves no trace in SIL for a local.
 
-use crate::tokens::raw_identifier_length;
+use super::lexer::{Token, is_in_word};
 
 /// A word of such a declaration. Those of its type and initial value are included, since no variable is declared there.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -12,7 +12,7 @@ pub struct UnsafeName {
 }
 
 /// In the order of the text.
-pub(crate) fn unsafe_names(tokens: &[Token<'_>]) -> Vec<UnsafeName> {
+pub(super) fn unsafe_names(tokens: &[Token<'_>]) -> Vec<UnsafeName> {
     let mut names = Vec::new();
     for (start, window) in tokens.windows(4).enumerate() {
         if window.iter().map(|token| token.text).eq(["nonisolated", "(", "unsafe", ")"]) {
@@ -21,12 +21,6 @@ pub(crate) fn unsafe_names(tokens: &[Token<'_>]) -> Vec<UnsafeName> {
     }
     names.sort_by_key(|name| (name.line, name.column));
     names
-}
-
-pub(crate) struct Token<'a> {
-    pub(crate) text: &'a str,
-    pub(crate) line: u32,
-    pub(crate) column: u32,
 }
 
 fn add_declaration(tokens: &[Token], names: &mut Vec<UnsafeName>) {
@@ -55,69 +49,12 @@ fn add_declaration(tokens: &[Token], names: &mut Vec<UnsafeName>) {
     }
 }
 
-fn is_in_word(character: char) -> bool {
-    character.is_ascii_alphanumeric() || matches!(character, '_' | '$' | '`') || !character.is_ascii()
-}
-
-/// Words, strings and single marks, without comments.
-pub(crate) fn tokens(source: &str) -> Vec<Token<'_>> {
-    let (mut tokens, mut offset, mut line, mut line_start) = (Vec::new(), 0, 1, 0);
-    while let rest @ [first, ..] = &source.as_bytes()[offset..] {
-        let (length, is_token) = match rest {
-            [b'/', b'/', ..] => (memchr::memchr(b'\n', rest).unwrap_or(rest.len()), false),
-            [b'/', b'*', ..] => (block_comment_length(rest), false),
-            [b'"', ..] => (string_length(rest), true),
-            [b'`', ..] if let Some(length) = raw_identifier_length(&source[offset..]) => (length, true),
-            _ => {
-                (source[offset..].find(|it| !is_in_word(it)).unwrap_or(rest.len()).max(1), !first.is_ascii_whitespace())
-            }
-        };
-        if is_token {
-            tokens.push(Token {
-                text: &source[offset..offset + length],
-                line,
-                column: (offset - line_start) as u32 + 1,
-            });
-        }
-        for newline in memchr::memchr_iter(b'\n', &rest[..length]) {
-            (line, line_start) = (line + 1, offset + newline + 1);
-        }
-        offset += length;
-    }
-    tokens
-}
-
-fn block_comment_length(text: &[u8]) -> usize {
-    let (mut length, mut depth) = (2, 1);
-    while depth > 0 && length < text.len() {
-        (length, depth) = match text[length..] {
-            [b'/', b'*', ..] => (length + 2, depth + 1),
-            [b'*', b'/', ..] => (length + 2, depth - 1),
-            _ => (length + 1, depth),
-        };
-    }
-    length
-}
-
-fn string_length(text: &[u8]) -> usize {
-    let quote: &[u8] = if text.starts_with(b"\"\"\"") { b"\"\"\"" } else { b"\"" };
-    let mut length = quote.len();
-    loop {
-        match &text[length..] {
-            [] => return length,
-            [b'\n', ..] if quote.len() == 1 => return length,
-            [b'\\', b'\\' | b'"', ..] => length += 2,
-            rest if rest.starts_with(quote) => return length + quote.len(),
-            _ => length += 1,
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use expect_test::expect;
 
     use super::*;
+    use crate::swift_source::lexer::tokens;
 
     const SOURCE: &str = r#"func f() {
   nonisolated(unsafe) let é = 1, `b` = run { inner in let also = inner }; let after = 2
