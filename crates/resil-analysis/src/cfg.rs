@@ -62,8 +62,11 @@ impl Cfg {
         seen[self.entry.index()] = true;
         let mut stack = vec![(self.entry, self.successors(self.entry).iter().rev())];
         while let Some((block, successors)) = stack.last_mut() {
-            match successors.find(|next| !std::mem::replace(&mut seen[next.index()], true)) {
-                Some(&next) => stack.push((next, self.successors(next).iter().rev())),
+            match successors.find(|next| !seen[next.index()]) {
+                Some(&next) => {
+                    seen[next.index()] = true;
+                    stack.push((next, self.successors(next).iter().rev()));
+                }
                 None => {
                     order.push(*block);
                     stack.pop();
@@ -79,8 +82,12 @@ impl Cfg {
         let mut is_dead_end: Vec<bool> = self.nodes.iter().map(|node| !node.exits).collect();
         let mut pending: Vec<BlockId> = self.blocks().filter(|block| !is_dead_end[block.index()]).collect();
         while let Some(block) = pending.pop() {
-            let predecessors = self.predecessors(block).iter();
-            pending.extend(predecessors.filter(|before| std::mem::take(&mut is_dead_end[before.index()])));
+            for &before in self.predecessors(block) {
+                if is_dead_end[before.index()] {
+                    is_dead_end[before.index()] = false;
+                    pending.push(before);
+                }
+            }
         }
         is_dead_end
     }

@@ -51,7 +51,9 @@ impl Dominators {
         let mut next_free: SmallVec<[u32; 16]> = smallvec![1; cfg.block_count()];
         let mut preorder: SmallVec<[BlockId; 4]> = smallvec![cfg.entry(); vertices.len()];
         nodes[cfg.entry().index()].first = 0;
-        for block in if vertices.len() > 1 { cfg.reverse_postorder() } else { Vec::new() } {
+        // Most functions have one block, and are spared the search.
+        let blocks = if vertices.len() > 1 { cfg.reverse_postorder() } else { Vec::new() };
+        for block in blocks {
             let node = &mut nodes[block.index()];
             let Some(parent) = node.parent else { continue };
             node.first = next_free[parent.index()];

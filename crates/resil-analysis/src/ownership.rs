@@ -139,8 +139,11 @@ const REBORROW_SEARCH: usize = 32;
 /// Whether a block argument takes over a borrow scope. Hand-written SIL may say so only by ending the scope.
 pub fn is_reborrow(body: &Body, uses: &Uses, argument: Value) -> bool {
     let ValueDef::Argument { attrs, block, .. } = body[argument] else { return false };
-    if attrs.has(TypeAttrKind::Reborrow) || Ownership::stated(attrs) != Ownership::Guaranteed || block == body.entry() {
-        return attrs.has(TypeAttrKind::Reborrow);
+    if attrs.has(TypeAttrKind::Reborrow) {
+        return true;
+    }
+    if Ownership::stated(attrs) != Ownership::Guaranteed || block == body.entry() {
+        return false;
     }
     let mut seen: SmallVec<[Value; 8]> = smallvec![argument];
     for next in 0..REBORROW_SEARCH {

@@ -3,6 +3,8 @@
 //! 1. The types of operands, calls and block arguments, and which instructions may stand in the function.
 //! 2. Dominance.
 //! 3. If those hold, what must be true along each path: stack order, scopes, lifetimes and initialized memory.
+//!
+//! A check that returns `Option<()>` does so only to stop, with `?`, at what it does not know.
 
 mod builtins;
 mod calls;
@@ -90,11 +92,13 @@ pub fn verify(input: VerifyInput<'_, '_>) -> Vec<Finding> {
     for inst in body.insts().filter(|&inst| !matches!(body[inst].op, Opcode::Unknown | Opcode::Invalid)) {
         let checks =
             [Verifier::check_operands, Verifier::check_call, Verifier::check_edges, Verifier::check_qualifiers];
-        let before = verifier.findings.len();
         // A line that could not be read may have been a label, so only what is local to an instruction is sure.
-        for check in &checks[..if *has_errors { 2 } else { checks.len() }] {
-            if verifier.findings.len() == before {
-                check(&mut verifier, inst);
+        let checks = if *has_errors { &checks[..2] } else { &checks[..] };
+        let before = verifier.findings.len();
+        for check in checks {
+            check(&mut verifier, inst);
+            if verifier.findings.len() > before {
+                break;
             }
         }
     }

@@ -231,8 +231,10 @@ impl Workspace {
 
     pub fn optimize(&mut self, file: FileId, pipeline: &Pipeline) -> Output {
         let diagnosed = self.results.get_mut().diagnosed(&self.db).clone();
-        // A check would have left the parses in the database.
-        let may_parse = !diagnosed.lock().contains_key(&file) && !self.db.index().records_readers();
+        // A batch run keeps no parse, unless a check has already left them in the database. It then meets the syntax errors
+        // on its way, and they are kept so that nothing is parsed again for them.
+        let is_batch = !self.db.index().records_readers();
+        let may_parse = is_batch && !diagnosed.lock().contains_key(&file);
         let (output, syntax_errors) =
             self.execute(file, |executor, db, document| executor.optimize(db, document, pipeline, may_parse));
         if let Some(found) = syntax_errors {

@@ -38,6 +38,7 @@ impl Types<'_> {
         }
     }
 
+    /// Whether two canonical types surely differ.
     fn clash(&self, first: Ty, second: Ty) -> bool {
         if first == second {
             return false;
@@ -48,8 +49,8 @@ impl Types<'_> {
         if [first, second].iter().any(|&ty| self.is_uncertain(ty) || ty.contains(Contents::PACK)) {
             return false;
         }
-        let any = |a: &[Ty], b: &[Ty]| a.len() != b.len() || a.iter().zip(b).any(|(&a, &b)| self.clash(a, b));
-        let reprs = |a: Option<TypeAttr>, b: Option<TypeAttr>| a.zip(b).is_some_and(|(a, b)| a != b);
+        let lists_clash = |a: &[Ty], b: &[Ty]| a.len() != b.len() || a.iter().zip(b).any(|(&a, &b)| self.clash(a, b));
+        let reprs_clash = |a: Option<TypeAttr>, b: Option<TypeAttr>| a.zip(b).is_some_and(|(a, b)| a != b);
         match (*first.kind(), *second.kind()) {
             (TyKind::Address(a), TyKind::Address(b)) | (TyKind::Existential(a), TyKind::Existential(b)) => {
                 self.clash(a, b)
@@ -57,9 +58,11 @@ impl Types<'_> {
             (TyKind::Named { parent: p, name: m, args: a }, TyKind::Named { parent: q, name: n, args: b }) => {
                 // A bare name may have lost its module in printing, so only two stated modules tell types apart.
                 let is_namesake = self.module_of(first).zip(self.module_of(second)).is_some_and(|(a, b)| a != b);
-                m != n || is_namesake || any(&a, &b) || p.zip(q).is_some_and(|(p, q)| self.clash(p, q))
+                m != n || is_namesake || lists_clash(&a, &b) || p.zip(q).is_some_and(|(p, q)| self.clash(p, q))
             }
-            (TyKind::Builtin { name: m, args: a }, TyKind::Builtin { name: n, args: b }) => m != n || any(&a, &b),
+            (TyKind::Builtin { name: m, args: a }, TyKind::Builtin { name: n, args: b }) => {
+                m != n || lists_clash(&a, &b)
+            }
             (TyKind::Tuple(a), TyKind::Tuple(b)) => {
                 a.len() != b.len() || a.iter().zip(b).any(|(a, b)| self.clash(a.ty, b.ty))
             }
@@ -68,7 +71,7 @@ impl Types<'_> {
             | (
                 TyKind::ExistentialMetatype { repr: r, constraint: a },
                 TyKind::ExistentialMetatype { repr: s, constraint: b },
-            ) => reprs(r, s) || self.clash(a, b),
+            ) => reprs_clash(r, s) || self.clash(a, b),
             // Hand-written SIL has several spellings for these.
             (TyKind::Metatype { .. }, TyKind::ExistentialMetatype { .. })
             | (TyKind::ExistentialMetatype { .. }, TyKind::Metatype { .. }) => false,
@@ -101,15 +104,15 @@ impl Types<'_> {
             return Some(true);
         }
         let (first, second) = (opened(first)?, opened(second)?);
-        let params =
+        let params_clash =
             |a: Param, b: Param| a.convention().is_indirect() != b.convention().is_indirect() || self.clash(a.ty, b.ty);
         let results = first.results.len() == second.results.len()
-            && first.results.into_iter().zip(second.results).any(|(a, b)| params(a, b));
+            && first.results.into_iter().zip(second.results).any(|(a, b)| params_clash(a, b));
         let may_be_a_tuple = |function: &FunctionType| {
             function.results.len() == 1
                 && (self.is_uncertain(function.results[0].ty) || function.results[0].ty.as_tuple().is_some())
         };
         let counts = first.results.len() != second.results.len() && !may_be_a_tuple(&first) && !may_be_a_tuple(&second);
-        Some(results || counts || first.params.into_iter().zip(second.params).any(|(a, b)| params(a, b)))
+        Some(results || counts || first.params.into_iter().zip(second.params).any(|(a, b)| params_clash(a, b)))
     }
 }

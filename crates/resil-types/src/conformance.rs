@@ -3,7 +3,8 @@
 use resil_ir::ty::{Relation, Requirement};
 use resil_ir::{List, Ty, TyKind};
 
-use crate::environment::{Bounds, last_name};
+use crate::bounds::Bounds;
+use crate::environment::last_name;
 use crate::{Inheritance, Substitution, TypeDecl, Types};
 
 /// True if all are, false if any is not, else unknown.

@@ -10,11 +10,11 @@ fn indices(inst: &Inst, kind: AttrKind) -> Option<Vec<usize>> {
 pub(crate) fn bundled(original: &FunctionType, attribute: &str, inst: &Inst) -> Option<Ty> {
     let mark = |list: List<Param>, wanted: Option<Vec<usize>>| -> List<Param> {
         let is_left_out = |index| wanted.as_ref().is_some_and(|wanted| !wanted.contains(&index));
-        let marked = |(index, param): (usize, Param)| match is_left_out(index) && !param.is_error() {
-            true => {
-                Param { attrs: [TypeAttrKind::NoDerivative.into()].into_iter().chain(param.attrs).collect(), ..param }
+        let marked = |(index, param): (usize, Param)| {
+            if !is_left_out(index) || param.is_error() {
+                return param;
             }
-            false => param,
+            Param { attrs: [TypeAttrKind::NoDerivative.into()].into_iter().chain(param.attrs).collect(), ..param }
         };
         list.into_iter().enumerate().map(marked).collect()
     };

@@ -96,7 +96,7 @@ pub(crate) fn strongest<'a>(
 }
 
 /// The names under which [`Family::merge`] may want a top-level declaration.
-pub fn roots(decl: &Decl) -> impl Iterator<Item = Symbol> + use<> {
+pub(crate) fn roots(decl: &Decl) -> impl Iterator<Item = Symbol> + use<> {
     let count = match decl.kind {
         // The first name may be a module's.
         DeclKind::Extension => 2,

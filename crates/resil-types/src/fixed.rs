@@ -4,20 +4,12 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use resil_ir::Symbol;
 use resil_ir::decl::Decl;
-use resil_ir::tables::WitnessTable;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Declarations, Family, Home, ModuleHeader, Modules, Parts, roots};
+use crate::family::roots;
+use crate::{Declarations, Family, Home, ModuleHeader, Modules, Parts};
 
-/// The items of a module that bear on types.
-#[derive(Clone, Default)]
-pub struct ModuleItems {
-    pub is_interface: bool,
-    pub decls: Vec<Decl>,
-    pub witness_tables: Vec<WitnessTable>,
-}
-
-/// A module with its imports, over the built-in standard library.
+/// One module over the built-in standard library. It finds no import.
 pub struct Module {
     modules: Modules,
     families: FxHashMap<Symbol, Family>,
@@ -25,21 +17,9 @@ pub struct Module {
 
 impl Module {
     pub fn new(decls: Vec<Decl>) -> Module {
-        Module::with_imports(None, &ModuleItems { decls, ..ModuleItems::default() }, &[])
-    }
-
-    /// `available` are the modules that an `import` can find.
-    pub fn with_imports(name: Option<Symbol>, own: &ModuleItems, available: &[(Symbol, ModuleItems)]) -> Module {
-        let header = |items: &ModuleItems| ModuleHeader::new(items.is_interface, &items.decls);
-        let find = |name: Symbol| available.iter().find(|(known, _)| *known == name).map(|(_, items)| items);
-        let modules = Modules::new(name, header(own), |name| find(name).map(header));
-        let imported = modules.supplied().filter_map(|name| Some((Home::Import(name), find(name)?)));
-        let mut parts = Vec::new();
-        for (home, items) in [(Home::Own, own)].into_iter().chain(imported) {
-            let (decls, witness_tables) = (items.decls.iter().collect(), items.witness_tables.iter().collect());
-            parts.push(Parts { home, decls, witness_tables });
-        }
-        let names: FxHashSet<Symbol> = parts.iter().flat_map(|part| &part.decls).flat_map(|decl| roots(decl)).collect();
+        let modules = Modules::new(None, ModuleHeader::new(false, &decls), |_| None);
+        let parts = [Parts { home: Home::Own, decls: decls.iter().collect(), witness_tables: Vec::new() }];
+        let names: FxHashSet<Symbol> = decls.iter().flat_map(roots).collect();
         let families = names.into_iter().map(|root| (root, Family::merge(root, &modules, &parts))).collect();
         Module { modules, families }
     }

@@ -2,6 +2,7 @@
 //!
 //! Every question may be answered "unknown", which is `None` unless a type says otherwise.
 
+mod bounds;
 mod compare;
 mod conformance;
 mod declarations;
@@ -12,6 +13,7 @@ mod evidence;
 mod family;
 mod fixed;
 mod foundation;
+mod global_actors;
 mod infer;
 mod layout;
 mod local_types;
@@ -19,6 +21,7 @@ mod lookup;
 mod lower;
 mod members;
 mod modules;
+mod names;
 mod opaque;
 mod preconcurrency;
 mod readable;
@@ -28,12 +31,14 @@ mod sendable;
 mod standard_library;
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
 
 pub use declarations::{
     AssociatedType, Case, Declarations, Inheritance, Method, Property, Provenance, TypeDecl, Witness,
 };
-pub use family::{Family, Parts, roots};
-pub use fixed::{Module, ModuleItems};
+pub use family::{Family, Parts};
+pub use fixed::Module;
+pub use foundation::FOUNDATION_MODULES;
 pub use infer::{LazyValueTypes, ValueFacts, ValueTypes};
 pub use local_types::WithLocalTypes;
 pub use modules::{Home, ModuleHeader, Modules};
@@ -57,7 +62,8 @@ pub struct Types<'a> {
     function: Option<&'a Function>,
     evidence: OnceCell<evidence::Evidence>,
     generics: Generics,
-    environment: OnceCell<()>,
+    /// Whether `rules` has been filled from `generics`, or is being.
+    has_rules: Cell<bool>,
     rules: RefCell<environment::Rules>,
     /// Declarations can be cyclic, so these bound the work on one question.
     depth: Cell<u32>,
@@ -65,7 +71,7 @@ pub struct Types<'a> {
     names: RefCell<FxHashMap<Symbol, lookup::Name<'a>>>,
     canonical: RefCell<FxHashMap<Ty, Option<Ty>>>,
     members: RefCell<FxHashMap<(Ty, Symbol), Option<Ty>>>,
-    protocols: RefCell<FxHashMap<Ty, environment::Protocols<'a>>>,
+    bounds: RefCell<FxHashMap<Ty, Rc<bounds::Bounds<'a>>>>,
     layouts: RefCell<FxHashMap<Ty, layout::Layout>>,
     sendable: RefCell<FxHashMap<Ty, Sendability>>,
 }
@@ -82,14 +88,14 @@ impl<'a> Types<'a> {
             function: None,
             evidence: OnceCell::new(),
             generics,
-            environment: OnceCell::new(),
+            has_rules: Cell::new(false),
             rules: RefCell::default(),
             depth: Cell::new(0),
             steps: Cell::new(0),
             names: RefCell::default(),
             canonical: RefCell::default(),
             members: RefCell::default(),
-            protocols: RefCell::default(),
+            bounds: RefCell::default(),
             layouts: RefCell::default(),
             sendable: RefCell::default(),
         }

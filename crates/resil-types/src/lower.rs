@@ -93,6 +93,7 @@ fn result_tuple(function: &FunctionType) -> Ty {
     }
 }
 
+/// Lowers the parts of an optional or a tuple. The outer `None` means that the type is neither.
 fn map_structure(ty: Ty, lower: &dyn Fn(Ty) -> Option<Ty>) -> Option<Option<Ty>> {
     if let Some(payload) = ty.optional_payload() {
         return Some(lower(payload).map(Ty::optional));

@@ -42,10 +42,7 @@ impl Types<'_> {
 
 fn has_opaque_part(ty: Ty) -> bool {
     let mut found = ty.under(TypeAttrKind::Some).is_some();
-    let _ = ty.map_children(&mut |child| {
-        found |= has_opaque_part(child);
-        child
-    });
+    ty.kind().for_each_child(&mut |child| found |= has_opaque_part(child));
     found
 }
 

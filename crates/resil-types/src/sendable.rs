@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use resil_ir::decl::{DeclKind, Modifiers};
+use resil_ir::decl::DeclKind;
 use resil_ir::ty::{GenericLevel, GenericParam, Relation, Requirement};
 use resil_ir::{Generics, Symbol, Ty, TyKind, TypeAttrKind};
 
 use crate::environment::last_name;
 use crate::resolve::Position;
-use crate::{Home, Inheritance, Leniency, Provenance, Substitution, TypeDecl, Types, memoized};
+use crate::{Inheritance, Leniency, Provenance, Substitution, TypeDecl, Types, memoized};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Sendability {
@@ -56,83 +56,6 @@ impl Types<'_> {
         memoized(&self.sendable, ty, || Sendable, || self.step(|| self.compute_sendability(ty)).unwrap_or(Unknown))
     }
 
-    /// Whether a generic parameter, an existential or the metatype of one may have a conformance that is isolated:
-    /// it has a protocol with requirements, and nothing makes it `SendableMetatype`. What is unknown has none.
-    pub fn may_have_isolated_conformance(&self, ty: Ty) -> bool {
-        let ty = match *ty.kind() {
-            TyKind::Metatype { instance, .. } if self.is_dependent(instance) => instance,
-            TyKind::ExistentialMetatype { constraint, .. } => constraint,
-            TyKind::Existential(_) => ty,
-            _ if self.is_dependent(ty) => ty,
-            _ => return false,
-        };
-        let bounds = self.bounds(ty);
-        let has_requirements = bounds.protocols.iter().any(|protocol| !protocol.modifiers.has("@_marker"));
-        has_requirements
-            && !bounds.has(self.standard("SendableMetatype", &[]))
-            && bounds.unknown.is_empty()
-            && bounds.superclass.is_none()
-            && !(self.is_dependent(ty) && self.sendability(ty) == Sendable)
-    }
-
-    /// The global actor to which a nominal type's conformance to a protocol of the existential is isolated.
-    pub fn conformance_actor(&self, ty: Ty, existential: Ty) -> Option<Symbol> {
-        let wanted = self.bounds(existential);
-        let inheritances = self.ancestors(ty).filter_map(|owner| Some((owner, self.declaration(owner)?)));
-        let mut inheritances = inheritances.flat_map(|(owner, decl)| decl.inherits.iter().map(move |it| (owner, it)));
-        inheritances.find_map(|(owner, inheritance)| {
-            let actor = self.actor_of_inheritance(inheritance)?;
-            let stated = self.bounds_of_inheritance(owner, inheritance);
-            let is_wanted = |protocol: &&TypeDecl| {
-                !protocol.modifiers.has("@_marker") && wanted.protocols.iter().any(|it| std::ptr::eq(*it, *protocol))
-            };
-            stated.protocols.iter().any(is_wanted).then_some(actor)
-        })
-    }
-
-    fn actor_of_inheritance(&self, inheritance: &Inheritance) -> Option<Symbol> {
-        let mut ty = inheritance.written;
-        while let TyKind::Attributed(attr, inner) = *ty.kind() {
-            if let Some(actor) = self.global_actor_in(attr.text(), Some(inheritance.home)) {
-                return Some(actor);
-            }
-            ty = inner;
-        }
-        None
-    }
-
-    /// The global actor among the attributes of a declaration in the module `home`.
-    pub fn global_actor(&self, modifiers: Modifiers, home: Home) -> Option<Symbol> {
-        modifiers.iter().find_map(|modifier| self.global_actor_in(modifier, Some(home)))
-    }
-
-    /// The global actor that an attribute such as `@MainActor` names in the function.
-    pub fn as_global_actor(&self, attribute: &str) -> Option<Symbol> {
-        self.global_actor_in(attribute, None)
-    }
-
-    /// Its name has no module, as in the comment that states a function's isolation, and is no alias.
-    pub fn global_actor_in(&self, attribute: &str, home: Option<Home>) -> Option<Symbol> {
-        let written = attribute.strip_prefix('@')?.split(['(', '<']).next()?;
-        let name = match written.split_once('.') {
-            Some((first, rest)) if self.module_before(Symbol::new(first), Symbol::new(rest), home).is_some() => rest,
-            _ => written,
-        };
-        if name == "MainActor" {
-            return Some(Symbol::new(name));
-        }
-        if name.starts_with(|c: char| c.is_lowercase() || c == '_') {
-            return None;
-        }
-        let (mut decl, mut name) = (self.follow(Symbol::new(written), home)?, Symbol::new(name));
-        if let Some(aliased) = decl.aliased {
-            let scope = Substitution::default().in_module(decl.home);
-            decl = self.declaration(self.substitute_formal(aliased, &scope)?)?;
-            name = decl.path;
-        }
-        (decl.modifiers.has("@globalActor") || decl.home.is_standard() && name == "MainActor").then_some(name)
-    }
-
     fn compute_sendability(&self, ty: Ty) -> Option<Sendability> {
         if let Some(payload) = ty.optional_payload() {
             return Some(self.sendability(payload));
@@ -147,19 +70,7 @@ impl Types<'_> {
                 }
             }
             _ if is_bare_existential || self.is_dependent(ty) || matches!(ty.kind(), TyKind::Existential(_)) => {
-                let bounds = self.bounds(ty);
-                let of_superclass = bounds.superclass.map(|class| self.sendability(class));
-                let sendable = self.standard("Sendable", &[]);
-                match *ty.kind() {
-                    _ if bounds.has(sendable) || of_superclass == Some(Sendable) => Sendable,
-                    _ if self.is_dependent(ty) && self.bounds_of_longer_names(ty).has(sendable) => Sendable,
-                    _ if !bounds.unknown.is_empty() || of_superclass == Some(Unknown) => Unknown,
-                    TyKind::Opened { existential, .. } => self.sendability(existential),
-                    _ if self.is_dependent(ty) => {
-                        no(format!("the generic type `{ty}` is not required to be `Sendable`"))
-                    }
-                    _ => no(format!("`{ty}` can hold a value that is not `Sendable`")),
-                }
+                self.sendability_by_bounds(ty)
             }
             TyKind::Builtin { name, .. } if matches!(&*name, "NativeObject" | "RawPointer" | "AnyObject") => {
                 no(format!("`{ty}` can point to anything"))
@@ -192,6 +103,27 @@ impl Types<'_> {
         })
     }
 
+    /// For a dependent type or an existential.
+    fn sendability_by_bounds(&self, ty: Ty) -> Sendability {
+        let (bounds, sendable) = (self.bounds(ty), self.standard("Sendable", &[]));
+        let of_superclass = bounds.superclass.map(|class| self.sendability(class));
+        let is_dependent = self.is_dependent(ty);
+        if bounds.has(sendable)
+            || of_superclass == Some(Sendable)
+            || is_dependent && self.bounds_of_longer_names(ty).has(sendable)
+        {
+            Sendable
+        } else if !bounds.unknown.is_empty() || of_superclass == Some(Unknown) {
+            Unknown
+        } else if let TyKind::Opened { existential, .. } = *ty.kind() {
+            self.sendability(existential)
+        } else if is_dependent {
+            no(format!("the generic type `{ty}` is not required to be `Sendable`"))
+        } else {
+            no(format!("`{ty}` can hold a value that is not `Sendable`"))
+        }
+    }
+
     /// It does not matter which module a name is from if all agree. Each C module has a copy of the headers that it includes.
     fn verdict_of_all_namesakes(&self, ty: Ty) -> Option<Sendability> {
         let TyKind::Named { parent: None, name, args } = *ty.kind() else { return None };
@@ -211,23 +143,7 @@ impl Types<'_> {
         let name = decl.name;
         let stated = self.inheritances_to(ty, self.standard("Sendable", &[]));
         if let Some(inheritance) = stated.iter().find(|it| it.conditions.is_empty()).or(stated.first()) {
-            if inheritance.is_unavailable {
-                return Some(no(format!("`{name}` is marked as never `Sendable`")));
-            }
-            let scope = self.scope_of(ty)?.in_module(inheritance.home);
-            return Some(Sendability::all(inheritance.conditions.into_iter().map(|condition| {
-                let needs = || format!("`{name}` is `Sendable` only if its `{}` is", condition.subject);
-                match self.meets(condition, &scope) {
-                    Some(true) => Sendable,
-                    None => Unknown,
-                    Some(false) => {
-                        match self.substitute_formal(condition.subject, &scope).map(|it| self.sendability(it)) {
-                            Some(reason @ NotSendable(_)) => reason.because(needs),
-                            _ => no(format!("{} `{}`", needs(), condition.constraint)),
-                        }
-                    }
-                }
-            })));
+            return self.stated_sendability(ty, name, inheritance);
         }
         let superclass = self.superclass(ty).map(|class| (class, self.sendability(class)));
         let is_isolated = self.global_actor(decl.modifiers, decl.home).is_some();
@@ -256,6 +172,26 @@ impl Types<'_> {
             _ => self.implicit_sendability(ty, decl)?,
         };
         Some(if has_unknown_parent && verdict != Sendable { Unknown } else { verdict })
+    }
+
+    /// What a conformance says, under its conditions.
+    fn stated_sendability(&self, ty: Ty, name: Symbol, conformance: &Inheritance) -> Option<Sendability> {
+        if conformance.is_unavailable {
+            return Some(no(format!("`{name}` is marked as never `Sendable`")));
+        }
+        let scope = self.scope_of(ty)?.in_module(conformance.home);
+        let of_condition = |condition: Requirement| {
+            let needs = || format!("`{name}` is `Sendable` only if its `{}` is", condition.subject);
+            match self.meets(condition, &scope) {
+                Some(true) => Sendable,
+                None => Unknown,
+                Some(false) => match self.substitute_formal(condition.subject, &scope).map(|it| self.sendability(it)) {
+                    Some(reason @ NotSendable(_)) => reason.because(needs),
+                    _ => no(format!("{} `{}`", needs(), condition.constraint)),
+                },
+            }
+        };
+        Some(Sendability::all(conformance.conditions.into_iter().map(of_condition)))
     }
 
     /// The generic signature of a nominal type and those around it, with its constraints as the file spells them.

@@ -1,5 +1,6 @@
 //! Keeps the summaries of a whole call graph, and solves again only the callers of what changed.
 
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use resil_ir::Symbol;
@@ -31,36 +32,28 @@ impl EffectsSolver {
 
     /// Takes functions that were edited, added or removed. Returns the names whose summaries have changed.
     pub fn update(&mut self, edits: impl IntoIterator<Item = (Symbol, Option<Arc<LocalEffects>>)>) -> Vec<Symbol> {
+        // The summary that each name had, for those that may get another.
         let mut before = FxHashMap::default();
-        let mut abandoned = Vec::new();
+        let mut abandoned_sets = Vec::new();
         for (name, local) in edits {
             let old = self.functions.get(&name).map(|node| &node.local);
-            if old != local.as_ref() {
-                abandoned.extend(old.into_iter().flat_map(|old| old.sets()).map(CalleeSet::name));
-                for set in local.iter().flat_map(|local| local.sets()) {
-                    if self.dispatches.insert(set.name()) {
-                        before.insert(set.name(), Summary::worst());
-                        self.replace(set.name(), Some(Arc::new(LocalEffects::of_dispatch(set))));
-                    }
+            if old == local.as_ref() {
+                continue;
+            }
+            abandoned_sets.extend(old.into_iter().flat_map(|old| old.sets()).map(CalleeSet::name));
+            for set in local.iter().flat_map(|local| local.sets()) {
+                if self.dispatches.insert(set.name()) {
+                    before.insert(set.name(), Summary::worst());
+                    self.replace(set.name(), Some(Arc::new(LocalEffects::of_dispatch(set))));
                 }
-                before.entry(name).or_insert_with(|| self.summary(name));
-                self.replace(name, local);
             }
+            before.entry(name).or_insert_with(|| self.summary(name));
+            self.replace(name, local);
         }
-        let mut affected: Vec<Symbol> = before.keys().copied().collect();
-        let mut visited = 0;
-        while let Some(name) = affected.get(visited) {
-            visited += 1;
-            for &(caller, _) in self.calls_to.get(name).into_iter().flatten() {
-                before.entry(caller).or_insert_with(|| {
-                    affected.push(caller);
-                    self.summary(caller)
-                });
-            }
-        }
+        let mut affected = self.add_transitive_callers(&mut before);
         self.solve(&affected);
         affected.retain(|name| !self.dispatches.contains(name) && before[name] != self.summary(*name));
-        for name in abandoned {
+        for name in abandoned_sets {
             if self.calls_to.get(&name).is_some_and(FxHashSet::is_empty) {
                 self.calls_to.remove(&name);
                 self.dispatches.remove(&name);
@@ -68,6 +61,22 @@ impl EffectsSolver {
             }
         }
         affected
+    }
+
+    /// Returns all the names that `summaries` then has, the nearest callers first.
+    fn add_transitive_callers(&self, summaries: &mut FxHashMap<Symbol, Summary>) -> Vec<Symbol> {
+        let mut names: Vec<Symbol> = summaries.keys().copied().collect();
+        let mut visited = 0;
+        while let Some(name) = names.get(visited) {
+            visited += 1;
+            for &(caller, _) in self.calls_to.get(name).into_iter().flatten() {
+                if let Entry::Vacant(entry) = summaries.entry(caller) {
+                    entry.insert(self.summary(caller));
+                    names.push(caller);
+                }
+            }
+        }
+        names
     }
 
     fn replace(&mut self, name: Symbol, local: Option<Arc<LocalEffects>>) {

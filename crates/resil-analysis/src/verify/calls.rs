@@ -1,7 +1,7 @@
 //! Both sides of a call against the function's type: references, arguments, the entry block and the exits.
 
 use resil_ir::view::Call;
-use resil_ir::{AttrKind, Convention, FunctionType, InstId, Opcode, Ownership, Param, Traits, Ty, TypeAttrKind};
+use resil_ir::{AttrKind, Convention, FunctionType, Inst, InstId, Opcode, Ownership, Param, Traits, Ty, TypeAttrKind};
 
 use super::{Verifier, counted};
 use crate::{Finding, Site, message};
@@ -96,34 +96,23 @@ impl Verifier<'_, '_> {
         let (generic, substituted) = (stated.generics.params().count(), call.substitutions().len());
         let (is_partial, given) = (inst.op == Opcode::PartialApply, call.arguments().len());
         let takes = if is_partial { stated.params.len() } else { stated.arguments().count() };
-        let (code, fault) = match inst.op {
-            _ if given > takes || given < takes && !is_partial => {
-                ("argument-count", format!(" takes {}, but is given {given}", counted(takes, "argument")))
-            }
-            _ if generic != substituted && (generic == 0 || substituted != 0) => (
-                "argument-count",
-                format!(" takes {}, but is given {substituted}", counted(generic, "generic argument")),
-            ),
-            Opcode::Apply if stated.error().is_some() && !inst.has(AttrKind::NoThrow) => {
-                ("call-kind", " may throw, so it needs `try_apply` or `apply [nothrow]`".into())
-            }
-            Opcode::Apply | Opcode::TryApply if stated.is_coroutine() => {
-                ("call-kind", " is a coroutine, so it needs `begin_apply`".into())
-            }
-            Opcode::BeginApply if !stated.is_coroutine() => ("call-kind", " is not a coroutine".into()),
-            Opcode::TryApply if stated.error().is_none() => ("call-kind", " cannot throw, so it needs `apply`".into()),
-            _ => {
-                let callee = self.callee(id)?;
-                let skipped = callee.arguments().count().checked_sub(given)?;
-                for (index, param) in callee.arguments().skip(skipped).enumerate() {
-                    self.expect_type(id, Call::FIRST_ARGUMENT + index, Some(param.value_type()), || {
-                        "the callee takes".into()
-                    });
-                }
-                return None;
-            }
+        let fault = if given > takes || given < takes && !is_partial {
+            Some(("argument-count", format!(" takes {}, but is given {given}", counted(takes, "argument"))))
+        } else if generic != substituted && (generic == 0 || substituted != 0) {
+            let takes = counted(generic, "generic argument");
+            Some(("argument-count", format!(" takes {takes}, but is given {substituted}")))
+        } else {
+            wrong_kind_of_call(inst, stated).map(|fault| ("call-kind", fault.to_owned()))
         };
-        self.report_use(code, id, value, message![value, fault]);
+        if let Some((code, fault)) = fault {
+            self.report_use(code, id, value, message![value, fault]);
+            return None;
+        }
+        let callee = self.callee(id)?;
+        let unbound = callee.arguments().count().checked_sub(given)?;
+        for (index, param) in callee.arguments().skip(unbound).enumerate() {
+            self.expect_type(id, Call::FIRST_ARGUMENT + index, Some(param.value_type()), || "the callee takes".into());
+        }
         None
     }
 
@@ -153,4 +142,17 @@ impl Verifier<'_, '_> {
         }
         None
     }
+}
+
+/// What is wrong with calling a function of this type by this instruction, as the rest of a sentence about the callee.
+fn wrong_kind_of_call(call: &Inst, callee: &FunctionType) -> Option<&'static str> {
+    Some(match call.op {
+        Opcode::Apply if callee.error().is_some() && !call.has(AttrKind::NoThrow) => {
+            " may throw, so it needs `try_apply` or `apply [nothrow]`"
+        }
+        Opcode::Apply | Opcode::TryApply if callee.is_coroutine() => " is a coroutine, so it needs `begin_apply`",
+        Opcode::BeginApply if !callee.is_coroutine() => " is not a coroutine",
+        Opcode::TryApply if callee.error().is_none() => " cannot throw, so it needs `apply`",
+        _ => return None,
+    })
 }

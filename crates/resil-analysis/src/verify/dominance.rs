@@ -28,8 +28,11 @@ impl Verifier<'_, '_> {
                 self.report_use("dominance", id, value, message![value, " is not defined on every path to this use"]);
                 continue;
             }
+            if openers.is_empty() {
+                continue;
+            }
             let mut late = None;
-            for imm in body[id].imms.iter().filter(|_| !openers.is_empty()) {
+            for imm in body[id].imms.iter() {
                 imm.for_each_type(&mut |ty| {
                     ty.for_each_archetype(&mut |archetype| {
                         let opener = openers.get(archetype.0 as usize).copied().flatten();

@@ -34,7 +34,9 @@ impl Verifier<'_, '_> {
                     let payload = self.ty(switch.subject()).and_then(|ty| self.types.payload(ty, case));
                     self.check_received(id, block, payload);
                 }
-                self.check_default(id, switch);
+                if self.is_ossa {
+                    self.check_default(id, switch);
+                }
             }
             Opcode::SwitchEnumAddr | Opcode::SwitchValue | Opcode::CheckedCastAddrBr | Opcode::Yield => {
                 for target in inst.targets() {
@@ -46,7 +48,7 @@ impl Verifier<'_, '_> {
     }
 
     fn check_default(&mut self, id: InstId, switch: SwitchEnum<'_>) {
-        let (true, Some(block), Some(ty)) = (self.is_ossa, switch.default(), self.ty(switch.subject())) else { return };
+        let (Some(block), Some(ty)) = (switch.default(), self.ty(switch.subject())) else { return };
         let (count, passed) = match default_cases(self.types, ty, switch) {
             Some(DefaultCases::One { case, has_payload }) => (usize::from(has_payload), self.types.payload(ty, case)),
             Some(DefaultCases::Other) => (1, Some(ty)),

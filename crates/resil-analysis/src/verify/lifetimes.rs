@@ -132,7 +132,8 @@ impl Verifier<'_, '_> {
         (has_reachable_end || !has_end).then_some(subject)
     }
 
-    /// Begins the value's lifetime or scope, if it has one to check.
+    /// Begins the value's lifetime or scope, if it has one to check. Says whether that settles what its uses depend on:
+    /// the address of an access still depends on its base.
     fn begin(&self, value: Value, tracked: &mut Tracked) -> bool {
         let Some(subject) = self.subject(value) else { return false };
         tracked.subjects[value.index()] = Some(subject);

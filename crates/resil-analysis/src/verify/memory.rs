@@ -69,10 +69,15 @@ impl Verifier<'_, '_> {
 
     pub(super) fn access_memory(&self, id: InstId, memory: &Memory, is_dead_end: bool, tracked: &mut Tracked) {
         let inst = &self.body[id];
-        for step in [Step::Need, Step::End, Step::Begin, Step::Forbid].into_iter().filter(|_| !memory.roots.is_empty())
-        {
-            let is_exempt = step == Step::Begin && inst.op == Opcode::TryApply || step == Step::Forbid && is_dead_end;
-            for (index, address) in inst.values().enumerate().filter(|_| !is_exempt) {
+        if memory.roots.is_empty() {
+            return;
+        }
+        for step in [Step::Need, Step::End, Step::Begin, Step::Forbid] {
+            // The results of a `try_apply` begin in its successors, and a dead end may free what still holds a value.
+            if step == Step::Begin && inst.op == Opcode::TryApply || step == Step::Forbid && is_dead_end {
+                continue;
+            }
+            for (index, address) in inst.values().enumerate() {
                 if let Some(&root) = memory.roots.get(&address)
                     && self.access(id, index) == Some(Access::Does(step))
                 {

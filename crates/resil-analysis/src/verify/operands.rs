@@ -3,7 +3,7 @@
 use resil_ir::decl::DeclKind;
 use resil_ir::opcode::{Category, OperandType, Shape};
 use resil_ir::view;
-use resil_ir::{FunctionType, InstId, Member, Opcode, Param, Ty, TyKind, TypeAttrKind};
+use resil_ir::{FunctionType, InstId, Member, Opcode, Ty, TyKind, TypeAttrKind};
 
 use super::{Verifier, counted};
 use crate::message;
@@ -187,18 +187,12 @@ impl Verifier<'_, '_> {
 
     fn may_convert(&self, op: Opcode, from: &FunctionType, to: &FunctionType) -> bool {
         let is_thin = op == Opcode::ThinToThickFunction || op == Opcode::ConvertFunction && to.is_thin();
-        let agree = |(from, to): (Param, Param)| !self.types.differ(from.ty, to.ty);
         let is_exact = op != Opcode::ConvertFunction && from.pattern.is_empty() && to.pattern.is_empty();
+        let mut pairs = from.params.into_iter().zip(to.params).chain(from.normal_results().zip(to.normal_results()));
         from.is_thin() == is_thin
             && from.params.len() == to.params.len()
             && from.normal_results().count() == to.normal_results().count()
-            && (!is_exact
-                || from
-                    .params
-                    .into_iter()
-                    .zip(to.params)
-                    .chain(from.normal_results().zip(to.normal_results()))
-                    .all(agree))
+            && (!is_exact || pairs.all(|(from, to)| !self.types.differ(from.ty, to.ty)))
     }
 
     /// The first operand must be of the type that declares `member`.

@@ -186,6 +186,7 @@ impl Walk<'_> {
         if self.nodes[self.current].hash == self.nodes[other].hash {
             return Vec::new();
         }
+        // Each subject on the way to the common ancestor: whether it changed an odd number of times, and its last end.
         let mut changed: FxHashMap<Value, (bool, Option<Site>)> = FxHashMap::default();
         while ends[0] != ends[1] {
             // A node comes after its parent, so the later of the two is not their common ancestor.

@@ -10,22 +10,28 @@ use crate::ownership::{UseKind, begins_borrow, receiver, through_borrowed, use_k
 impl Verifier<'_, '_> {
     pub(super) fn check_qualifiers(&mut self, id: InstId) {
         let inst = &self.body[id];
-        let misplaced = match self.is_ossa {
-            true if inst.is(Traits::NOT_IN_OSSA) => " cannot stand in an `[ossa]` function",
-            false if inst.is(Traits::OSSA_ONLY) => " can stand only in an `[ossa]` function",
-            _ if inst.is(Traits::RAW_ONLY) && self.module.stage().is_some_and(|stage| stage != Stage::Raw) => {
-                " can stand only in raw SIL"
-            }
-            _ => {
-                self.check_triviality(id);
-                self.check_scope_end(id);
-                if self.checks_ownership {
-                    (0..inst.operands.len()).for_each(|index| self.check_ownership(id, index));
-                }
-                return;
-            }
-        };
-        self.report("misplaced-instruction", id, message![inst.op, misplaced]);
+        if let Some(rule) = self.misplacement(id) {
+            return self.report("misplaced-instruction", id, message![inst.op, rule]);
+        }
+        self.check_triviality(id);
+        self.check_scope_end(id);
+        if self.checks_ownership {
+            (0..inst.operands.len()).for_each(|index| self.check_ownership(id, index));
+        }
+    }
+
+    /// Why the instruction cannot stand in this function, as the rest of a sentence about it.
+    fn misplacement(&self, id: InstId) -> Option<&'static str> {
+        let inst = &self.body[id];
+        if self.is_ossa && inst.is(Traits::NOT_IN_OSSA) {
+            Some(" cannot stand in an `[ossa]` function")
+        } else if !self.is_ossa && inst.is(Traits::OSSA_ONLY) {
+            Some(" can stand only in an `[ossa]` function")
+        } else if inst.is(Traits::RAW_ONLY) && self.module.stage().is_some_and(|stage| stage != Stage::Raw) {
+            Some(" can stand only in raw SIL")
+        } else {
+            None
+        }
     }
 
     fn check_triviality(&mut self, id: InstId) -> Option<()> {
@@ -37,9 +43,10 @@ impl Verifier<'_, '_> {
             _ => return None,
         };
         if !choices.is_empty() && inst.first_attr().is_some() != self.is_ossa {
-            let message = match self.is_ossa {
-                true => message![inst.op, " needs `[trivial]`, ", choices, " in an `[ossa]` function"],
-                false => message![inst.op, " takes a qualifier only in an `[ossa]` function"],
+            let message = if self.is_ossa {
+                message![inst.op, " needs `[trivial]`, ", choices, " in an `[ossa]` function"]
+            } else {
+                message![inst.op, " takes a qualifier only in an `[ossa]` function"]
             };
             self.report("qualifier", id, message);
             return None;
@@ -98,8 +105,10 @@ impl Verifier<'_, '_> {
 
     fn may_end_borrow(&self, value: Value) -> bool {
         let value = through_borrowed(self.body, value);
-        self.body.defining_block(value) != Some(self.body.entry()) && self.body.defining_inst(value).is_none()
-            || self.body.defining_inst(value).is_some() && self.begins_borrow(value)
+        match self.body.defining_inst(value) {
+            Some(_) => self.begins_borrow(value),
+            None => self.body.defining_block(value) != Some(self.body.entry()),
+        }
     }
 
     pub(super) fn begins_borrow(&self, value: Value) -> bool {

@@ -3,7 +3,7 @@
 use resil_ir::{AttrKind, InstId, Opcode, Traits, TypeAttrKind, Value};
 
 use super::Verifier;
-use crate::{Finding, message};
+use crate::{Finding, Message, message};
 
 impl Verifier<'_, '_> {
     /// Reports at most one fault, since the stack is unknown after it.
@@ -26,10 +26,8 @@ impl Verifier<'_, '_> {
 
     fn stack_fault(&self, dead_ends: &[bool]) -> Option<Finding> {
         let body = self.body;
-        let allocated = |finding: Finding, value: Value| finding.note(value, message![value, " is allocated here"]);
-        // A stack is named by its top. This holds each allocation's depth and the one below it.
-        let mut below: Vec<Option<(u32, Option<Value>)>> = vec![None; body.value_count()];
-        let mut on_entry = vec![None; body.block_count()];
+        let mut stacks = Stacks(vec![None; body.value_count()]);
+        let mut on_entry: Vec<Option<Top>> = vec![None; body.block_count()];
         on_entry[body.entry().index()] = Some(None);
         // The dead ends that are entered with more than one stack. The compiler checks them against any one of those.
         let mut is_in_doubt = vec![false; body.block_count()];
@@ -39,31 +37,19 @@ impl Verifier<'_, '_> {
                 continue;
             }
             let Some(mut top) = on_entry[block.index()] else { continue };
-            let depth = |below: &[Option<(u32, _)>], top: Option<Value>| {
-                top.and_then(|top| below[top.index()]).map_or(0, |(depth, _)| depth)
-            };
             for id in body.block_insts(block) {
                 if let Some(value) = self.allocation(id) {
-                    below[value.index()] = Some((depth(&below, top) + 1, top));
-                    top = Some(value);
+                    top = stacks.push(top, value);
                 } else if body[id].is(Traits::FREES_STACK)
                     && let Some(value) = body[id].only_operand()
-                    && let Some((_, next)) = below[value.index()]
+                    && let Some(slot) = stacks.0[value.index()]
                 {
                     if top != Some(value) {
-                        let mut stack = std::iter::successors(top, |top| below[top.index()]?.1);
-                        let (message, culprit) = match top.filter(|_| stack.any(|held| held == value)) {
-                            Some(top) => {
-                                (message![value, " is freed before ", top, ", which was allocated after it"], top)
-                            }
-                            None => (message![value, " is already freed"], value),
-                        };
-                        return Some(allocated(Finding::error("stack-order", id, message), culprit));
+                        return Some(stacks.freed_out_of_turn(id, value, top));
                     }
-                    top = next;
+                    top = slot.below;
                 } else if let Some(value) = top.filter(|_| body[id].is(Traits::EXITS)) {
-                    let message = message![value, " is not freed before the function exits"];
-                    return Some(allocated(Finding::error("stack-order", id, message), value));
+                    return Some(fault(id, value, message![value, " is not freed before the function exits"]));
                 }
             }
             for &next in self.cfg.successors(block) {
@@ -71,12 +57,49 @@ impl Verifier<'_, '_> {
                 if other != top && dead_ends[next.index()] {
                     is_in_doubt[next.index()] = true;
                 } else if other != top {
-                    let value = if depth(&below, top) > depth(&below, other) { top } else { other }?;
+                    let value = if stacks.depth(top) > stacks.depth(other) { top } else { other }?;
                     let message = message![value, " is on the stack on some paths into ", next, " but not on others"];
-                    return Some(allocated(Finding::error("stack-order", body.last_inst(block)?, message), value));
+                    return Some(fault(body.last_inst(block)?, value, message));
                 }
             }
         }
         None
     }
+}
+
+/// A stack is named by its last allocation, if it has any.
+type Top = Option<Value>;
+
+/// By value, where each allocation lies.
+struct Stacks(Vec<Option<Slot>>);
+
+#[derive(Clone, Copy)]
+struct Slot {
+    depth: u32,
+    below: Top,
+}
+
+impl Stacks {
+    fn depth(&self, top: Top) -> u32 {
+        top.and_then(|top| self.0[top.index()]).map_or(0, |slot| slot.depth)
+    }
+
+    fn push(&mut self, below: Top, value: Value) -> Top {
+        self.0[value.index()] = Some(Slot { depth: self.depth(below) + 1, below });
+        Some(value)
+    }
+
+    fn freed_out_of_turn(&self, dealloc: InstId, value: Value, top: Top) -> Finding {
+        let is_on_stack = std::iter::successors(top, |top| self.0[top.index()]?.below).any(|held| held == value);
+        match top {
+            Some(top) if is_on_stack => {
+                fault(dealloc, top, message![value, " is freed before ", top, ", which was allocated after it"])
+            }
+            _ => fault(dealloc, value, message![value, " is already freed"]),
+        }
+    }
+}
+
+fn fault(inst: InstId, allocation: Value, message: Message) -> Finding {
+    Finding::error("stack-order", inst, message).note(allocation, message![allocation, " is allocated here"])
 }

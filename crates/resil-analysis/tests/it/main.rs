@@ -12,13 +12,12 @@ use std::fmt::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use resil_analysis::{Cfg, Dominators, Finding, Site, Symbols, VerifyInput, verify};
-use resil_ir::tables::Stage;
-use resil_ir::{Function, Header, Symbol};
+use resil_analysis::{Cfg, Dominators, Finding, Site, VerifyInput, verify};
+use resil_db::{FileId, View, Workspace};
+use resil_ir::Function;
 use resil_syntax::split::split;
 use resil_syntax::{Item, SourceMap, TextRange, parse_item};
-use resil_types::{Module, Types, ValueTypes};
-use rustc_hash::FxHashMap;
+use resil_types::{Types, ValueTypes};
 
 fn test_data(name: &str) -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../test-data").join(name)
@@ -32,19 +31,8 @@ struct Source<'a> {
 
 struct File<'a> {
     functions: Vec<Source<'a>>,
-    headers: FxHashMap<Symbol, Header>,
-    stage: Option<Stage>,
-    module: Module,
-}
-
-impl Symbols for File<'_> {
-    fn header(&self, name: Symbol) -> Option<Header> {
-        self.headers.get(&name).copied()
-    }
-
-    fn stage(&self) -> Option<Stage> {
-        self.stage
-    }
+    view: View,
+    id: FileId,
 }
 
 impl Source<'_> {
@@ -70,25 +58,30 @@ impl Source<'_> {
 
 impl<'a> File<'a> {
     fn new(text: &'a str) -> File<'a> {
-        let (mut functions, mut decls, mut stage) = (Vec::new(), Vec::new(), None);
+        let mut functions = Vec::new();
         for text in split(text).map(|piece| &text[piece.range]) {
             let parsed = parse_item(text);
-            match parsed.item {
-                Item::Function(function) => functions.push(Source { function, text, map: parsed.source_map }),
-                Item::Declarations(more) => decls.extend(more),
-                Item::Stage(stated) => stage = Some(stated),
-                _ => {}
+            if let Item::Function(function) = parsed.item {
+                functions.push(Source { function, text, map: parsed.source_map });
             }
         }
-        let headers = functions.iter().map(|source| (source.function.header.name, source.function.header)).collect();
-        File { functions, headers, stage, module: Module::new(decls) }
+        let mut workspace = Workspace::batch(Box::new(|_| None));
+        let id = workspace.add_file(text.to_owned());
+        File { functions, view: workspace.view(), id }
     }
 
+    /// Its declarations, headers and tables.
+    fn module(&self) -> resil_db::File<'_> {
+        self.view.file(self.id)
+    }
+
+    /// The function may be one of the file's, or an edited one.
     fn findings(&self, function: &Function) -> Vec<Finding> {
         let Some(cfg) = &function.body.as_ref().map(Cfg::new) else { return Vec::new() };
-        let types = &Types::within(&self.module, function);
+        let module = &self.module();
+        let types = &Types::within(module, function);
         let values = &ValueTypes::infer(function, types);
-        verify(VerifyInput { function, cfg, dominators: &Dominators::new(cfg), values, types, module: self })
+        verify(VerifyInput { function, cfg, dominators: &Dominators::new(cfg), values, types, module })
     }
 
     fn report(&self) -> String {

@@ -68,7 +68,7 @@ fn every_result_has_a_type() {
         let file = File::new(&text);
         for source in &file.functions {
             let Some(body) = &source.function.body else { continue };
-            let values = ValueTypes::infer(&source.function, &Types::within(&file.module, &source.function));
+            let values = ValueTypes::infer(&source.function, &Types::within(&file.module(), &source.function));
             for id in body.insts() {
                 let op = body[id].op;
                 for result in body.results(id).filter(|_| op != Opcode::Tuple || !body[id].operands.is_empty()) {

@@ -36,7 +36,7 @@ fn the_live_range_of_a_projection() {
     let file = File::new(TEXT);
     let source = &file.functions[0];
     let body = source.function.body.as_ref().unwrap();
-    let facts = &ValueTypes::infer(&source.function, &Types::within(&file.module, &source.function));
+    let facts = &ValueTypes::infer(&source.function, &Types::within(&file.module(), &source.function));
     let (uses, cfg) = (&Uses::new(body), &Cfg::new(body));
     let value =
         |name| (0..body.value_count()).map(Value::from_index).find(|&value| source.name(value.into()) == name).unwrap();

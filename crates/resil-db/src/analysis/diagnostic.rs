@@ -13,7 +13,7 @@ use crate::source::item::ItemId;
 pub enum Severity {
     /// The input is wrong.
     Error,
-    /// Something that resil cannot judge.
+    /// The input may be wrong. It fails no check.
     Warning,
 }
 

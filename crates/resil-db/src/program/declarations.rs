@@ -51,7 +51,9 @@ fn family_in_file<'db>(db: &'db dyn Db, question: Question<'db>, file: FileId) -
         let syntax::Item::Declarations(decls) = &parse(db, definition.item).item else { continue };
         let is_type = |it: &&Decl| it.kind.is_nominal() || it.kind == DeclKind::TypeAlias;
         for decl in decls.iter().filter(is_type).filter(|it| Key::Declarations(it.name) == key) {
-            with_private.extend(decl.modifiers.is_private().then_some(definition.file));
+            if decl.modifiers.is_private() {
+                with_private.push(definition.file);
+            }
             with_type.push(definition.file);
         }
     }

@@ -146,6 +146,7 @@ impl DefinitionTable {
         }
     }
 
+    /// Updates the keys that the labels of the old and new items give.
     fn redefine_labels(&self, document: &Document, splice: &Splice, changes: &mut Changes) {
         let file = document.file();
         let module = self.module_of(file);
@@ -197,6 +198,7 @@ impl DefinitionTable {
         self.replace_contents(file, old, new, changes);
     }
 
+    /// Updates the keys that only the inside of an item gives, such as the members of a table.
     fn replace_contents(&self, file: FileId, old: Option<&ItemData>, new: Option<&ItemData>, changes: &mut Changes) {
         let Some(either) = old.or(new) else { return };
         if old.into_iter().chain(new).all(|data| Contents::of(data.label).is_none()) {
@@ -205,16 +207,24 @@ impl DefinitionTable {
         let (module, definition) = (self.module_of(file), Definition::new(file, either));
         let mut all_unread = self.unread.lock();
         let (mut before, mut after) = (FxHashMap::default(), FxHashMap::default());
-        for (data, keys, is_new) in [(old, &mut before, false), (new, &mut after, true)] {
-            let Some(data) = data else { continue };
-            let Some(contents) = Contents::of(data.label) else { continue };
+        if let Some(old) = old
+            && let Some(contents) = Contents::of(old.label)
+        {
             let unread = all_unread.entry((module, contents)).or_default();
             if unread.is_wanted {
-                *keys = contents.keys(&data.text);
-            } else if is_new {
-                unread.items.insert((file, data.id), data.clone());
+                before = contents.keys(&old.text);
             } else {
-                unread.items.remove(&(file, data.id));
+                unread.items.remove(&(file, old.id));
+            }
+        }
+        if let Some(new) = new
+            && let Some(contents) = Contents::of(new.label)
+        {
+            let unread = all_unread.entry((module, contents)).or_default();
+            if unread.is_wanted {
+                after = contents.keys(&new.text);
+            } else {
+                unread.items.insert((file, new.id), new.clone());
             }
         }
         for (key, entries) in after {

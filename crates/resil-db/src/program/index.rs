@@ -23,6 +23,7 @@ pub struct Index {
     pub(super) definitions: DefinitionTable,
     pub(super) imports: Imports,
     pub(super) swift_sources: SwiftSources,
+    /// See [`File::unique_symbol`](super::file::File::unique_symbol).
     pub(super) unique_symbols: Facts<FileId, Option<Symbol>>,
     /// In the order of the text, with any repeats.
     pub(super) function_names: Facts<FileId, Arc<[Symbol]>>,

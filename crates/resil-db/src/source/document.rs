@@ -40,7 +40,7 @@ impl Document {
         for Loaded { range, label, newlines } in pieces(&buffer, in_parallel).into_iter().flatten() {
             order.push(table.create(db, label, Text::shared(&buffer, range), newlines));
         }
-        let (bytes, newlines) = Default::default();
+        let (bytes, newlines) = (Fenwick::default(), Fenwick::default());
         let mut document = Document { table, order, positions: Vec::new(), bytes, newlines, functions: 0 };
         document.functions = document.count_functions(&document.order);
         document.renumber();

@@ -4,6 +4,8 @@ use expect_test::{Expect, expect};
 use fastrand::Rng;
 use resil_db::{Checks, Pass, Pipeline, Workspace};
 
+use crate::{from_scratch, ran};
+
 const TEXT: &str = include_str!("../../../../test-data/closures/plans.sil");
 const TYPE: &str = "$@convention(thin) (Builtin.Int64, Builtin.Int64) -> ()";
 const IN_BYSTANDER: &str = "  // More uses go here.\n";
@@ -38,12 +40,6 @@ fn obstacles() -> Vec<(&'static str, String)> {
     ]
 }
 
-fn from_scratch(text: &str, pipeline: &Pipeline) -> String {
-    let mut workspace = Workspace::batch(Box::new(|_| None));
-    let file = workspace.add_file(text.to_owned());
-    workspace.optimize(file, pipeline).to_string()
-}
-
 fn methods(output: &str) -> Vec<&'static str> {
     ["first", "second"].into_iter().filter(|name| output.contains(&format!("@{name} : $@convention(method)"))).collect()
 }
@@ -56,14 +52,7 @@ fn check(from: &str, to: &str, expected: Expect) {
 
     workspace.set_text(file, &TEXT.replacen(from, to, 1));
     let output: String = workspace.optimize(file, &pipeline()).to_string();
-    let executed = workspace.take_activity().executed;
-    let line = |wanted: &str| {
-        let ran = executed.iter().filter(|(query, _)| *query == wanted);
-        let mut names: Vec<_> = ran.filter_map(|(_, label)| Some(label.function_name()?.as_str())).collect();
-        names.sort();
-        format!("{wanted}: {names:?}\n")
-    };
-    let report = ["closure_plan", "closures"].map(line).concat();
+    let report = ran(&mut workspace, &["closure_plan", "closures"]);
     expected.assert_eq(&format!("{report}methods: {:?}\n", methods(&output)));
     assert_eq!(workspace.diagnostics(file, &Checks::verifier().with_verify_after(&pipeline().passes)), []);
 }
@@ -74,8 +63,8 @@ fn a_closure_of_another_shape_changes_the_plan_of_its_callee_alone() {
         IN_BYSTANDER,
         &using("partial_apply [callee_guaranteed] %f(%0)"),
         expect![[r#"
-        closure_plan: ["first"]
-        closures: ["bystander", "first", "makes_first"]
+        closure_plan: first
+        closures: bystander first makes_first
         methods: ["second"]
     "#]],
     );
@@ -87,8 +76,8 @@ fn a_closure_of_the_same_shape_reaches_no_other_user() {
         IN_BYSTANDER,
         &using("partial_apply [callee_guaranteed] %f(%0, %0)"),
         expect![[r#"
-        closure_plan: ["first"]
-        closures: ["bystander"]
+        closure_plan: first
+        closures: bystander
         methods: ["first", "second"]
     "#]],
     );
@@ -100,8 +89,8 @@ fn editing_a_callee_leaves_its_users_alone() {
         "  %first = tuple",
         "  fix_lifetime %0\n  %first = tuple",
         expect![[r#"
-        closure_plan: ["first"]
-        closures: ["first"]
+        closure_plan: first
+        closures: first
         methods: ["first", "second"]
     "#]],
     );
@@ -121,7 +110,7 @@ fn a_user_is_walked_once_for_all_its_callees() {
         callee_uses: bystander makes_first makes_second
         closure_plan: first second
     "#]]
-    .assert_eq(&crate::ran(&mut workspace, &["callee_uses", "closure_plan"]));
+    .assert_eq(&ran(&mut workspace, &["callee_uses", "closure_plan"]));
 }
 
 #[test]

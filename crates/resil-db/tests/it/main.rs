@@ -13,7 +13,7 @@ mod specializations;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-use resil_db::{Loader, ModuleText, Workspace};
+use resil_db::{Loader, ModuleText, Pipeline, Workspace};
 
 const INT: &str = "Builtin.Int64";
 const RETURNS_INT: &str = "$@convention(thin) () -> Builtin.Int64";
@@ -43,6 +43,13 @@ fn ran(workspace: &mut Workspace, queries: &[&str]) -> String {
         format!("{wanted}:{}\n", names.concat())
     };
     queries.iter().map(line).collect()
+}
+
+/// The output of a workspace that has seen nothing but this text.
+fn from_scratch(text: &str, pipeline: &Pipeline) -> String {
+    let mut workspace = Workspace::batch(Box::new(|_| None));
+    let file = workspace.add_file(text.to_owned());
+    workspace.optimize(file, pipeline).to_string()
 }
 
 /// Adds and removes a file that outweighs those of any test, so that the workspace starts a new database.

@@ -3,6 +3,8 @@
 use expect_test::{Expect, expect};
 use resil_db::{Pass, Pipeline, Workspace};
 
+use crate::{from_scratch, ran};
+
 const TEXT: &str = include_str!("../../../../test-data/specialize/calls.sil");
 
 fn check(from: &str, to: &str, expected: Expect) {
@@ -16,19 +18,9 @@ fn check(from: &str, to: &str, expected: Expect) {
     let edited = TEXT.replacen(from, to, 1);
     workspace.set_text(file, &edited);
     let output = workspace.optimize(file, &pipeline);
-    let executed = workspace.take_activity().executed;
-    let line = |wanted: &str| {
-        let ran = executed.iter().filter(|(query, _)| *query == wanted);
-        let mut names: Vec<_> = ran.filter_map(|(_, label)| Some(label.function_name()?.as_str())).collect();
-        names.sort();
-        format!("{wanted}: {names:?}\n")
-    };
-    let report = ["specialization", "specializer", "cse"].map(line).concat();
+    let report = ran(&mut workspace, &["specialization", "specializer", "cse"]);
     expected.assert_eq(&format!("{report}{before} items, then {}\n", output.chunks.len()));
-
-    let mut fresh = Workspace::batch(Box::new(|_| None));
-    let file = fresh.add_file(edited);
-    assert_eq!(fresh.optimize(file, &pipeline).chunks, output.chunks);
+    assert_eq!(output.to_string(), from_scratch(&edited, &pipeline));
 }
 
 #[test]
@@ -37,9 +29,9 @@ fn editing_a_caller_reuses_its_specializations() {
         "  dealloc_stack %slot",
         "  fix_lifetime %slot\n  dealloc_stack %slot",
         expect![[r#"
-        specialization: []
-        specializer: ["every_kind_of_call"]
-        cse: ["every_kind_of_call"]
+        specialization:
+        specializer: every_kind_of_call
+        cse: every_kind_of_call
         15 items, then 15
     "#]],
     );
@@ -51,9 +43,9 @@ fn editing_a_generic_body_redoes_only_its_own() {
         "  copy_addr %1 to [init] %0",
         "  fix_lifetime %1\n  copy_addr %1 to [init] %0",
         expect![[r#"
-        specialization: ["identity<Cat>", "identity<Cat> thunk", "identity<Int>"]
-        specializer: ["identity", "identity<Cat>", "identity<Int>"]
-        cse: ["identity", "identity<Cat>", "identity<Int>"]
+        specialization: identity<Cat> identity<Cat> thunk identity<Int>
+        specializer: identity identity<Cat> identity<Int>
+        cse: identity identity<Cat> identity<Int>
         15 items, then 15
     "#]],
     );
@@ -65,9 +57,9 @@ fn a_specialization_that_nobody_calls_leaves_the_output() {
         "  apply %first_of<Array<Int>>",
         "  // ",
         expect![[r#"
-        specialization: []
-        specializer: ["every_kind_of_call"]
-        cse: ["every_kind_of_call"]
+        specialization:
+        specializer: every_kind_of_call
+        cse: every_kind_of_call
         15 items, then 13
     "#]],
     );
@@ -102,9 +94,6 @@ fn callers_share_the_search_for_polymorphic_recursion() {
     expect![[r#"
         generic_component: ping pong
         specialization: first<Int> ping<Array<Array<Array<Array<Int>>>>> pong<Array<Array<Array<Array<Int>>>>> second<Int>
-    "#]].assert_eq(&crate::ran(&mut workspace, &["generic_component", "specialization"]));
-
-    let mut fresh = Workspace::batch(Box::new(|_| None));
-    let file = fresh.add_file(text);
-    assert_eq!(fresh.optimize(file, &pipeline).chunks, output.chunks);
+    "#]].assert_eq(&ran(&mut workspace, &["generic_component", "specialization"]));
+    assert_eq!(output.to_string(), from_scratch(&text, &pipeline));
 }

@@ -9,8 +9,10 @@ use std::fmt::Write;
 
 use expect_test::expect;
 use resil_ir::{Member, Ty};
-use resil_syntax::{parse_declarations, parse_type};
-use resil_types::{Module, Sendability, Types};
+use resil_syntax::parse_type;
+use resil_types::{Sendability, Types};
+
+use crate::program::Program;
 
 const DECLARATIONS: &str = "
     class Page {}
@@ -35,7 +37,8 @@ const DECLARATIONS: &str = "
 
 /// One line for each type, as a function with this generic signature sees it.
 fn table(signature: &str, inputs: &[&str], answer: impl Fn(&Types<'_>, Ty) -> String) -> String {
-    let module = Module::new(parse_declarations(DECLARATIONS));
+    let program = Program::new(DECLARATIONS);
+    let module = program.file();
     let generics = parse_type(&format!("{signature} () -> ()")).unwrap().as_function().unwrap().generics;
     let types = Types::new(&module, generics);
     let mut out = String::new();
@@ -128,7 +131,8 @@ fn a_generic_parameter_is_not_the_protocol_of_its_name() {
     "#]]
     .assert_eq(&table("<Error where Error : Error>", &inputs, facts));
 
-    let module = Module::new(Vec::new());
+    let program = Program::new("");
+    let module = program.file();
     let generic = parse_type("<Error where Error : Error> (@in Error) -> @error any Error").unwrap();
     let instance = Types::new(&module, Default::default()).callee(generic, &[Ty::named("Never", &[])]).unwrap();
     assert_eq!(instance.intern().to_string(), "(@in Never) -> @error any Error");

@@ -22,7 +22,8 @@ fn describe(types: &Types<'_>, ty: Option<Ty>) -> String {
 
 /// Each question is a type, or `Type#field`, outside any function.
 fn check(text: &str, questions: &[&str], expected: Expect) {
-    let file = Program::new(text).file();
+    let program = Program::new(text);
+    let file = program.file();
     let types = Types::new(&file, List::EMPTY);
     let mut out = String::new();
     for question in questions {
@@ -41,7 +42,7 @@ fn check_functions(text: &str, name: &str, expected: Expect) {
     let program = Program::new(text);
     let (file, ty) = (program.file(), parse_type(name).unwrap());
     let mut out = String::new();
-    for (function, _) in program.functions() {
+    for function in program.functions() {
         let types = Types::within(&file, function);
         let canonical = types.try_canonical(ty);
         // A pass that falls back on the type as written must learn nothing from it either.
@@ -78,7 +79,8 @@ fn the_order_of_imports_does_not_matter() {
             Chord#root: Sound.Tone, not trivial, not Sendable
         "#]],
         );
-        let file = Program::new(&text).file();
+        let program = Program::new(&text);
+        let file = program.file();
         let types = Types::new(&file, List::EMPTY);
         let differ = |a, b| types.differ(parse_type(a).unwrap(), parse_type(b).unwrap());
         assert!(differ("Paint.Tone", "Sound.Tone"));
@@ -439,7 +441,7 @@ fn a_generic_parameter_does_not_capture_a_name_in_a_declaration() {
         "import Swift\nimport Sound\nsil @f : $@convention(thin) <Tone> (Chord) -> ()\n{PAINT_AND_SOUND}"
     ));
     let file = program.file();
-    let types = Types::within(&file, &program.functions()[0].0);
+    let types = Types::within(&file, &program.functions()[0]);
     assert_eq!(shown(types.field(Ty::named("Chord", &[]), Member::new("Chord.root"))), "Sound.Tone");
 }
 

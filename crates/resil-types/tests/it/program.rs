@@ -1,59 +1,52 @@
-//! Several modules, written in one string.
+//! Several modules, written in one string and loaded into a workspace.
 
-use resil_ir::{Function, Symbol};
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use resil_db::{File, FileId, ModuleText, View, Workspace};
+use resil_ir::Function;
 use resil_syntax::split::split;
-use resil_syntax::{Item, SourceMap, parse_item};
-use resil_types::{Module, ModuleItems};
+use resil_syntax::{Item, parse_item};
 
 /// The text before the first `//- Name.sil` or `//- Name.swiftinterface` is the file itself.
 pub(crate) struct Program {
-    own: ModuleItems,
-    imports: Vec<(Symbol, ModuleItems)>,
-    functions: Vec<(Function, SourceMap)>,
+    view: View,
+    file: FileId,
+    functions: Vec<Arc<Function>>,
 }
 
 impl Program {
     pub(crate) fn new(text: &str) -> Program {
-        let mut program = Program { own: ModuleItems::default(), imports: Vec::new(), functions: Vec::new() };
+        let text: String = text.lines().map(|line| format!("{}\n", line.trim())).collect();
         let mut texts = text.split("//- ");
-        program.own = program.read(texts.next().unwrap());
+        let own = texts.next().unwrap().to_owned();
+        let mut imports = HashMap::new();
         for text in texts {
             let (file, text) = text.split_once('\n').unwrap();
             let (name, extension) = file.split_once('.').unwrap();
-            let items = ModuleItems { is_interface: extension == "swiftinterface", ..program.read(text) };
-            program.imports.push((Symbol::new(name), items));
+            let kind = if extension == "swiftinterface" { ModuleText::Interface } else { ModuleText::Sil };
+            imports.insert(name.to_owned(), kind(text.to_owned()));
         }
-        program
-    }
+        let mut workspace = Workspace::batch(Box::new(move |name| imports.get(name).cloned()));
+        let file = workspace.add_file(own);
 
-    fn read(&mut self, text: &str) -> ModuleItems {
-        let text: String = text.lines().map(|line| format!("{}\n", line.trim())).collect();
-        let mut items = ModuleItems::default();
+        let mut functions = Vec::new();
         for piece in split(&text) {
-            let parsed = parse_item(&text[piece.range.clone()]);
+            let parsed = parse_item(&text[piece.range]);
             assert_eq!(parsed.errors, []);
-            match parsed.item {
-                Item::Declarations(decls) => items.decls.extend(decls),
-                Item::WitnessTable(table) => items.witness_tables.push(table),
-                Item::Function(function) => self.functions.push(((*function).clone(), parsed.source_map)),
-                _ => {}
+            if let Item::Function(function) = parsed.item {
+                functions.push(function);
             }
         }
-        items
+        Program { view: workspace.view(), file, functions }
     }
 
-    pub(crate) fn file(&self) -> Module {
-        Module::with_imports(None, &self.own, &self.imports)
-    }
-
-    /// An import, as it sees itself.
-    pub(crate) fn module(&self, name: &str) -> Module {
-        let (name, items) = self.imports.iter().find(|(known, _)| *known == name).unwrap();
-        Module::with_imports(Some(*name), items, &self.imports)
+    pub(crate) fn file(&self) -> File<'_> {
+        self.view.file(self.file)
     }
 
     /// Those of every module, in the order of the text.
-    pub(crate) fn functions(&self) -> &[(Function, SourceMap)] {
+    pub(crate) fn functions(&self) -> &[Arc<Function>] {
         &self.functions
     }
 }

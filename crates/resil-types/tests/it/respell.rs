@@ -1,20 +1,17 @@
 //! An imported function in the words of its importer.
 
 use expect_test::{Expect, expect};
-use resil_ir::Symbol;
-use resil_syntax::print_function;
-use resil_types::respell;
+use resil_syntax::{SourceMap, print_function};
 
 use crate::program::Program;
 
 /// Prints each function of the module `Lib` for the file.
 fn check(text: &str, expected: Expect) {
     let program = Program::new(text);
-    let (file, library) = (program.file(), program.module("Lib"));
     let mut out = String::new();
-    for (function, source_map) in program.functions() {
-        match respell(function, Symbol::new("Lib"), &library, &file) {
-            Some(respelled) => print_function(&mut out, &respelled, source_map, None),
+    for function in program.functions() {
+        match program.file().imported_function(function.header.name) {
+            Some(respelled) => print_function(&mut out, &respelled, &SourceMap::default(), None),
             None => out += &format!("@{} has no spelling\n", function.header.name),
         }
     }
