@@ -91,14 +91,15 @@ fn annotate(declaration: &str, out: &mut String) {
             continue;
         };
         while around.pop_if(|(outer, _)| outer.indent >= line.indent).is_some() {}
-        let is_open = !line.states_isolation && around.last().is_none_or(|&(_, reaches)| reaches);
+        let is_in_reach = !line.states_isolation && around.last().is_none_or(|&(_, reaches)| reaches);
         let has_default = if TYPE_KEYWORDS.contains(&keyword) {
             // A type escapes the default by conforming to a protocol such as `Error`. Its members then state no actor.
             let inside = lines[index + 1..].iter().take_while(|it| it.indent > line.indent);
-            is_open && inside.filter(|it| it.indent == line.indent + 2 && it.is_member()).all(|it| it.states_isolation)
+            is_in_reach
+                && inside.filter(|it| it.indent == line.indent + 2 && it.is_member()).all(|it| it.states_isolation)
         } else {
             let is_global = around.last().is_none_or(|(outer, _)| outer.keyword == Some("extension"));
-            is_open && is_global && matches!(keyword, "var" | "let") && line.text.contains("@_hasStorage")
+            is_in_reach && is_global && matches!(keyword, "var" | "let") && line.text.contains("@_hasStorage")
         };
         let (indent, rest) = line.text.split_at(line.indent);
         out.extend([indent, if has_default { "@MainActor " } else { "" }]);

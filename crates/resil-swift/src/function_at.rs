@@ -27,11 +27,11 @@ pub fn function_at<'a>(sil: &'a str, file: &Path, position: Position) -> Option<
             (start.0..=end.0).contains(&position.0)
         };
         if is_around {
-            around.push(((Reverse(start), Reverse(end)), piece.name));
+            around.push((start, end, piece.name));
         }
     }
     // Of those that start together, the longest has the code, and the others only call it.
-    around.into_iter().min_by_key(|&(extent, _)| extent).map(|(_, symbol)| symbol)
+    around.into_iter().min_by_key(|&(start, end, _)| Reverse((start, end))).map(|(.., symbol)| symbol)
 }
 
 fn leading_position(text: &str) -> Option<Position> {

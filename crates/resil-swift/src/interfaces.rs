@@ -68,11 +68,12 @@ impl Interfaces {
         }
         let search = self.search()?;
         // What the toolchain has itself is made without the search paths, so that all projects share it.
-        let mut choices = vec![search.platform.as_slice(), search.all.as_slice()];
-        if search.has_own(module) || search.all == search.platform {
-            choices.remove(0);
-        }
-        for flags in &choices {
+        let choices: &[&[String]] = if search.has_own(module) || search.all == search.platform {
+            &[&search.all]
+        } else {
+            &[&search.platform, &search.all]
+        };
+        for flags in choices {
             let known: Option<Interface> = self.cache.read(&self.entry_name(search, module, flags));
             if let Some(interface) = known.filter(|it| it.inputs.iter().all(Stamp::is_current)) {
                 return Ok(Some(interface.text));

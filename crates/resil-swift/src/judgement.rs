@@ -46,11 +46,11 @@ impl Complaint {
     }
 
     fn in_line(line: &str) -> Option<Complaint> {
-        let as_error = line.split_once(": error: ").map(|parts| (parts, true));
-        let ((place, message), is_error) = as_error.or_else(|| Some((line.split_once(": warning: ")?, false)))?;
+        let error = line.split_once(": error: ");
+        let (place, message) = error.or_else(|| line.split_once(": warning: "))?;
         let (file, line, column) = failure::position(place).filter(|_| !failure::is_quote(line))?;
         let complaint = Complaint { file: file.into(), line, column, message: message.to_owned() };
-        (is_error || complaint.is_race() || message.contains("error in the Swift 6")).then_some(complaint)
+        (error.is_some() || complaint.is_race() || message.contains("error in the Swift 6")).then_some(complaint)
     }
 }
 

@@ -56,7 +56,7 @@ pub struct Package {
     cache: Cache,
     swiftpm: SwiftPm,
     build: Option<Arc<Build>>,
-    is_build_due: bool,
+    due: Due,
     /// Whether there has been a run before, so that more are to be expected.
     is_live: bool,
     /// By module.
@@ -69,6 +69,16 @@ pub struct Package {
     /// The module and the SIL of each file that the last run has reported on, if its target compiles.
     sils: BTreeMap<PathBuf, (String, Fingerprint)>,
     judge: Judge,
+}
+
+/// What SwiftPM must do before the next run, from the least to the most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Due {
+    Nothing,
+    /// Emit modules again, since declarations have changed.
+    Modules,
+    /// Plan the package anew, and emit its modules.
+    Plan,
 }
 
 #[derive(Clone, Default)]
@@ -105,7 +115,7 @@ impl Package {
             toolchain,
             cache: cache.clone(),
             build: None,
-            is_build_due: true,
+            due: Due::Plan,
             is_live: false,
             stores: BTreeMap::new(),
             hosts: BTreeMap::new(),
@@ -135,7 +145,9 @@ impl Package {
     pub fn note_change(&mut self, path: &Path) {
         let Some(Build { plan, failure }) = self.build.as_deref() else { return };
         let makes_code = plan.has_generated_sources || plan.tool_sources.contains(path);
-        self.is_build_due |= !plan.has_source(path) || !path.is_file() || makes_code || failure.is_some();
+        if !plan.has_source(path) || !path.is_file() || makes_code || failure.is_some() {
+            self.due = Due::Plan;
+        }
     }
 
     /// Changes what the next check reports on. The modules that a further target needs may not have been built.
@@ -144,7 +156,9 @@ impl Package {
             let reported = |focus| Selection::new(&build.plan, &self.root, focus, &self.options).map(|it| it.reported);
             let has_no_more =
                 matches!((reported(&focus), reported(&self.focus)), (Ok(new), Ok(old)) if new.is_subset(&old));
-            self.is_build_due |= !has_no_more;
+            if !has_no_more {
+                self.due = Due::Plan;
+            }
         }
         self.focus = focus;
     }
@@ -162,13 +176,16 @@ impl Package {
 
     /// `progress` is told of each step as it begins.
     pub fn check(&mut self, progress: &(dyn Fn(&str) + Sync)) -> Result<Report> {
-        let (mut attempts, mut are_modules_stale) = (1, false);
+        let mut attempts = 1;
         loop {
-            match self.attempt(are_modules_stale, progress) {
+            match self.attempt(progress) {
                 Err(error) if error.is::<Restart>() && attempts < MAX_ATTEMPTS => {
                     tracing::info!("starting again: {error}");
-                    are_modules_stale = matches!(error.downcast_ref(), Some(Restart::StaleModules));
-                    self.is_build_due |= !are_modules_stale;
+                    let due = match error.downcast_ref() {
+                        Some(Restart::StaleModules) => Due::Modules,
+                        _ => Due::Plan,
+                    };
+                    self.due = self.due.max(due);
                     attempts += 1;
                 }
                 result => {
@@ -179,26 +196,12 @@ impl Package {
         }
     }
 
-    fn attempt(&mut self, are_modules_stale: bool, progress: &(dyn Fn(&str) + Sync)) -> Result<Report> {
+    fn attempt(&mut self, progress: &(dyn Fn(&str) + Sync)) -> Result<Report> {
         let started = SystemTime::now();
         self.sils.clear();
         self.judge.clear();
-        let is_built_now = self.is_build_due || are_modules_stale;
-        let build = match &self.build {
-            Some(build) if !is_built_now => build.clone(),
-            _ => {
-                progress("preparing modules");
-                self.emitted.clear();
-                let known = self.build.clone().filter(|_| !self.is_build_due);
-                self.is_build_due = true;
-                let build = Arc::new(match known {
-                    Some(known) => self.rebuild_modules(&known.plan)?,
-                    None => self.build_modules()?,
-                });
-                (self.build, self.is_build_due) = (Some(build.clone()), false);
-                build
-            }
-        };
+        let is_built_now = self.due != Due::Nothing;
+        let build = self.build_if_due(progress)?;
         let plan = &build.plan;
         let selection = Selection::new(plan, &self.root, &self.focus, &self.options)?;
         for &index in &selection.needed {
@@ -228,6 +231,25 @@ impl Package {
         }
         report.compiled = std::mem::take(&mut self.ran_for).into_iter().collect();
         Ok(report)
+    }
+
+    fn build_if_due(&mut self, progress: &(dyn Fn(&str) + Sync)) -> Result<Arc<Build>> {
+        let known = self.build.clone().filter(|_| self.due != Due::Plan);
+        if self.due == Due::Nothing
+            && let Some(build) = known
+        {
+            return Ok(build);
+        }
+        progress("preparing modules");
+        self.emitted.clear();
+        // This stays if the build fails or is cancelled.
+        self.due = Due::Plan;
+        let build = Arc::new(match known {
+            Some(known) => self.rebuild_modules(&known.plan)?,
+            None => self.build_modules()?,
+        });
+        (self.build, self.due) = (Some(build.clone()), Due::Nothing);
+        Ok(build)
     }
 
     fn build_modules(&self) -> Result<Build> {
@@ -330,7 +352,9 @@ impl Package {
         } else {
             let units = target.sources.iter().zip(compiled.units.iter().flatten());
             for (source, unit) in units.filter(|(source, _)| is_wanted(source)) {
-                self.sils.extend(unit.sil.map(|sil| (source.clone(), (target.module.clone(), sil))));
+                if let Some(sil) = unit.sil {
+                    self.sils.insert(source.clone(), (target.module.clone(), sil));
+                }
             }
             (compiled.checking == Checking::Off).then(|| unchecked(target, &self.root))
         };

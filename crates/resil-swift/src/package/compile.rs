@@ -155,17 +155,18 @@ impl<'p> Job<'_, 'p> {
     /// against that would be kept as if it had seen the new ones.
     fn ensure_module_follows(&self, interface: Fingerprint) -> Result<()> {
         let module = Stamp::of(&self.target.module_file);
-        let (was_same, was_left) = match self.store.module() {
+        let (has_same_interface, has_same_module) = match self.store.module() {
             Some((old_interface, old_module)) => (old_interface == interface, old_module == module),
             None => (false, false),
         };
-        if !was_same && was_left && fs::remove_file(&module.path).is_ok() {
-            self.store.set_module(interface, &Stamp::of(&module.path))?;
-            if self.has_dependents {
-                return Err(Restart::StaleModules.into());
-            }
-        } else if !(was_same && was_left) {
-            self.store.set_module(interface, &module)?;
+        if has_same_interface && has_same_module {
+            return Ok(());
+        }
+        // With the file gone, SwiftPM must emit it again.
+        let was_behind = has_same_module && fs::remove_file(&module.path).is_ok();
+        self.store.set_module(interface, &if was_behind { Stamp::of(&module.path) } else { module })?;
+        if was_behind && self.has_dependents {
+            return Err(Restart::StaleModules.into());
         }
         Ok(())
     }
@@ -233,7 +234,9 @@ impl<'p> Job<'_, 'p> {
                 State::Due | State::Failed => {}
             }
         }
-        compiled.units = Some(units).filter(|units| units.len() == compiled.sources.len());
+        if units.len() == compiled.sources.len() {
+            compiled.units = Some(units);
+        }
         Ok(())
     }
 

@@ -41,6 +41,16 @@ pub(super) struct Check<'a> {
     pub(super) is_live: bool,
 }
 
+/// A file to report on.
+struct Entry<'a> {
+    source: &'a Source,
+    unit: &'a Unit,
+    /// Of all that its check reads.
+    key: Fingerprint,
+    /// `None` until it is checked, unless the store has them.
+    findings: Option<Vec<Diagnostic>>,
+}
+
 /// Of all that a check can read in a unit of another file.
 fn declarations(units: &[Arc<Unit>]) -> Fingerprint {
     fingerprint(units.iter().map(|unit| (&unit.outline.text, &unit.externals)).collect::<Vec<_>>())
@@ -53,43 +63,49 @@ impl Check<'_> {
         let imports = self.imports();
         let bodies: Vec<_> = self.seen_by_lints().map(|(_, unit)| unit.sil).collect();
         let around = fingerprint((imports, declarations(self.units), bodies, self.compiled.checking));
-        let key = |source: &Source, unit: &Unit| fingerprint((around, source.fingerprint, unit.sil));
-        let files = self.compiled.sources.iter().zip(self.units).filter(|(source, _)| wanted(&source.path));
-        let mut found: Vec<_> =
-            files.map(|(it, unit)| (it, unit, self.store.findings(&it.path, key(it, unit)))).collect();
-
-        if found.iter().any(|(.., findings)| findings.is_none()) {
+        let mut entries = Vec::new();
+        for (source, unit) in self.compiled.sources.iter().zip(self.units).filter(|(source, _)| wanted(&source.path)) {
+            let key = fingerprint((around, source.fingerprint, unit.sil));
+            entries.push(Entry { source, unit, key, findings: self.store.findings(&source.path, key) });
+        }
+        if entries.iter().any(|entry| entry.findings.is_none()) {
             loaded.take_if(|loaded| loaded.imports != imports);
-            let current = loaded.get_or_insert_with(|| self.new_host(imports));
-            self.load_outlines(current);
-            // All are loaded before any is checked, since each change of a text cancels what was worked out.
-            let mut due = Vec::new();
-            for (source, unit, findings) in found.iter_mut().filter(|(.., findings)| findings.is_none()) {
-                if let Some(file) = self.load_sil(current, source, unit) {
-                    due.push((file, &source.path, key(source, unit), findings));
-                }
-            }
-            let due_paths: BTreeSet<&PathBuf> = due.iter().map(|&(_, path, ..)| path).collect();
-            for (source, unit) in self.seen_by_lints().filter(|(source, _)| !due_paths.contains(&source.path)) {
-                self.load_sil(current, source, unit).ok_or_else(|| Restart::Changed(source.path.clone()))?;
-            }
-            for (file, path, key, findings) in due {
-                let diagnostics = self.check_file(&mut current.host, file);
-                let import_error = current.import_error.lock().take();
-                if let Some(error) = import_error {
-                    *loaded = None;
-                    return Err(error);
-                }
-                self.store.set_findings(path, key, &diagnostics)?;
-                *findings = Some(diagnostics);
-            }
+            self.check_due(loaded, imports, &mut entries)?;
         }
 
         let mut diagnostics: Vec<Diagnostic> = Vec::new();
-        for (source, _, findings) in found {
+        for Entry { source, findings, .. } in entries {
             diagnostics.extend(findings.ok_or_else(|| Restart::Changed(source.path.clone()))?);
         }
         Ok(diagnostics)
+    }
+
+    /// Gives findings to the entries that have none, unless the cache has lost their SIL.
+    fn check_due(&self, loaded: &mut Option<Loaded>, imports: Fingerprint, entries: &mut [Entry<'_>]) -> Result<()> {
+        let current = loaded.get_or_insert_with(|| self.new_host(imports));
+        self.load_outlines(current);
+        // All are loaded before any is checked, since each change of a text cancels what was worked out.
+        let mut due = Vec::new();
+        for entry in entries.iter_mut().filter(|entry| entry.findings.is_none()) {
+            if let Some(file) = self.load_sil(current, entry.source, entry.unit) {
+                due.push((file, entry));
+            }
+        }
+        let due_paths: BTreeSet<&PathBuf> = due.iter().map(|(_, entry)| &entry.source.path).collect();
+        for (source, unit) in self.seen_by_lints().filter(|(source, _)| !due_paths.contains(&source.path)) {
+            self.load_sil(current, source, unit).ok_or_else(|| Restart::Changed(source.path.clone()))?;
+        }
+        for (file, entry) in due {
+            let diagnostics = self.check_file(&mut current.host, file);
+            let import_error = current.import_error.lock().take();
+            if let Some(error) = import_error {
+                *loaded = None;
+                return Err(error);
+            }
+            self.store.set_findings(&entry.source.path, entry.key, &diagnostics)?;
+            entry.findings = Some(diagnostics);
+        }
+        Ok(())
     }
 
     /// A lint can read the bodies and vtables of the whole target. What it finds must not depend on which files are due.
@@ -126,7 +142,9 @@ impl Check<'_> {
     fn loader(&self, import_error: Arc<Mutex<Option<anyhow::Error>>>) -> Loader {
         let mut own = BTreeMap::new();
         for Compiled { target, units, .. } in &self.dependencies {
-            own.extend(units.clone().map(|units| (target.module.clone(), (Checking::of(&target.flags), units))));
+            if let Some(units) = units {
+                own.insert(target.module.clone(), (Checking::of(&target.flags), units.clone()));
+            }
         }
         let interfaces = self.interfaces.clone();
         Box::new(move |module| {
