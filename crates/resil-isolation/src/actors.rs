@@ -1,18 +1,15 @@
-//! Where code runs and whom storage belongs to, from isolation comments, `@sil_isolated` and the Swift declarations.
+//! Where a function, a closure or a callee runs, from isolation comments, `@sil_isolated` and the Swift declarations.
 
 use resil_ir::decl::{DeclKind, Modifiers};
 use resil_ir::{
-    AttrKind, Convention, FunctionType, Header, Inst, InstId, Isolation, Member, Opcode, Param, Symbol, Ty, TyKind,
-    TypeAttrKind, Value,
+    AttrKind, FunctionType, Header, Inst, InstId, Isolation, Member, Opcode, Param, Symbol, Ty, TyKind, TypeAttrKind,
+    Value,
 };
 use resil_types::demangle::{Entity, EntityKind};
 use resil_types::{Home, Method, TypeDecl, Types};
 
 use crate::context::{Context, arguments};
 use crate::symbols::{self, dotted, entity, entity_of};
-
-/// How the kinds of accessor begin, after the `!` of a member.
-const ACCESSORS: &[&str] = &["getter", "setter", "modify", "read", "borrow", "mutate", "yielding_"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Actor {
@@ -34,15 +31,6 @@ pub(crate) enum Domain {
     Inherited,
 }
 
-/// Whom a property or a global belongs to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Owner {
-    Actor(Actor),
-    /// It is `nonisolated(unsafe)`. That exempts the property itself, but a copy of it belongs to the type's actor.
-    Unchecked(Option<Actor>),
-    Nobody,
-}
-
 impl Domain {
     pub(crate) fn actor(self) -> Option<Actor> {
         match self {
@@ -61,10 +49,6 @@ pub(crate) fn is_actor_type(types: &Types<'_>, ty: Ty) -> bool {
 pub(crate) fn makes_actor(types: &Types<'_>, callee: &FunctionType) -> bool {
     let made = callee.params.last().map(|last| *last.ty.kind());
     matches!(made, Some(TyKind::Metatype { instance, .. }) if is_actor_type(types, instance))
-}
-
-fn is_unchecked(modifiers: Modifiers) -> bool {
-    modifiers.iter().any(|modifier| *modifier == "nonisolated(unsafe)")
 }
 
 impl<'a, 'd> Context<'a, 'd> {
@@ -204,7 +188,7 @@ impl<'a, 'd> Context<'a, 'd> {
         header.is_none_or(|header| !ignores_isolated_capture(&header)).then_some(argument)
     }
 
-    fn declaring_type(&self, member: Member) -> Option<&'d TypeDecl> {
+    pub(crate) fn declaring_type(&self, member: Member) -> Option<&'d TypeDecl> {
         self.input.types.declaration_at(member.owner()?)
     }
 
@@ -224,16 +208,14 @@ impl<'a, 'd> Context<'a, 'd> {
             owner.methods.iter().filter(|it| it.name == member.name()).filter(fits).map(|it| (it.modifiers, it.home));
         let properties =
             owner.properties.iter().filter(|it| it.name == member.name()).map(|it| (it.modifiers, it.home));
-        let mut domains =
-            methods.chain(properties).map(|(modifiers, home)| match self.member_actor(owner, modifiers, home) {
-                Some(actor) => Domain::Actor(actor),
-                None => Domain::Nonisolated,
-            });
+        let mut domains = methods.chain(properties).map(|(modifiers, home)| {
+            self.member_actor(owner, modifiers, home).map_or(Domain::Nonisolated, Domain::Actor)
+        });
         let first = domains.next()?;
         domains.all(|other| other == first).then_some(first)
     }
 
-    fn member_actor(&self, owner: &TypeDecl, member: Modifiers, home: Home) -> Option<Actor> {
+    pub(crate) fn member_actor(&self, owner: &TypeDecl, member: Modifiers, home: Home) -> Option<Actor> {
         let types = self.input.types;
         let opts_out = member.has("nonisolated") || member.has("@concurrent");
         let inherited = || types.global_actor(owner.modifiers, owner.home).filter(|_| !opts_out);
@@ -272,7 +254,7 @@ impl<'a, 'd> Context<'a, 'd> {
     }
 
     /// The functions and variables that a symbol may stand for, each with the type that declares it.
-    fn declarations_of(&self, entity: &Entity) -> Vec<(Option<&'d TypeDecl>, Method)> {
+    pub(crate) fn declarations_of(&self, entity: &Entity) -> Vec<(Option<&'d TypeDecl>, Method)> {
         let (types, name) = (self.input.types, entity.name);
         let Some(module) = entity.module else { return Vec::new() };
         if entity.owners.is_empty() {
@@ -287,86 +269,6 @@ impl<'a, 'd> Context<'a, 'd> {
         });
         let members = properties.chain(owner.methods.iter().copied());
         members.filter(|it| it.name == name).map(|it| (Some(owner), it)).collect()
-    }
-
-    /// The owner of the global or static variable that a symbol is, or gives access to.
-    pub(crate) fn global_owner(&self, symbol: Symbol) -> Owner {
-        let declarations = entity(symbol).map(|entity| self.declarations_of(entity)).unwrap_or_default();
-        let Some(&(owner, variable)) = declarations.first() else {
-            let addressor = self.input.module.header(symbol);
-            return addressor.and_then(|it| header_domain(it).actor()).map_or(Owner::Nobody, Owner::Actor);
-        };
-        let actor = match owner {
-            _ if is_unchecked(variable.modifiers) => return Owner::Unchecked(None),
-            Some(owner) => self.member_actor(owner, variable.modifiers, variable.home),
-            None => self.input.types.global_actor(variable.modifiers, variable.home).map(Actor::Global),
-        };
-        actor.map_or(Owner::Nobody, Owner::Actor)
-    }
-
-    fn type_with(&self, base: Value, member: Option<Member>) -> Option<&'d TypeDecl> {
-        let declared = member.and_then(|member| self.declaring_type(member));
-        declared.or_else(|| self.input.types.declaration(self.ty(base)?.object()))
-    }
-
-    /// Whether the member is one of an actor, or of a type on a global actor.
-    pub(crate) fn is_of_isolated_type(&self, base: Value, member: Option<Member>) -> bool {
-        self.type_with(base, member).is_some_and(|it| it.kind == DeclKind::Actor || self.global_actor_of(it).is_some())
-    }
-
-    /// The owner of a property or a case's payload in `base`.
-    pub(crate) fn member_owner(&self, base: Value, member: Option<Member>) -> Owner {
-        let Some(decl) = self.type_with(base, member) else { return Owner::Nobody };
-        let property = member.and_then(|member| decl.properties.iter().find(|it| it.name == member.name()));
-        let modifiers = property.map(|it| it.modifiers).unwrap_or_default();
-        match self.member_actor(decl, modifiers, property.map_or(decl.home, |it| it.home)) {
-            _ if is_unchecked(modifiers) && decl.kind == DeclKind::Actor => {
-                Owner::Unchecked(self.domain_of(base).actor())
-            }
-            _ if is_unchecked(modifiers) => Owner::Unchecked(self.global_actor_of(decl)),
-            Some(actor) => Owner::Actor(actor),
-            None if decl.kind == DeclKind::Actor && !modifiers.has("nonisolated") => {
-                self.domain_of(base).actor().map_or(Owner::Nobody, Owner::Actor)
-            }
-            None => Owner::Nobody,
-        }
-    }
-
-    /// Whether the call reads or writes a property or a subscript.
-    pub(crate) fn calls_accessor(&self, call: &Inst) -> bool {
-        match self.looked_up(call).and_then(Member::accessor) {
-            Some(kind) => ACCESSORS.iter().any(|it| kind.starts_with(it)),
-            None => self.callee_name(call).is_some_and(|name| entity_of(EntityKind::Accessor, name).is_some()),
-        }
-    }
-
-    /// The method that a call finds by dynamic dispatch.
-    pub(crate) fn looked_up(&self, call: &Inst) -> Option<Member> {
-        self.body.definition(call.operand(0)?).filter(|inst| inst.op.dispatch().is_some())?.member()
-    }
-
-    /// Whether the call is to an accessor of something `nonisolated(unsafe)`.
-    pub(crate) fn calls_unchecked(&self, call: &Inst) -> bool {
-        let header = self.callee_name(call).and_then(|name| self.input.module.header(name));
-        let base = call.values().next_back();
-        // Where the accessor is named directly, Swift 6.2 honours the mark only in a type on a global actor.
-        let is_marked = header.is_some_and(|header| header.isolation == Some(Isolation::NonisolatedUnsafe));
-        is_marked && self.receiver_actor(call).is_some()
-            || self
-                .looked_up(call)
-                .zip(base)
-                .is_some_and(|(it, base)| matches!(self.member_owner(base, Some(it)), Owner::Unchecked(_)))
-    }
-
-    fn global_actor_of(&self, decl: &TypeDecl) -> Option<Actor> {
-        self.input.types.global_actor(decl.modifiers, decl.home).map(Actor::Global)
-    }
-
-    /// The global actor of the type whose method or accessor is called.
-    pub(crate) fn receiver_actor(&self, call: &Inst) -> Option<Actor> {
-        let receiver = self.ty(call.values().skip(1).next_back()?)?;
-        let receiver = if let TyKind::Metatype { instance, .. } = *receiver.kind() { instance } else { receiver };
-        self.global_actor_of(self.input.types.declaration(receiver.object())?)
     }
 
     /// Whether Swift 6.2 ties the arguments and results of a call that crosses nothing to the callee's actor. It loses
@@ -450,9 +352,4 @@ pub(crate) fn closure_header_actor(header: Header) -> Option<Actor> {
 /// A closure that captures an `isolated` value has `@sil_isolated` on that capture even if it runs elsewhere.
 fn ignores_isolated_capture(header: &Header) -> bool {
     matches!(header.isolation, Some(Isolation::Nonisolated | Isolation::GlobalActor(_)))
-}
-
-/// Whether the callee fills this argument in.
-pub(crate) fn is_result(param: Param) -> bool {
-    param.convention() == Convention::Out
 }

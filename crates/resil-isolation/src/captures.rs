@@ -85,10 +85,8 @@ pub(crate) fn shared_variables(cx: &Context<'_, '_>, summary: &dyn Fn(Symbol) ->
             let root = cx.root(value);
             if cx.is_box(value) {
                 let is_local = cx.body.definition(root).is_some_and(|inst| inst.op == Opcode::AllocBox);
-                let is_loadable = || {
-                    let content = cx.ty(value).and_then(|ty| cx.input.types.box_field(ty, 0));
-                    content.and_then(|ty| cx.input.types.is_address_only(ty)) != Some(true)
-                };
+                let is_loadable =
+                    || cx.content_type(value).and_then(|ty| cx.input.types.is_address_only(ty)) != Some(true);
                 let capture = || summary(cx.callee_name(closure)?)?.capture(later);
                 if is_local && is_loadable() && capture().is_some_and(|capture| !capture.needs_reference) {
                     read_only.entry(root).or_default().push(id);
@@ -100,20 +98,26 @@ pub(crate) fn shared_variables(cx: &Context<'_, '_>, summary: &dyn Fn(Symbol) ->
             }
         }
     }
-    if !read_only.is_empty() {
-        let mut changes = FxHashMap::<Value, Vec<InstId>>::default();
-        for &id in &cx.order {
-            for (index, root) in cx.body[id].values().map(|value| cx.root(value)).enumerate() {
-                if read_only.contains_key(&root) && writes(cx, &cx.body[id], index) {
-                    changes.entry(root).or_default().push(id);
-                }
+    shared.extend(changed_after_capture(cx, &read_only));
+    shared
+}
+
+/// `captures` has, for each variable, the closures that capture it.
+fn changed_after_capture(cx: &Context<'_, '_>, captures: &FxHashMap<Value, Vec<InstId>>) -> Vec<Value> {
+    if captures.is_empty() {
+        return Vec::new();
+    }
+    let mut changes = FxHashMap::<Value, Vec<InstId>>::default();
+    for &id in &cx.order {
+        for (index, root) in cx.body[id].values().map(|value| cx.root(value)).enumerate() {
+            if captures.contains_key(&root) && writes(cx, &cx.body[id], index) {
+                changes.entry(root).or_default().push(id);
             }
         }
-        let ranks: FxHashMap<InstId, usize> = cx.order.iter().copied().zip(0..).collect();
-        changes.retain(|&variable, changes| can_follow(cx, &ranks, variable, &read_only[&variable], changes));
-        shared.extend(changes.into_keys());
     }
-    shared
+    let ranks: FxHashMap<InstId, usize> = cx.order.iter().copied().zip(0..).collect();
+    changes.retain(|&variable, changes| can_follow(cx, &ranks, variable, &captures[&variable], changes));
+    changes.into_keys().collect()
 }
 
 /// Whether one of `changes` can run after one of `captures`, before `variable` is declared anew.

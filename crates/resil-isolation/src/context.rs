@@ -5,12 +5,20 @@ use std::cell::Cell;
 use resil_analysis::Cfg;
 use resil_ir::opcode::Region;
 use resil_ir::{
-    AttrKind, Body, FunctionType, Inst, InstId, Opcode, Param, Symbol, Ty, TyKind, TypeAttrKind, Value, ValueDef,
+    AttrKind, Body, Convention, FunctionType, Inst, InstId, Member, Opcode, Param, Symbol, Ty, TyKind, TypeAttrKind,
+    Value, ValueDef,
 };
-use resil_types::{Sendability, ValueTypes};
+use resil_types::Sendability;
+use resil_types::demangle::EntityKind;
 use rustc_hash::FxHashMap;
 
-use crate::{Input, symbols};
+use crate::Input;
+use crate::symbols::{entity_of, is_top_level_code};
+
+const MAX_TRACE: usize = 64;
+
+/// How the kinds of accessor begin, after the `!` of a member.
+const ACCESSORS: &[&str] = &["getter", "setter", "modify", "read", "borrow", "mutate", "yielding_"];
 
 pub(crate) struct Context<'a, 'd> {
     pub(crate) input: Input<'a, 'd>,
@@ -101,6 +109,12 @@ impl<'a, 'd> Context<'a, 'd> {
         self.ty(value).is_some_and(|ty| matches!(ty.kind(), TyKind::Box { .. }))
     }
 
+    /// The type of what a box holds, or of any other value itself.
+    pub(crate) fn content_type(&self, value: Value) -> Option<Ty> {
+        let ty = self.ty(value)?;
+        if self.is_box(value) { self.input.types.box_field(ty, 0) } else { Some(ty) }
+    }
+
     pub(crate) fn is_capture(&self, value: Value) -> bool {
         matches!(self.body[value], ValueDef::Argument { attrs, .. } if attrs.has(TypeAttrKind::ClosureCapture))
     }
@@ -132,6 +146,16 @@ impl<'a, 'd> Context<'a, 'd> {
             && self.input.types.may_have_isolated_conformance(ty.object())
     }
 
+    /// Whether any call says where its callee runs, as only hand-written SIL does.
+    pub(crate) fn states_crossings(&self) -> bool {
+        self.body.insts().any(|id| self.body[id].has(AttrKind::CalleeIsolation))
+    }
+
+    /// Whether the function is the top-level code of a Swift file.
+    pub(crate) fn is_script(&self) -> bool {
+        is_top_level_code(self.input.function.header.name) && !self.states_crossings()
+    }
+
     /// Whether to see a race that Swift 6.2 misses. Ask only where the answer matters, since asking costs a second run.
     pub(crate) fn is_strict(&self) -> bool {
         if self.rules.get() == Rules::Either {
@@ -140,7 +164,7 @@ impl<'a, 'd> Context<'a, 'd> {
         self.rules.get() == Rules::Strict
     }
 
-    /// From now on. Says whether that can make a difference.
+    /// Switches to the strict rules, and says whether the run so far has met a place where they differ.
     pub(crate) fn become_strict(&self) -> bool {
         self.rules.replace(Rules::Strict) == Rules::Compiler
     }
@@ -153,7 +177,7 @@ impl<'a, 'd> Context<'a, 'd> {
         self.unknowns.get() == Unknowns::TheWorst
     }
 
-    /// From now on. Says whether that can make a difference.
+    /// Switches to fearing what is unknown, and says whether the runs so far have met any such thing.
     pub(crate) fn assume_the_worst(&self) -> bool {
         self.unknowns.replace(Unknowns::TheWorst) == Unknowns::Met
     }
@@ -188,14 +212,25 @@ impl<'a, 'd> Context<'a, 'd> {
         callee.symbol().filter(|_| callee.op != Opcode::GlobalAddr)
     }
 
+    /// Whether the call reads or writes a property or a subscript.
+    pub(crate) fn calls_accessor(&self, call: &Inst) -> bool {
+        match self.looked_up(call).and_then(Member::accessor) {
+            Some(kind) => ACCESSORS.iter().any(|it| kind.starts_with(it)),
+            None => self.callee_name(call).is_some_and(|name| entity_of(EntityKind::Accessor, name).is_some()),
+        }
+    }
+
+    /// The method that a call finds by dynamic dispatch.
+    pub(crate) fn looked_up(&self, call: &Inst) -> Option<Member> {
+        self.body.definition(call.operand(0)?).filter(|inst| inst.op.dispatch().is_some())?.member()
+    }
+
     /// The entry block's arguments, each with its parameter or indirect result.
     pub(crate) fn parameters(&self) -> impl Iterator<Item = (Value, Param)> + use<'a, 'd> {
         let declared = self.input.function.header.function_type().into_iter().flat_map(FunctionType::arguments);
         self.body[self.body.entry()].args.iter().copied().zip(declared)
     }
 }
-
-const MAX_TRACE: usize = 64;
 
 /// A call's arguments, each with its parameter or indirect result. Those of a `partial_apply` are the last ones.
 pub(crate) fn arguments(call: &Inst) -> impl Iterator<Item = (Value, Param)> {
@@ -204,37 +239,11 @@ pub(crate) fn arguments(call: &Inst) -> impl Iterator<Item = (Value, Param)> {
     call.values().skip(1).zip(declared().skip(unbound))
 }
 
-/// The body without the paths that cannot run, if it has any: those behind a branch on `true` or `false`, and those
-/// after a call that never returns.
-pub(crate) fn without_dead_paths(body: &Body, values: &ValueTypes) -> Option<Body> {
-    let literal = |condition: Value| {
-        let extract = body.definition(condition).filter(|inst| inst.op == Opcode::StructExtract)?;
-        let call = body.definition(extract.operand(0)?).filter(|inst| inst.op == Opcode::Apply)?;
-        body.definition(call.operand(0)?)?.symbol().filter(|&name| symbols::is_boolean_literal(name))?;
-        body.definition(call.operand(1)?).filter(|inst| inst.op == Opcode::IntegerLiteral)?.int()
-    };
-    let never = Ty::named("Never", &[]);
-    let never_returns =
-        |&id: &InstId| body[id].op == Opcode::Apply && body.result(id).and_then(|it| values.ty(it)) == Some(never);
-    let mut folded: Option<Body> = None;
-    for block in body.blocks() {
-        let Some(id) = body.last_inst(block) else { continue };
-        if let Some(call) = body.block_insts(block).find(never_returns) {
-            let folded = folded.get_or_insert_with(|| body.clone());
-            while let Some(next) = folded.next_inst(call).filter(|&next| next != id) {
-                folded.detach(next);
-            }
-            folded[id] = Inst::unreachable();
-            continue;
-        }
-        let branch = &body[id];
-        if branch.op == Opcode::CondBr
-            && let Some(bit) = branch.operand(0).and_then(literal)
-            && let Some((block, passed)) = branch.edges().nth(usize::from(bit == 0))
-        {
-            let passed: Vec<Value> = branch.operands[passed].iter().map(|operand| operand.value).collect();
-            folded.get_or_insert_with(|| body.clone())[id] = Inst::branch(block, &passed);
-        }
-    }
-    folded
+/// Whether the callee fills this argument in.
+pub(crate) fn is_result(param: Param) -> bool {
+    param.convention() == Convention::Out
+}
+
+pub(crate) fn is_sending(param: Param) -> bool {
+    param.attrs.has(TypeAttrKind::Sending)
 }

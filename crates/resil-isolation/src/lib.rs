@@ -3,8 +3,10 @@
 mod actors;
 mod captures;
 mod context;
+mod dead_paths;
 mod explain;
 mod names;
+mod owners;
 pub mod phrases;
 mod preconcurrency;
 mod sent_captures;
@@ -12,6 +14,7 @@ mod severity;
 pub mod solver;
 mod symbols;
 mod translate;
+mod translation;
 mod unjudged;
 
 pub use captures::Summary;
@@ -20,11 +23,12 @@ use resil_ir::tables::Stage;
 use resil_ir::{AttrKind, Body, Function, FunctionType, Inst, InstId, Isolation, Opcode, Symbol, TypeAttrKind};
 use resil_types::{FileImport, Types, ValueTypes};
 
-use crate::context::Context;
+use crate::context::{Context, is_sending};
 use crate::explain::{Explainer, Race};
 use crate::names::Names;
-use crate::solver::{Element, Op};
-use crate::translate::{Identity, translate};
+use crate::solver::Element;
+use crate::translate::translate;
+use crate::translation::Identity;
 
 /// What the analysis of one function reads about the rest of its module.
 pub trait Neighbours: Symbols {
@@ -76,12 +80,11 @@ pub fn check(input: Input<'_, '_>) -> Vec<Finding> {
 
 fn races(cx: &Context<'_, '_>) -> Vec<Race> {
     // Swift 6.2 does not check top-level code.
-    if symbols::is_top_level_code(cx.input.function.header.name) && !states_crossings(cx.body) && !cx.is_strict() {
+    if cx.is_script() && !cx.is_strict() {
         return Vec::new();
     }
     let translation = translate(cx, &|name| cx.input.module.summary(name));
-    let sends = translation.steps().any(|step| matches!(step.op, Op::Send { .. } | Op::RequireDisconnected(_)));
-    let mut violations = if sends { solver::solve(&translation.problem, cx.cfg) } else { Vec::new() };
+    let mut violations = solver::solve(&translation.problem, cx.cfg);
     severity::drop_overridable_calls(cx, &translation, &mut violations);
     if violations.is_empty() && translation.crossing_results.is_empty() {
         return Vec::new();
@@ -93,16 +96,12 @@ fn races(cx: &Context<'_, '_>) -> Vec<Race> {
     races.filter_map(|race| preconcurrency::excuse(cx, severity::soften_conformance(cx, race))).collect()
 }
 
-fn states_crossings(body: &Body) -> bool {
-    body.insts().any(|id| body[id].has(AttrKind::CalleeIsolation))
-}
-
 /// What a closure does with its captures. It asks for no other summary, and does not read `unsafe_variables`.
 pub fn summarize(input: Input<'_, '_>) -> Summary {
     with_context(Input { unsafe_variables: &[], ..input }, |cx| {
         let ty = input.function.header.function_type();
         // The captures of an `async let` are `sending`.
-        let is_child = cx.parameters().any(|(value, it)| it.attrs.has(TypeAttrKind::Sending) && cx.is_capture(value));
+        let is_child = cx.parameters().any(|(value, param)| is_sending(param) && cx.is_capture(value));
         let sent = if is_child { sent_captures::given_to_actors(cx) } else { Default::default() };
         let is_actors_task =
             ty.is_some_and(|ty| ty.attrs.has(TypeAttrKind::Sendable)) && cx.own_domain().actor().is_some();
@@ -152,26 +151,28 @@ pub fn may_send(function: &Function, types: &Types<'_>, module: &dyn Symbols) ->
     let callee = |call: &Inst| body.definition(call.operand(0)?)?.symbol();
     let may_cross = |inst: &Inst| {
         let Some(ty) = inst.callee_type() else { return inst.op == Opcode::HopToExecutor };
-        mentions_sending(ty)
-            || if inst.op == Opcode::PartialApply {
-                ty.params.iter().any(|param| param.attrs.has(TypeAttrKind::Isolated))
-                    || callee(inst).and_then(|name| actors::header_domain(module.header(name)?).actor()).is_some()
-            } else {
-                callee(inst).is_some_and(|name| symbols::is_allocator(name, ty)) && actors::makes_actor(types, ty)
-            }
+        if mentions_sending(ty) {
+            return true;
+        }
+        if inst.op == Opcode::PartialApply {
+            ty.params.iter().any(|param| param.attrs.has(TypeAttrKind::Isolated))
+                || callee(inst).and_then(|name| actors::header_domain(module.header(name)?).actor()).is_some()
+        } else {
+            callee(inst).is_some_and(|name| symbols::is_allocator(name, ty)) && actors::makes_actor(types, ty)
+        }
     };
     is_raw && header.function_type().is_some_and(mentions_sending)
         || body.insts().any(|id| body[id].has(AttrKind::CalleeIsolation) || is_raw && may_cross(&body[id]))
 }
 
 fn mentions_sending(ty: &FunctionType) -> bool {
-    ty.params.iter().chain(ty.results.iter()).any(|param| param.attrs.has(TypeAttrKind::Sending))
+    ty.params.iter().chain(ty.results.iter()).copied().any(is_sending)
 }
 
 fn with_context<T: Default>(input: Input<'_, '_>, analyse: impl FnOnce(&Context<'_, '_>) -> T) -> T {
     let Some(body) = input.function.body.as_ref().filter(|body| body.blocks().len() > 0) else { return T::default() };
     let folded: Option<(Cfg, Body)> =
-        context::without_dead_paths(body, input.values).map(|body| (Cfg::new(&body), body));
+        dead_paths::without_dead_paths(body, input.values).map(|body| (Cfg::new(&body), body));
     let (cfg, body) = folded.as_ref().map_or((input.cfg, body), |(cfg, body)| (cfg, body));
     analyse(&Context::new(input, body, cfg))
 }

@@ -6,8 +6,8 @@ use resil_ir::{Inst, InstId, Opcode, Traits, Ty, TyKind, Value};
 use resil_types::demangle::{EntityKind, demangle};
 use rustc_hash::FxHashMap;
 
-use crate::actors::{Actor, is_result};
-use crate::context::{Context, arguments};
+use crate::actors::Actor;
+use crate::context::{Context, arguments, is_result};
 use crate::phrases;
 use crate::symbols::{dotted, entity, entity_of};
 
@@ -17,6 +17,8 @@ pub(crate) struct Names<'a, 'd> {
     contents: FxHashMap<Value, Value>,
     /// The call that puts its result in each temporary.
     fillers: FxHashMap<Value, InstId>,
+    /// With no Swift behind the function, its reader knows the names of its values.
+    is_hand_written: bool,
 }
 
 /// A path with more steps than this is no help to the reader.
@@ -39,7 +41,9 @@ impl<'a, 'd> Names<'a, 'd> {
                 contents.extend(inst.targets().flat_map(|it| &cx.body[it.block].args).map(|&arg| (arg, source)));
             }
         }
-        Names { cx, contents, fillers }
+        let is_hand_written =
+            cx.variables.is_empty() && demangle(cx.input.function.header.name).is_none() && !cx.is_script();
+        Names { cx, contents, fillers, is_hand_written }
     }
 
     /// The Swift expression for a value, such as `self.guest`, if it is a variable or is reached from one.
@@ -106,7 +110,6 @@ impl<'a, 'd> Names<'a, 'd> {
                 let step = if name == "subscript" { "[...]".into() } else { format!(".{name}") };
                 return Some((inst.values().skip(1).next_back()?, step));
             }
-
             Enum if cx.ty(result).and_then(Ty::optional_payload).is_some() => String::new(),
             StoreBorrow | PointerToAddress | InitExistentialRef | OpenExistentialRef | LoadWeak => String::new(),
             _ if inst.op.info().region == Region::Alias || inst.op.is_function_conversion() => String::new(),
@@ -121,10 +124,9 @@ impl<'a, 'd> Names<'a, 'd> {
 
     /// A name that the reader can find in the source: a Swift path or, in SIL without variables, the value's own.
     pub(crate) fn name(&self, value: Value) -> Option<Message> {
-        let is_hand_written = self.cx.variables.is_empty() && demangle(self.cx.input.function.header.name).is_none();
         match self.path(value) {
             Some(path) => Some(format!("`{path}`").into()),
-            None if is_hand_written => Some(self.cx.root(value).into()),
+            None if self.is_hand_written => Some(self.cx.root(value).into()),
             None => None,
         }
     }
@@ -153,8 +155,7 @@ impl<'a, 'd> Names<'a, 'd> {
     }
 
     pub(crate) fn swift_type(&self, value: Value) -> Option<Ty> {
-        let ty = self.cx.ty(value)?.object();
-        let ty = if self.cx.is_box(value) { self.cx.input.types.box_field(ty, 0)? } else { ty };
+        let ty = self.cx.content_type(value)?.object();
         match *ty.kind() {
             TyKind::Attributed(_, inner) | TyKind::PackElement { pack: inner, .. } => Some(inner),
             TyKind::Opened { existential, .. } => Some(existential),

@@ -3,8 +3,7 @@
 use resil_ir::{InstId, Opcode, Ty, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::actors::is_result;
-use crate::context::{Context, arguments};
+use crate::context::{Context, arguments, is_result};
 use crate::names::Names;
 use crate::solver::{self, Isolation, Violation};
 use crate::translate::translate;
@@ -42,8 +41,8 @@ pub(crate) fn leaving(cx: &Context<'_, '_>) -> FxHashMap<Value, InstId> {
     let mut translation = translate(cx, &|_| None);
     let mut leaving = FxHashMap::default();
     let isolation = translation.own_actor.map_or(Isolation::Task, Isolation::Actor);
-    for element in &translation.free_captures {
-        translation.problem.isolations[element.0 as usize] = isolation;
+    for &element in &translation.free_captures {
+        translation.problem.set_isolation(element, isolation);
     }
     for violation in solver::solve(&translation.problem, cx.cfg) {
         let (step, culprit) = match violation {

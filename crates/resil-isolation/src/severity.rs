@@ -8,7 +8,7 @@ use crate::actors::{Actor, Domain};
 use crate::context::Context;
 use crate::explain::{ISOLATED_CONFORMANCE, Race};
 use crate::solver::{Isolation, Violation};
-use crate::translate::{Cause, Translation};
+use crate::translation::{Cause, Translation};
 
 /// The races that only the strict rules find, as warnings.
 pub(crate) fn unseen_by_compiler(known: &[Finding], strict: Vec<Race>) -> Vec<Finding> {
@@ -33,8 +33,7 @@ pub(crate) fn drop_overridable_calls(cx: &Context<'_, '_>, translation: &Transla
     let send_of_callers_value = |violation: &Violation| {
         let Violation::SendOfIsolated { send, culprit, .. } = *violation else { return None };
         let origin = translation.origin(send);
-        let is_callers =
-            matches!(translation.problem.isolations[culprit.0 as usize], Isolation::Task | Isolation::Conformance);
+        let is_callers = matches!(translation.problem.isolation(culprit), Isolation::Task | Isolation::Conformance);
         (is_callers && matches!(origin.cause, Cause::Crossing(Domain::Actor(Actor::Global(_))))).then_some(origin)
     };
     let mut calls = FxHashSet::default();
@@ -54,10 +53,7 @@ pub(crate) fn drop_overridable_calls(cx: &Context<'_, '_>, translation: &Transla
 /// from a region that has an existential whose conformance may be isolated.
 pub(crate) fn soften_conformance(cx: &Context<'_, '_>, mut race: Race) -> Race {
     let Some(&sent) = race.values.first() else { return race };
-    let is_metatype = |value: Value| {
-        let ty = cx.ty(value).and_then(|ty| if cx.is_box(value) { cx.input.types.box_field(ty, 0) } else { Some(ty) });
-        ty.is_some_and(|ty| cx.is_isolated_metatype(ty))
-    };
+    let is_metatype = |value: Value| cx.content_type(value).is_some_and(|ty| cx.is_isolated_metatype(ty));
     let closure = cx.body.definition(cx.function_source(sent)).filter(|inst| inst.op == Opcode::PartialApply);
     let is_soft = match closure {
         Some(closure) if !cx.is_thunk(closure) => closure.values().any(is_metatype),

@@ -129,8 +129,12 @@ impl Problem {
         self.blocks.get(block.index()).map_or(&[], Vec::as_slice)
     }
 
-    fn isolation(&self, element: Element) -> Isolation {
+    pub(crate) fn isolation(&self, element: Element) -> Isolation {
         self.isolations[element.0 as usize]
+    }
+
+    pub(crate) fn set_isolation(&mut self, element: Element, isolation: Isolation) {
+        self.isolations[element.0 as usize] = isolation;
     }
 }
 
@@ -162,6 +166,24 @@ pub enum Violation {
     NotDisconnected { step: Step, culprit: Element, chain: Vec<Link> },
     /// A `Send` or `RequireDisconnected` of a region with two actors' elements. The chains lead from its element to each.
     ActorsMet { step: Step, culprits: [Element; 2], chains: [Vec<Link>; 2] },
+}
+
+impl Violation {
+    /// The send, or the step that wants a disconnected region.
+    pub(crate) fn step(&self) -> Step {
+        match *self {
+            Violation::UseAfterSend { send, .. } | Violation::SendOfIsolated { send, .. } => send,
+            Violation::NotDisconnected { step, .. } | Violation::ActorsMet { step, .. } => step,
+        }
+    }
+
+    pub(crate) fn first_chain(&self) -> &[Link] {
+        match self {
+            Violation::UseAfterSend { uses, .. } => uses.first().map_or(&[], |first| &first.chain),
+            Violation::SendOfIsolated { chain, .. } | Violation::NotDisconnected { chain, .. } => chain,
+            Violation::ActorsMet { chains, .. } => &chains[0],
+        }
+    }
 }
 
 /// The violations in reachable code, in the order of control flow.

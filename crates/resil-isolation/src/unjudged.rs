@@ -28,10 +28,8 @@ pub(crate) fn warnings(cx: &Context<'_, '_>, known: &[Finding], at_worst: Vec<Ra
 }
 
 fn unknown_type(cx: &Context<'_, '_>, value: Value) -> Option<Ty> {
-    let types = cx.input.types;
-    let ty = cx.ty(value)?.object();
-    let ty = if cx.is_box(value) { types.box_field(ty, 0)? } else { ty };
-    (types.sendability(ty) == Sendability::Unknown).then_some(ty)
+    let ty = cx.content_type(value)?.object();
+    (cx.input.types.sendability(ty) == Sendability::Unknown).then_some(ty)
 }
 
 fn remedy(cx: &Context<'_, '_>) -> Message {

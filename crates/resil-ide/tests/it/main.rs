@@ -8,6 +8,7 @@ mod fuzzed;
 mod goldens;
 mod host;
 mod ir;
+mod isolation;
 mod lints;
 mod newer;
 mod random_edits;

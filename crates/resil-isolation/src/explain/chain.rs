@@ -6,7 +6,7 @@ use resil_ir::{InstId, Opcode, Value};
 use super::Explainer;
 use crate::phrases;
 use crate::solver::{Element, Link, Op, Step};
-use crate::translate::Cause;
+use crate::translation::Cause;
 
 /// A longer chain shows only its two ends.
 const MAX_NOTES: usize = 12;

@@ -103,15 +103,20 @@ impl<'a> Chains<'a> {
         while goal.is_none() {
             let node @ (element, version) = queue.pop_front()?;
             let is_current = |other| version.is_none_or(|version| version == other);
-            let region =
-                self.entry_regions.get(&element).filter(|&&it| is_current(ON_ENTRY) && entered_regions.insert(it));
-            let on_entry = region.into_iter().flat_map(|&region| &self.schedule.problem.entry[region]);
+            let mut neighbours = Vec::new();
+            if is_current(ON_ENTRY)
+                && let Some(&region) = self.entry_regions.get(&element)
+                && entered_regions.insert(region)
+            {
+                let members = &self.schedule.problem.entry[region];
+                neighbours.extend(members.iter().map(|&other| ((other, version.map(|_| ON_ENTRY)), None)));
+            }
             let by_steps = self.versions.of(element).filter(|&(_, it)| is_current(it)).filter_map(|(at, _)| {
                 let op = self.schedule.step(at).op;
                 let other = op.elements().find(|&other| other != element).filter(|_| is_allowed(at))?;
                 Some(((other, version.map(|_| self.versions.at(at, other))), Some(at)))
             });
-            for (next, at) in on_entry.map(|&other| ((other, version.map(|_| ON_ENTRY)), None)).chain(by_steps) {
+            for (next, at) in neighbours.into_iter().chain(by_steps) {
                 reached_by.entry(next).or_insert_with(|| {
                     queue.push_back(next);
                     Some((node, at))

@@ -54,6 +54,7 @@ fn iterate<'a>(
 ) {
     let on_entry = Partition::on_entry(schedule.problem);
     let mut exits: Vec<Option<Partition>> = vec![None; schedule.len()];
+    // For each block, how many successors may still read its exit. At none, its states are freed.
     let mut readers: Vec<usize> = (0..schedule.len()).map(|position| schedule.successors(position).count()).collect();
     let mut position = 0;
     while position < schedule.len() {
@@ -88,9 +89,11 @@ fn iterate<'a>(
         if next > *schedule.stretch(position).end() {
             for before in schedule.stretch(position).clone().flat_map(|done| schedule.predecessors(done)) {
                 readers[before] -= 1;
-                exits[before].take_if(|_| readers[before] == 0);
-                if let Some(header) = headers.get_mut(&before).filter(|_| readers[before] == 0) {
-                    header.states = None;
+                if readers[before] == 0 {
+                    exits[before] = None;
+                    if let Some(header) = headers.get_mut(&before) {
+                        header.states = None;
+                    }
                 }
             }
         }

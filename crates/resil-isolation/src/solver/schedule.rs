@@ -105,7 +105,10 @@ fn order(cfg: &Cfg, dominators: &Dominators) -> Vec<BlockId> {
     }
     let (mut pending, mut bodies) = (Vec::new(), vec![Vec::new(); cfg.block_count()]);
     for &block in reverse_postorder.iter().rev() {
-        enclosing_header[block.index()].map_or(&mut pending, |header| &mut bodies[header.index()]).push(block);
+        match enclosing_header[block.index()] {
+            Some(header) => bodies[header.index()].push(block),
+            None => pending.push(block),
+        }
     }
     let mut order = Vec::with_capacity(reverse_postorder.len());
     while let Some(block) = pending.pop() {

@@ -1,14 +1,20 @@
-//! Calls: where values are sent.
+//! Calls: where values are sent. A call either stays where its caller runs, or crosses to another isolation domain.
+//!
+//! ```text
+//! %r = apply %same_domain(%a, %b)     Merge(a, b), Assign { dest: r, source: a }
+//! %r = apply %other_actor(%a, %b)     Send(a), Send(b), and r joins the state of that actor
+//! ```
 
-use resil_ir::{AttrKind, FunctionType, Inst, Opcode, Param, TypeAttrKind, Value};
+use resil_ir::{AttrKind, FunctionType, Inst, Opcode, Param, Value};
 use resil_types::demangle::EntityKind;
 use smallvec::SmallVec;
 
-use super::{Cause, CrossingResult, Identity, Translator};
-use crate::actors::{Actor, Domain, is_result};
-use crate::context::{Context, arguments};
+use super::Translator;
+use crate::actors::{Actor, Domain};
+use crate::context::{Context, arguments, is_result, is_sending};
 use crate::solver::{Element, Op};
 use crate::symbols;
+use crate::translation::{Cause, CrossingResult, Identity};
 
 type Values = SmallVec<[Value; 4]>;
 
@@ -18,104 +24,133 @@ pub(super) fn infers_crossings(cx: &Context<'_, '_>) -> bool {
     insts().any(|inst| inst.op == Opcode::HopToExecutor) && !insts().any(|inst| inst.has(AttrKind::CalleeIsolation))
 }
 
-fn is_sending(param: Param) -> bool {
-    param.attrs.has(TypeAttrKind::Sending)
+/// A full call, taken apart.
+struct Call<'a> {
+    inst: &'a Inst,
+    /// The direct results that are not `Sendable`, with those that its successors take.
+    results: Values,
+    /// The addresses of the indirect results.
+    outputs: Values,
+    returns_sending: bool,
+}
+
+/// The arguments other than indirect results.
+fn inputs(call: &Inst) -> impl Iterator<Item = (Value, Param)> {
+    arguments(call).filter(|&(_, param)| !is_result(param))
+}
+
+impl Call<'_> {
+    fn results_and_outputs(&self) -> impl Iterator<Item = Value> {
+        self.results.iter().chain(&self.outputs).copied()
+    }
 }
 
 impl Translator<'_, '_> {
-    pub(super) fn call(&mut self, call: &Inst) {
+    pub(super) fn call(&mut self, inst: &Inst) {
         let (cx, id) = (self.cx, self.current);
-        let Some(callee_type) = call.callee_type() else {
-            return self.combine(call.values(), cx.body.results(id), Cause::Call);
+        let Some(callee_type) = inst.callee_type() else {
+            return self.combine(inst.values(), cx.body.results(id), Cause::Call);
         };
-        if call.op == Opcode::PartialApply {
-            return self.closure(call);
+        if inst.op == Opcode::PartialApply {
+            return self.closure(inst);
         }
         let mut results: Values = cx.body.results(id).collect();
-        results.extend(call.targets().flat_map(|target| cx.body[target.block].args.iter().copied()));
-        match cx.callee_name(call) {
-            Some(name) if name.starts_with("swift_asyncLet_") => {
-                // As in Swift 6.2, `try await` gives nothing back.
-                if name == "swift_asyncLet_get" {
-                    self.await_child(call);
-                }
-                return;
-            }
+        results.extend(inst.targets().flat_map(|target| cx.body[target.block].args.iter().copied()));
+        match cx.callee_name(inst) {
+            Some(name) if name == "swift_asyncLet_get" => self.await_child(inst),
+            // As in Swift 6.2, `try await` gives nothing back.
+            Some(name) if name.starts_with("swift_asyncLet_") => {}
             Some(name) if symbols::entity_of(EntityKind::Addressor, name).is_some() => {
                 let owner = cx.global_owner(name);
-                return results.into_iter().for_each(|result| self.owned(result, owner));
+                results.into_iter().for_each(|result| self.owned(result, owner));
             }
-            _ => {}
+            _ => self.ordinary_call(inst, callee_type, results),
         }
-        let inputs = || arguments(call).filter(|it| !is_result(it.1));
-        call.operand(0).into_iter().chain(inputs().map(|it| it.0)).for_each(|value| self.require(value));
-        let outputs: Values = arguments(call).filter(|it| is_result(it.1)).map(|it| it.0).collect();
+    }
+
+    fn ordinary_call(&mut self, inst: &Inst, callee_type: &FunctionType, mut results: Values) {
+        for value in inst.operand(0).into_iter().chain(inputs(inst).map(|(value, _)| value)) {
+            self.require(value);
+        }
         results.retain(|result| self.define(*result).is_some());
-        let gives_any = !results.is_empty() || outputs.iter().any(|&output| self.out.element(output).is_some());
-        if !gives_any && call.values().all(|value| self.out.element(value).is_none()) {
+        if results.is_empty() && inst.values().all(|value| self.out.element(value).is_none()) {
             return;
         }
-        let gives_fresh = callee_type.normal_results().any(is_sending);
-        let stated = cx.stated_domain(id);
-        let mut domain = stated.unwrap_or_else(|| cx.callee_domain(id));
-        if matches!(domain, Domain::Actor(Actor::Global(_))) && cx.calls_closure_of_plain_type(call) && !cx.is_strict()
+        let outputs = arguments(inst).filter(|&(_, param)| is_result(param)).map(|(value, _)| value).collect();
+        let call = Call { inst, results, outputs, returns_sending: callee_type.normal_results().any(is_sending) };
+
+        let stated = self.cx.stated_domain(self.current);
+        let domain = self.domain_as_seen(inst, stated.unwrap_or_else(|| self.cx.callee_domain(self.current)));
+        match stated.or_else(|| self.crossing(inst, callee_type, domain)) {
+            Some(destination) => self.crossing_call(&call, destination),
+            None => self.local_call(&call, domain),
+        }
+
+        let is_unchecked = self.cx.calls_unchecked(inst);
+        for value in call.results_and_outputs() {
+            let Some(element) = self.out.element(value) else { continue };
+            if call.returns_sending {
+                self.received.insert(element);
+            }
+            if is_unchecked {
+                self.exempt(element, self.cx.receiver_actor(inst));
+            }
+        }
+    }
+
+    /// Swift 6.2 does not see the global actor of a closure whose type does not have it.
+    fn domain_as_seen(&self, call: &Inst, domain: Domain) -> Domain {
+        let is_global = matches!(domain, Domain::Actor(Actor::Global(_)));
+        if is_global && self.cx.calls_closure_of_plain_type(call) && !self.cx.is_strict() {
+            Domain::Inherited
+        } else {
+            domain
+        }
+    }
+
+    /// The arguments are sent, and the results stay with the callee's actor unless they are `sending`.
+    fn crossing_call(&mut self, call: &Call<'_>, destination: Domain) {
+        for (value, param) in inputs(call.inst) {
+            let Some(element) = self.out.element(value) else { continue };
+            if is_sending(param) && destination == Domain::Nonisolated {
+                self.send(value, Cause::SendingArgument);
+            } else if !is_sending(param) && call.returns_sending && !self.cx.is_strict() {
+                // Swift 6.2 takes a function with a `sending` result to keep none of its arguments.
+                self.emit(Op::RequireDisconnected(element), Cause::Crossing(destination), Some(value));
+            } else {
+                self.send(value, Cause::Crossing(destination));
+            }
+        }
+        let mut state = None;
+        if let Domain::Actor(actor) = destination
+            && !call.returns_sending
+            && let Some(value) = call.results_and_outputs().find(|&value| self.out.element(value).is_some())
         {
-            domain = Domain::Inherited;
+            self.out.crossing_results.push(CrossingResult { call: self.current, value, from: actor });
+            state = Some(self.actor_state(actor));
         }
-        let (source, output_source) = match stated.or_else(|| self.crossing(call, callee_type, domain)) {
-            Some(domain) => {
-                for (value, param) in inputs() {
-                    let is_lent = domain == Domain::Nonisolated && is_sending(param);
-                    if is_lent {
-                        self.send(value, Cause::SendingArgument);
-                    } else if let Some(element) = self.out.element(value)
-                        && gives_fresh
-                        && !is_sending(param)
-                        && !cx.is_strict()
-                    {
-                        // Swift 6.2 takes a function with a `sending` result to keep none of its arguments.
-                        self.emit(Op::RequireDisconnected(element), Cause::Crossing(domain), Some(value));
-                    } else {
-                        self.send(value, Cause::Crossing(domain));
-                    }
-                }
-                let from = domain.actor().filter(|_| gives_any && !gives_fresh);
-                let value = results.iter().chain(&outputs).copied().find(|&it| self.out.element(it).is_some());
-                self.out.crossing_results.extend(from.zip(value).map(|(from, value)| CrossingResult {
-                    call: id,
-                    value,
-                    from,
-                }));
-                (from.map(|actor| self.actor_state(actor)), None)
-            }
-            None => {
-                let seen_actor = domain.actor().filter(|_| !gives_fresh && cx.compiler_sees_actor(call));
-                // The callee may send each `sending` argument on, so no other argument may share its region.
-                for (value, _) in inputs().filter(|it| is_sending(it.1)) {
-                    self.require(value);
-                    self.sending_argument(value, seen_actor);
-                }
-                let shared = inputs().filter(|it| !is_sending(it.1)).map(|it| it.0);
-                let actor = domain.actor().filter(|_| seen_actor.is_some() || cx.is_strict());
-                let state = actor.map(|actor| self.actor_state(actor));
-                // A closure may keep its arguments or return its captures, which Swift 6.2 overlooks.
-                let callee = call.operand(0).filter(|&callee| self.out.element(callee).is_some() && cx.is_strict());
-                let source = self.merge(state, shared.chain(callee), Cause::Call).filter(|_| !gives_fresh);
-                (source, source)
-            }
-        };
-        results.iter().for_each(|&result| self.assign(result, source, Cause::Call));
-        outputs.iter().for_each(|&output| self.write(output_source, output, Cause::Call));
-        if gives_fresh {
-            self.received.extend(results.iter().chain(&outputs).filter_map(|&value| self.out.element(value)));
+        call.results.iter().for_each(|&result| self.assign(result, state, Cause::Call));
+        call.outputs.iter().for_each(|&output| self.write(None, output, Cause::Call));
+    }
+
+    /// The callee may connect its arguments, its results and the state of its actor.
+    fn local_call(&mut self, call: &Call<'_>, domain: Domain) {
+        let cx = self.cx;
+        let seen_actor = domain.actor().filter(|_| !call.returns_sending && cx.compiler_sees_actor(call.inst));
+        // The callee may send each `sending` argument on, so no other argument may share its region.
+        for (value, _) in inputs(call.inst).filter(|&(_, param)| is_sending(param)) {
+            self.require(value);
+            self.sending_argument(value, seen_actor);
         }
-        if cx.calls_unchecked(call) {
-            for result in results.into_iter().chain(outputs) {
-                if let Some(element) = self.out.element(result) {
-                    self.exempt(element, cx.receiver_actor(call));
-                }
-            }
-        }
+        let shared = inputs(call.inst).filter(|&(_, param)| !is_sending(param)).map(|(value, _)| value);
+        let actor = domain.actor().filter(|_| seen_actor.is_some() || cx.is_strict());
+        let state = actor.map(|actor| self.actor_state(actor));
+        // A closure may keep its arguments or return its captures, which Swift 6.2 overlooks.
+        let callee = call.inst.operand(0).filter(|&callee| self.out.element(callee).is_some() && cx.is_strict());
+        let merged = self.merge(state, shared.chain(callee), Cause::Call);
+        let source = if call.returns_sending { None } else { merged };
+        call.results.iter().for_each(|&result| self.assign(result, source, Cause::Call));
+        call.outputs.iter().for_each(|&output| self.write(source, output, Cause::Call));
     }
 
     /// Where the arguments go, if the call leaves the caller's isolation.

@@ -4,11 +4,13 @@ use resil_ir::opcode::Region;
 use resil_ir::{AttrKind, Inst, InstId, Opcode, TypeAttrKind, Value};
 use rustc_hash::FxHashMap;
 
-use super::{Cause, Translator};
-use crate::actors::{Actor, Domain, Owner};
+use super::Translator;
+use crate::actors::{Actor, Domain};
 use crate::context::Context;
+use crate::owners::Owner;
 use crate::solver::Op;
 use crate::symbols;
+use crate::translation::Cause;
 
 /// The task of each `async let`, with the `partial_apply` that captures its values.
 pub(super) fn child_tasks(cx: &Context<'_, '_>) -> FxHashMap<Value, InstId> {

@@ -3,9 +3,10 @@
 
 use resil_ir::{Inst, Opcode, Ty, TyKind, Value};
 
-use super::{Cause, Identity, Translator};
+use super::Translator;
 use crate::actors::Actor;
 use crate::solver::{Isolation, Op};
+use crate::translation::{Cause, Identity};
 
 impl Translator<'_, '_> {
     pub(super) fn conformance(&mut self, inst: &Inst) {

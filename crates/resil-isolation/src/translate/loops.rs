@@ -5,8 +5,9 @@
 
 use resil_ir::BlockId;
 
-use super::{Cause, Translator};
+use super::Translator;
 use crate::solver::{Element, Isolation, Op, Step};
+use crate::translation::Cause;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Lifetime {
@@ -28,7 +29,7 @@ impl Translator<'_, '_> {
         for (lifetime, index) in self.lifetimes().into_iter().zip(0..) {
             // An isolated element must stay, since it is what makes its region isolated.
             if let Lifetime::Within(block) = lifetime
-                && self.out.problem.isolations[index as usize] == Isolation::Disconnected
+                && self.out.problem.isolation(Element(index)) == Isolation::Disconnected
                 && let Some(last) = self.cx.body.last_inst(block)
             {
                 self.current = last;
