@@ -2,6 +2,7 @@
 
 use memchr::{memchr, memchr2, memmem};
 
+use crate::pass_log::Heading;
 use crate::tokens::raw_identifier_length;
 
 /// Builds a table of the bytes for which a condition holds.
@@ -127,14 +128,14 @@ fn skip_block_comment(text: &str, mut at: usize) -> usize {
     }
 }
 
-/// An unclosed `"` string ends with its line.
+/// An unclosed `"` string ends with its line. In a log, a warning may quote just the start of a `"""` string.
 fn skip_string(text: &str, mut at: usize) -> usize {
     let quotes: &[u8] = if text[at..].starts_with("\"\"\"") { b"\"\"\"" } else { b"\"" };
     at += quotes.len();
     loop {
         at += match text.as_bytes()[at..] {
             [] => return at,
-            [b'\n', ..] if quotes.len() == 1 => return at,
+            [b'\n', ..] if quotes.len() == 1 || Heading::parse(&text[at + 1..]).is_some() => return at,
             [b'\\', b'"' | b'\\', ..] => 2,
             ref rest @ [b'"', ..] if rest.starts_with(quotes) => return at + quotes.len(),
             _ => 1,

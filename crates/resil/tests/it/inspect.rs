@@ -130,6 +130,8 @@ fn logs_and_sil_are_told_apart() {
         [status 2]
     "#]]
     .assert_eq(&sandbox.failures(&["log in.sil", "log roll.log --print 99", "show costs roll.log", "opt roll.log"]));
+    sandbox.write("quoting.log", MODULES_LOG.replace("unused = 0", "unused = \"\"\""));
+    assert_eq!(sandbox.stdout("check --format short quoting.log"), "");
     sandbox.write("damaged.log", MODULES_LOG.replace("  return %1\n", "  return %7\n"));
     expect![[r#"
         damaged.log:46:10: error: `%7` is not defined in this function [undefined-name]
