@@ -1,4 +1,14 @@
 //! Replaces one value by another that dominates it, and keeps ownership SSA valid.
+//!
+//! ```text
+//! %new = enum $E, #E.a!enumelt, %x          %new = enum $E, #E.a!enumelt, %x
+//! destroy_value %new                        %kept = copy_value %new
+//! %old = enum $E, #E.a!enumelt, %y     =>   destroy_value %new
+//!                                           destroy_value %y
+//! return %old                               return %kept
+//! ```
+//!
+//! Where the new value's lifetime has ended, a copy extends it. What the removed instruction consumed is destroyed.
 
 mod extensions;
 mod ranges;
@@ -59,9 +69,12 @@ impl<'c> Lifetimes<'c> {
         inst: InstId,
         new: Value,
     ) -> Result<(), Declined> {
-        let (Some(old), true) = (rewriter.editor.result(inst), rewriter.is_ossa) else {
-            rewriter.editor.replace(inst, new);
-            return Ok(());
+        let old = match rewriter.editor.result(inst) {
+            Some(old) if rewriter.is_ossa => old,
+            _ => {
+                rewriter.editor.replace(inst, new);
+                return Ok(());
+            }
         };
         let consumed = rewriter.consumed_operands(inst).ok_or(UNKNOWN)?;
         let replacement = match (rewriter.ownership(old).ok_or(UNKNOWN)?, rewriter.ownership(new).ok_or(UNKNOWN)?) {

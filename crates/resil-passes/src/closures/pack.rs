@@ -1,4 +1,13 @@
 //! Builds a context where a closure is made or its callee is called.
+//!
+//! ```text
+//! %c = partial_apply [on_stack] %f(%a, %b)   =>   %context = alloc_stack $(A, B)   // and store %a, %b
+//!                                                 %c = partial_apply [on_stack] %f(%context)
+//! dealloc_stack %c                                dealloc_stack %c
+//!                                                 dealloc_stack %context
+//! ```
+//!
+//! A box takes over the captures. A stack slot only borrows them, so it must last until the closure or the call ends.
 
 use resil_ir::{AttrKind, Inst, InstId, Opcode, Ownership, Place, Value};
 

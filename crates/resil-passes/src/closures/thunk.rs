@@ -1,4 +1,12 @@
 //! Forwarding thunks: methods that unpack a context and call a callee whose signature must stay.
+//!
+//! ```text
+//! %c = partial_apply %public(%a, %b)   =>   %c = partial_apply %thunk(%context)
+//!
+//!                                           sil private @thunk : $@convention(method) (Int, Context) -> () {
+//!                                             // load %a and %b from the context
+//!                                             apply %public(%x, %a, %b)
+//! ```
 
 use resil_ir::{
     Attr, AttrKind, Convention, Function, FunctionType, Header, Inst, Linkage, List, Opcode, Param, Place, Ty,

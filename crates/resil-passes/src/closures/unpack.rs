@@ -1,4 +1,10 @@
 //! Makes a body take a context in place of its last arguments.
+//!
+//! ```text
+//! bb0(%x : $Int, %a : $A, %b : $B):   =>   bb0(%x : $Int, %context : $*(A, B)):
+//!                                            %field = tuple_element_addr %context, 0
+//!                                            %a = load %field   // and likewise %b
+//! ```
 
 use resil_ir::{AttrKind, Convention, Inst, List, LoadQualifier, Opcode, Ownership, Place, Value};
 

@@ -1,4 +1,9 @@
-//! Instructions that nothing uses and that do nothing.
+//! Removes instructions that nothing uses and that do nothing, with the `debug_value` and `end_access` that trail them.
+//!
+//! ```text
+//! %base = upcast %derived to $Base   =>   destroy_value %derived
+//! destroy_value %base
+//! ```
 
 use resil_ir::{InstId, Opcode, Traits};
 

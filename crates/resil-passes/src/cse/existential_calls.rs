@@ -1,4 +1,13 @@
 //! Repeated calls of one method on an existential parameter that never changes.
+//!
+//! ```text
+//! %1 = open_existential_addr immutable_access %0        %1 = open_existential_addr immutable_access %0
+//! %2 = witness_method #P.run, %1                        %2 = witness_method #P.run, %1
+//! apply %2(%1)                                     =>   apply %2(%1)
+//! %4 = open_existential_addr immutable_access %0        apply %2(%1)
+//! %5 = witness_method #P.run, %4
+//! apply %5(%4)
+//! ```
 
 use resil_ir::ty::Contents;
 use resil_ir::view::ExistentialAccess;
@@ -6,6 +15,9 @@ use resil_ir::{Convention, InstId, Opcode, Value};
 
 use super::Cse;
 use crate::clone::rename_archetypes;
+
+/// How many earlier calls a call is compared with, so that many calls do not take quadratic time.
+const MAX_CANDIDATES: usize = 16;
 
 /// `open_existential_addr`, `witness_method` and `apply`, with nothing else that uses the opened value or its type.
 #[derive(Clone, Copy)]
@@ -31,7 +43,7 @@ impl Cse<'_, '_> {
                         && body[earlier.method].member_type() == body[call.method].member_type()
                         && self.precedes(earlier.method, call.apply)
                 };
-                match kept.iter().rev().take(16).find(serves) {
+                match kept.iter().rev().take(MAX_CANDIDATES).find(serves) {
                     Some(&earlier) => self.redirect(call, earlier),
                     None => kept.push(call),
                 }

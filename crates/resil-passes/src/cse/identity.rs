@@ -16,6 +16,9 @@ use crate::rewriter::Rewriter;
 const ARRAY_SEMANTICS: &[&str] =
     &["array.get_count", "array.get_capacity", "array.check_index", "array.check_subscript"];
 
+/// The longest chain of copies that is followed. Unreachable code can define a value in terms of itself.
+const MAX_COPIES: usize = 64;
+
 /// What it means that an instruction is identical to a dominating one.
 pub(super) enum Repeat {
     Same,
@@ -26,8 +29,7 @@ pub(super) enum Repeat {
 
 /// The value that `value` is a copy, borrow or move of.
 fn original(body: &Body, mut value: Value) -> Value {
-    // Unreachable code can define a value in terms of itself.
-    for _ in 0..64 {
+    for _ in 0..MAX_COPIES {
         match body.definition(value) {
             Some(inst)
                 if inst.op.is_copy()

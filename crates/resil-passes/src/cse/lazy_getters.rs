@@ -1,4 +1,11 @@
 //! A second call of a lazy property's getter on the same object finds the value stored, so it becomes a load.
+//!
+//! ```text
+//! %1 = apply %getter(%object)        %1 = apply %getter(%object)
+//! %2 = apply %getter(%object)   =>   %storage = ref_element_addr %object, #C.$__lazy_storage_$_value
+//!                                    %stored = load %storage
+//!                                    %2 = unchecked_enum_data %stored, #Optional.some!enumelt
+//! ```
 
 use resil_ir::ty::Contents;
 use resil_ir::{AttrKind, Body, Editor, Function, Header, Imm, Inst, InstId, Opcode, Ownership, Place, Ty, Value};

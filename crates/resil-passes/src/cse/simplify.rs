@@ -1,4 +1,11 @@
 //! Instructions whose result is a value that already exists, by what the walk knows of blocks and parameters.
+//!
+//! ```text
+//!   switch_enum %0, case #E.a!enumelt: bb1          switch_enum %0, case #E.a!enumelt: bb1
+//! bb1(%payload):                               =>   bb1(%payload):
+//!   %2 = enum $E, #E.a!enumelt, %payload              return %0
+//!   return %2
+//! ```
 
 use resil_ir::decl::DeclKind;
 use resil_ir::view::Enum;

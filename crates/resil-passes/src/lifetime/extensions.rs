@@ -83,7 +83,9 @@ impl Extensions {
             // Some of the users may have gone since.
             let users = editor.users(copy);
             if users.is_empty() {
-                editor.defining_inst(copy).into_iter().for_each(|unused| editor.remove(unused));
+                if let Some(unused) = editor.defining_inst(copy) {
+                    editor.remove(unused);
+                }
                 continue;
             }
             let boundary = Liveness::new(editor, cfg, copy, users).boundary(editor, cfg, &order);
