@@ -46,8 +46,7 @@ fn make_sendable(race: &Race<'_>) -> Option<Fix> {
         match variable {
             Variable::Local(_) if variable.is_local_var() && race.variable() == Some(variable) => return None,
             Variable::Local(_) => {}
-            Variable::Parameter(_) => plan.require_if_known(Type::of_variable(variable)).ok()?,
-            Variable::Member(_) | Variable::This(_) => plan.require_if_known(Type::of_path("self", token)).ok()?,
+            _ => plan.require_if_known(Type::of_capture(token, variable)).ok()?,
         }
     }
     plan.into_fix()

@@ -85,7 +85,9 @@ impl<'a> Plan<'a> {
     /// Says whether `subject` is new to the plan.
     fn assume(&mut self, subject: Node<'a>) -> bool {
         let is_new = !self.assumed.contains(&subject);
-        self.assumed.extend(is_new.then_some(subject));
+        if is_new {
+            self.assumed.push(subject);
+        }
         is_new
     }
 

@@ -50,6 +50,7 @@ struct Generator<'g, 'b> {
     signature: &'g Signature,
     is_ossa: bool,
     text: String,
+    /// Counts the names that have been made up. It serves as the clock for [`Value::age`] too.
     names: usize,
     nesting: usize,
     /// How many more statements the function may have.
@@ -99,8 +100,14 @@ impl Generator<'_, '_> {
         }
         self.budget -= 1;
         let kind = if self.choices.one_in(4) { self.favourite } else { self.choices.below(KINDS) };
-        match if self.nesting < MAX_NESTING { kind } else { kind % FLAT_KINDS } {
-            0..7 => (0..=self.choices.below(4)).for_each(|_| self.arithmetic()),
+        let kind = if self.nesting < MAX_NESTING { kind } else { kind % FLAT_KINDS };
+        // The width of a range is the weight of its statement.
+        match kind {
+            0..7 => {
+                for _ in 0..=self.choices.below(4) {
+                    self.arithmetic();
+                }
+            }
             7..10 => self.new_value(),
             10..12 => self.destroy_early(),
             12..14 => self.take_apart(),
@@ -191,7 +198,9 @@ impl Generator<'_, '_> {
         let start = self.names;
         self.if_left(ends, write);
         self.values.retain(|value| value.age <= start || value.hold != Hold::Guaranteed || value.ty.is_trivial());
-        ends.iter().for_each(|end| self.line(end.clone()));
+        for end in ends {
+            self.line(end.clone());
+        }
     }
 }
 

@@ -49,7 +49,12 @@ impl Memory {
     }
 
     pub(crate) fn free(&mut self, id: ObjectId) -> Run<()> {
-        if std::mem::replace(&mut self.objects[id.0].is_freed, true) { fault("a double free") } else { Ok(()) }
+        let object = &mut self.objects[id.0];
+        if object.is_freed {
+            return fault("a double free");
+        }
+        object.is_freed = true;
+        Ok(())
     }
 
     pub(crate) fn object(&self, id: ObjectId) -> Run<&Object> {
@@ -97,10 +102,12 @@ impl Memory {
                 _ => {}
             }
             datum = match (projection, datum) {
-                (Projection::Field { index, count }, Datum::Aggregate(parts)) => match parts.len() == count {
-                    true => &mut parts[index],
-                    false => return fault("an address of another type than its memory"),
-                },
+                (Projection::Field { index, count }, Datum::Aggregate(parts)) => {
+                    if parts.len() != count {
+                        return fault("an address of another type than its memory");
+                    }
+                    &mut parts[index]
+                }
                 (Projection::Payload(_), Datum::Enum { payload, .. }) => payload,
                 (Projection::Opened, Datum::Existential(_, value)) => value,
                 (_, other) => return other.is_not("what the address projects"),

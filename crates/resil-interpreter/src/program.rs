@@ -94,7 +94,9 @@ impl Program {
                 _ => {}
             }
         }
-        declarations.iter().for_each(|declaration| program.add_layout(declaration));
+        for declaration in &declarations {
+            program.add_layout(declaration);
+        }
         let module = Module::new(declarations);
         for function in functions {
             if let Some(body) = &function.body {
@@ -171,8 +173,10 @@ impl Program {
     /// The implementation of a class's method or a protocol's requirement.
     pub(crate) fn method(&self, ty: Symbol, method: Member) -> Run<Symbol> {
         let mut entries = self.ancestors(ty).filter_map(|owner| self.methods.get(&owner)).flatten();
-        let found = entries.find(|entry| entry.member == method).and_then(|entry| entry.function);
-        found.map_or_else(|| fault(format!("{ty} has no #{}", method.text())), Ok)
+        match entries.find(|entry| entry.member == method).and_then(|entry| entry.function) {
+            Some(function) => Ok(function),
+            None => fault(format!("{ty} has no #{}", method.text())),
+        }
     }
 
     pub(crate) fn deallocator(&self, class: Symbol) -> Option<Symbol> {

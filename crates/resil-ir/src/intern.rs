@@ -66,8 +66,9 @@ pub(crate) fn intern<K: Hash, N: Pooled>(
 ) -> &'static N {
     let hash = FxBuildHasher.hash_one(&key);
     let slot = hash as usize % RECENT_SLOTS;
-    if let Some((_, node)) =
-        N::with_recent(slot, Cell::get).filter(|&(known, node)| known == hash && matches(node, &key))
+    if let Some((known, node)) = N::with_recent(slot, Cell::get)
+        && known == hash
+        && matches(node, &key)
     {
         return node;
     }
@@ -207,10 +208,10 @@ where
 {
     #[inline]
     pub fn new(items: &[T]) -> Self {
-        List(
-            (!items.is_empty())
-                .then(|| Interned(intern::<_, Box<[T]>>(items, |node, items| **node == **items, Box::from))),
-        )
+        if items.is_empty() {
+            return List::EMPTY;
+        }
+        List(Some(Interned(intern::<_, Box<[T]>>(items, |node, items| **node == **items, Box::from))))
     }
 }
 

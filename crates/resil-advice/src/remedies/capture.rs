@@ -22,21 +22,28 @@ pub(super) fn capture_parts(race: &Race<'_>) -> Option<Fix> {
     let closure = race.closure.or_else(|| race.site?.statement().filter(is_async_let))?;
     let uses = culprit.uses_in(closure);
     let others: Vec<_> = captures(closure).into_iter().filter(|(token, _)| !uses.contains(token)).collect();
-    let holds_it_back = |&(token, variable): &(Node<'_>, Variable<'_>)| match variable {
-        Variable::Local(_) => false,
-        Variable::Parameter(_) => is_known_not_sendable(Type::of_variable(variable)),
-        Variable::Member(_) | Variable::This(_) => is_known_not_sendable(Type::of_path("self", token)),
+    let holds_it_back = |&(token, variable): &(Node<'_>, Variable<'_>)| {
+        !matches!(variable, Variable::Local(_)) && is_known_not_sendable(Type::of_capture(token, variable))
     };
     if others.iter().any(holds_it_back) || uses.iter().any(|token| token.parent_of_kind("capture_list_item").is_some())
     {
         return None;
     }
     if culprit.is_local_var() && is_sendable(Type::of_variable(culprit)) {
-        let is_only_read = uses.iter().all(|&token| !token.may_be_written() && is_read_at_once(token, closure));
+        if uses.iter().any(|&token| token.may_be_written() || !is_read_at_once(token, closure)) {
+            return None;
+        }
         let message = format!("the closure only reads `{whole}`: capture its value");
-        return Fix::with_changes(message, vec![capture_list(closure, whole).filter(|_| is_only_read)?]);
+        return Fix::with_changes(message, vec![capture_list(closure, whole)?]);
     }
+    capture_properties(closure, culprit, whole, uses)
+}
 
+/// Captures the properties that `uses` read, in place of `culprit`, whose name is `whole`.
+fn capture_properties<'a>(closure: Node<'a>, culprit: Variable<'a>, whole: &str, uses: Vec<Node<'a>>) -> Option<Fix> {
+    if uses.is_empty() {
+        return None;
+    }
     let (mut names, mut changes) = (Vec::new(), Vec::new());
     for token in uses {
         let is_implicit = culprit.is_through_self() && !token.is("self_expression");
@@ -54,7 +61,9 @@ pub(super) fn capture_parts(race: &Race<'_>) -> Option<Fix> {
         {
             return None;
         }
-        changes.extend((!is_implicit).then(|| Change::replace(read, name)));
+        if !is_implicit {
+            changes.push(Change::replace(read, name));
+        }
         if !names.contains(&name) {
             names.push(name);
         }
@@ -69,12 +78,14 @@ pub(super) fn capture_parts(race: &Race<'_>) -> Option<Fix> {
         changes.push(capture_list(closure, &names.iter().map(item).collect::<Vec<_>>().join(", "))?);
     } else {
         for name in &names {
-            super::order::is_free(name, closure).then_some(())?;
+            if !super::order::is_free(name, closure) {
+                return None;
+            }
             changes.push(Change::line_before(closure, &format!("let {name} = {whole}.{name}")));
         }
     }
     let message = format!("capture only {}, not all of `{whole}`", listed(names.iter().copied()));
-    Fix::with_changes(message, changes).filter(|_| !names.is_empty())
+    Fix::with_changes(message, changes)
 }
 
 fn is_other_variable<'a>(token: Node<'a>, member: Node<'a>) -> bool {

@@ -40,7 +40,10 @@ fn onto_global_actor<'a>(class: Node<'a>, actor: &'a str) -> Option<Fix> {
                 it.isolation() == Isolation::Global(actor)
                     || it.ancestors().nth(1).is_some_and(|it| it.type_keyword().is_some())
             });
-            changes.push(Some(Change::before(name, format!("@{actor} "))).filter(|_| is_confined)?);
+            if !is_confined {
+                return None;
+            }
+            changes.push(Change::before(name, format!("@{actor} ")));
         }
     }
     changes.push(Change::before(class, format!("@{actor} ")));
@@ -65,7 +68,7 @@ fn culprit_class<'a>(race: &Race<'a>) -> Option<Node<'a>> {
     let class = race.culprit_type().declaration().filter(|it| it.type_keyword() == Some("class"))?;
     let has_deinit = class.members().iter().any(|it| it.is("deinit_declaration"));
     let holds_back = |(token, variable): (Node<'a>, Variable<'a>)| {
-        let ty = if variable.is_through_self() { Type::of_path("self", token) } else { Type::of_variable(variable) };
+        let ty = Type::of_capture(token, variable);
         !matches!(variable, Variable::Local(_)) && ty.declaration() != Some(class) && is_known_not_sendable(ty)
     };
     let has_other_culprit = race.closure.is_some_and(|closure| captures(closure).into_iter().any(holds_back));
@@ -97,23 +100,7 @@ impl<'a> Guarded<'a> {
                 _ => continue,
             };
             for name in names {
-                let is_free = member.is_constant()
-                    && !member.is_static()
-                    && is_sendable(Type::of_variable(Variable::Member(name)));
-                for found in uses_of_member(self.class, name).into_iter().filter(|it| !is_free && !self.runs_on_it(it))
-                {
-                    let is_shareable = if member.is_function() {
-                        self.has_sendable_signature(member)
-                    } else {
-                        self.is_shareable(Type::of_variable(Variable::Member(name)))
-                    };
-                    let is_called = !member.is_function() || found.expression.called().is_some();
-                    let is_read = member.is_function() || !found.expression.may_be_written();
-                    (is_shareable && is_called && is_read).then_some(())?;
-                    if !found.expression.is_awaited() {
-                        changes.push(add_await(found.expression).filter(|_| found.is_certain)?);
-                    }
-                }
+                changes.extend(self.awaits_for_member(member, name)?);
             }
         }
         let initializers: Vec<Node<'a>> =
@@ -122,10 +109,39 @@ impl<'a> Guarded<'a> {
             if is_global && self.runs_on_it(&MemberUse { expression: call.node, is_certain: true }) {
                 continue;
             }
-            initializers.iter().all(|&it| self.has_sendable_signature(it)).then_some(())?;
+            if !initializers.iter().all(|&it| self.has_sendable_signature(it)) {
+                return None;
+            }
             if is_global && !call.node.is_awaited() {
                 changes.push(add_await(call.node)?);
             }
+        }
+        Some(changes)
+    }
+
+    /// From outside the actor, a method can only be called and a property only read.
+    fn awaits_for_member(&self, member: Node<'a>, name: Node<'a>) -> Option<Vec<Change<'a>>> {
+        let ty = || Type::of_variable(Variable::Member(name));
+        let mut changes = Vec::new();
+        if member.is_constant() && !member.is_static() && is_sendable(ty()) {
+            return Some(changes);
+        }
+        for found in uses_of_member(self.class, name).into_iter().filter(|it| !self.runs_on_it(it)) {
+            let can_cross = if member.is_function() {
+                self.has_sendable_signature(member) && found.expression.called().is_some()
+            } else {
+                self.is_shareable(ty()) && !found.expression.may_be_written()
+            };
+            if !can_cross {
+                return None;
+            }
+            if found.expression.is_awaited() {
+                continue;
+            }
+            if !found.is_certain {
+                return None;
+            }
+            changes.push(add_await(found.expression)?);
         }
         Some(changes)
     }

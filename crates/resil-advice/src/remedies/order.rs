@@ -112,9 +112,12 @@ fn may_change_once_sent<'a>(class: Node<'a>, member: Node<'a>, send: Node<'a>) -
                 Variable::This(_) => token.member_access().and_then(|it| class.member_named(it.member_token()?.text())),
                 _ => continue,
             };
-            match name {
-                Some(name) if !token.may_be_written() => members.extend((!members.contains(&name)).then_some(name)),
-                _ => return true,
+            let Some(name) = name else { return true };
+            if token.may_be_written() {
+                return true;
+            }
+            if !members.contains(&name) {
+                members.push(name);
             }
         }
     }
@@ -130,7 +133,9 @@ fn may_run_once_sent<'a>(code: Node<'a>, send: Node<'a>) -> bool {
             return true;
         }
         for function in caller.descendants().filter_map(Call::new).flat_map(|call| call.functions()) {
-            reached.extend((!reached.contains(&function)).then_some(function));
+            if !reached.contains(&function) {
+                reached.push(function);
+            }
         }
     }
     false

@@ -100,7 +100,9 @@ impl<'a> Handover<'a> {
         };
         for (token, variable) in captures(closure) {
             if variable.is_through_self() {
-                is_sendable(Type::of_path("self", token)).then_some(())?;
+                if !is_sendable(Type::of_capture(token, variable)) {
+                    return None;
+                }
             } else if is_known_not_sendable(Type::of_variable(variable)) {
                 self.give_up(variable, send)?;
             }
@@ -156,8 +158,11 @@ impl<'a> Handover<'a> {
             return Some(());
         }
         let function = parameter.parent().filter(|it| it.is_function() && !it.has_fixed_signature())?;
-        let is_plain = parameter.modifiers().all(|it| it.text().starts_with('@'));
-        self.parameters.push(Some(parameter).filter(|_| is_plain)?);
+        let has_only_attributes = parameter.modifiers().all(|it| it.text().starts_with('@'));
+        if !has_only_attributes {
+            return None;
+        }
+        self.parameters.push(parameter);
         for call in function.callers()? {
             if let Some(argument) = call.argument_for(function, parameter) {
                 self.give_up_value(argument, call.node.statement()?)?;

@@ -66,7 +66,9 @@ impl<'a> Plan<'a> {
             for heir in next.heirs() {
                 match heir.main_declaration() {
                     Some(refined) if refined.type_keyword() == Some("protocol") => {
-                        protocols.extend(self.assume(refined).then_some(refined));
+                        if self.assume(refined) {
+                            protocols.push(refined);
+                        }
                     }
                     _ => self.require(heir.name_token().map_or(Type::Unknown, Type::Named))?,
                 }

@@ -145,9 +145,7 @@ impl<'a> Plan<'a> {
             if variable.is_local_var() || is_actors && !is_in_own_task {
                 return Err(Obstacle::NotSendable);
             }
-            let ty =
-                if variable.is_through_self() { Type::of_path("self", token) } else { Type::of_variable(variable) };
-            self.require_if_known(ty)?;
+            self.require_if_known(Type::of_capture(token, variable))?;
         }
         Ok(())
     }

@@ -7,32 +7,11 @@ use super::types::Type;
 use super::variables::{Variable, references, resolve};
 
 /// How the names of the libraries' mutating methods begin, by Swift's naming rules.
+#[rustfmt::skip]
 const MUTATING_VERBS: [&str; 25] = [
-    "add",
-    "append",
-    "advance",
-    "combine",
-    "form",
-    "insert",
-    "merge",
-    "move",
-    "negate",
-    "next",
-    "partition",
-    "pop",
-    "prepend",
-    "remove",
-    "replace",
-    "reserve",
-    "reset",
-    "reverse",
-    "round",
-    "set",
-    "shuffle",
-    "sort",
-    "subtract",
-    "swap",
-    "toggle",
+    "add", "append", "advance", "combine", "form", "insert", "merge", "move", "negate", "next", "partition", "pop",
+    "prepend", "remove", "replace", "reserve", "reset", "reverse", "round", "set", "shuffle", "sort", "subtract",
+    "swap", "toggle",
 ];
 
 impl<'a> Node<'a> {

@@ -101,7 +101,10 @@ impl<'a> Node<'a> {
         if found.len() > 1 {
             found.retain(|it| it.parent().is_some_and(|scope| !scope.is("source_file") && scope.contains(self)));
         }
-        found.pop().filter(|_| found.is_empty())
+        match *found {
+            [only] => Some(only),
+            _ => None,
+        }
     }
 
     /// The functions and requirements that have this base name.

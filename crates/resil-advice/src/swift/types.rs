@@ -58,6 +58,11 @@ impl<'a> Type<'a> {
         of_variable(variable, MAX_DEPTH).unwrap_or(Type::Unknown)
     }
 
+    /// The type of what a closure captures for a use of `variable` at `token`: for a member, that of `self`.
+    pub(crate) fn of_capture(token: Node<'a>, variable: Variable<'a>) -> Type<'a> {
+        if variable.is_through_self() { Type::of_path("self", token) } else { Type::of_variable(variable) }
+    }
+
     /// The type of `self.guest.room`, as an explanation spells it.
     pub(crate) fn of_path(path: &str, at: Node<'a>) -> Type<'a> {
         let mut names = path.split('.');

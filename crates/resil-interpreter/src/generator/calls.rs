@@ -81,8 +81,12 @@ impl Generator<'_, '_> {
                     let slot = self.define(format!("alloc_stack ${ty}"));
                     self.initialize(&slot, ty);
                     ends.push(format!("dealloc_stack {slot}"));
-                    ends.extend((passing != Passing::In).then(|| format!("destroy_addr {slot}")));
-                    changed.extend((passing == Passing::Inout).then(|| format!("<{ty}>({slot})")));
+                    if passing != Passing::In {
+                        ends.push(format!("destroy_addr {slot}"));
+                    }
+                    if passing == Passing::Inout {
+                        changed.push(format!("<{ty}>({slot})"));
+                    }
                     slot
                 }
             });
@@ -97,7 +101,9 @@ impl Generator<'_, '_> {
         ends.reverse();
         self.scope(&ends, |this| {
             this.finish_call(callee, &format!("({})", arguments.join(", ")), out);
-            changed.iter().for_each(|slot| drop(this.call("observe_memory", slot)));
+            for slot in &changed {
+                this.call("observe_memory", slot);
+            }
         });
     }
 

@@ -51,7 +51,9 @@ impl Generator<'_, '_> {
             captures.push(capture);
         }
         let closure = self.partial_apply("", &body.name, &body.ty(), &captures);
-        slots.iter().rev().for_each(|slot| self.line(format!("dealloc_stack {slot}")));
+        for slot in slots.iter().rev() {
+            self.line(format!("dealloc_stack {slot}"));
+        }
         closure
     }
 

@@ -64,7 +64,9 @@ impl Generator<'_, '_> {
             self.nested(|this| {
                 this.values.extend(handed.iter().cloned());
                 this.label(&arm.label, &arm.arguments);
-                arm.prologue.into_iter().for_each(|instruction| this.line(instruction));
+                for instruction in arm.prologue {
+                    this.line(instruction);
+                }
                 if let Some((name, ty, hold)) = arm.payload {
                     if this.choices.one_in(2) {
                         this.observe(&name, ty);
@@ -245,9 +247,10 @@ impl Generator<'_, '_> {
         self.line(format!("cond_br {condition}, {first}, {second}"));
         for (label, source) in [first, second].iter().zip(&sources) {
             self.label(label, &[]);
-            let passed = match is_reborrow {
-                true => self.define(format!("begin_borrow {source}")),
-                false => self.define(format!("struct_extract {source}, #Pair.node")),
+            let passed = if is_reborrow {
+                self.define(format!("begin_borrow {source}"))
+            } else {
+                self.define(format!("struct_extract {source}, #Pair.node"))
             };
             self.line(format!("br {join}({passed})"));
         }

@@ -105,7 +105,9 @@ impl Generator<'_, '_> {
                 self.keep(name, ty, hold);
             } else {
                 arguments.push(format!("{name} : $*{ty}"));
-                self.cleanups.extend((passing == Passing::In).then(|| format!("destroy_addr {name}")));
+                if passing == Passing::In {
+                    self.cleanups.push(format!("destroy_addr {name}"));
+                }
                 let sharing = if passing == Passing::InGuaranteed { Sharing::ReadOnly } else { Sharing::Exclusive };
                 self.places.push(Place { address: name, ty, sharing });
             }
@@ -152,7 +154,9 @@ impl Generator<'_, '_> {
         for cleanup in self.cleanups.clone().into_iter().rev() {
             self.line(cleanup);
         }
-        self.values.iter_mut().filter(|value| value.hold == Hold::Lent).for_each(|value| value.hold = Hold::Owned);
+        for value in self.values.iter_mut().filter(|value| value.hold == Hold::Lent) {
+            value.hold = Hold::Owned;
+        }
         self.destroy_owned();
         self.line(format!("br {exit}({result})"));
     }

@@ -147,9 +147,11 @@ impl Generator<'_, '_> {
 
     pub(super) fn access(&mut self) {
         let count = self.places.len();
-        let place = match count == 0 || self.choices.one_in(8) {
-            true => self.global(),
-            false => self.places[self.choices.below(count).max(self.choices.below(count))].clone(),
+        let place = if count == 0 || self.choices.one_in(8) {
+            self.global()
+        } else {
+            // The larger of two draws, so that inner places are used more.
+            self.places[self.choices.below(count).max(self.choices.below(count))].clone()
         };
         let (path, ty) = self.path(place.ty);
         if place.sharing == Sharing::ReadOnly || self.choices.one_in(2) {

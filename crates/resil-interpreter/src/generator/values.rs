@@ -93,7 +93,9 @@ impl Generator<'_, '_> {
     }
 
     pub(super) fn restore(&mut self, lent: &[usize]) {
-        self.values.iter_mut().filter(|value| lent.contains(&value.age)).for_each(|value| value.hold = Hold::Owned);
+        for value in self.values.iter_mut().filter(|value| lent.contains(&value.age)) {
+            value.hold = Hold::Owned;
+        }
     }
 
     /// Runs `write` while a value stays alive.

@@ -23,7 +23,7 @@ impl Machine<'_> {
             Opcode::Yield => return Ok(Some(Exit::Yield(operands.to_vec()))),
             Opcode::Unreachable => return fault("control reaches `unreachable`"),
             Opcode::Br => (0, None),
-            Opcode::CondBr => (usize::from(!first()?.integer()?.is_true()), None),
+            Opcode::CondBr => (edge_for(first()?.integer()?.is_true()), None),
             Opcode::SwitchValue => {
                 let subject = first()?.integer()?;
                 (operands[1..].iter().take_while(|case| case.integer() != Ok(subject)).count(), None)
@@ -41,7 +41,7 @@ impl Machine<'_> {
             Opcode::CheckedCastBr => {
                 let target = frame.concrete(required(inst.as_checked_cast_branch())?.target_type());
                 let is_exact = inst.attrs().any(|attr| attr.text() == "exact");
-                (usize::from(!self.is_instance(first()?, target, is_exact)?), Some(first()?.clone()))
+                (edge_for(self.is_instance(first()?, target, is_exact)?), Some(first()?.clone()))
             }
             Opcode::TryApply => match self.apply(frame, inst, operands)? {
                 Exit::Return(result) => (0, Some(result)),
@@ -88,6 +88,11 @@ impl Machine<'_> {
         let class = self.class_of(datum)?;
         Ok(if is_exact { class == target } else { self.program.ancestors(class).any(|it| it == target) })
     }
+}
+
+/// A conditional branch lists first where it goes if its test holds.
+fn edge_for(holds: bool) -> usize {
+    if holds { 0 } else { 1 }
 }
 
 /// The position of a case in a switch or a select. The default comes after all that are listed.

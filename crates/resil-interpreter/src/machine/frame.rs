@@ -52,7 +52,8 @@ impl Frame<'_> {
     }
 
     pub(super) fn pop_stack(&mut self, object: ObjectId) -> Run<()> {
-        if self.stack.pop() == Some(object) { Ok(()) } else { fault("a deallocation out of stack order") }
+        let top = self.stack.pop();
+        if top == Some(object) { Ok(()) } else { fault("a deallocation out of stack order") }
     }
 
     /// Adds this frame's place to a message.

@@ -20,7 +20,9 @@ impl Machine<'_> {
             Opcode::AllocRef if operands.is_empty() => {
                 let class = required(required(inst.last_type())?.path())?;
                 let object = self.memory.allocate(Kind::Instance(class), Datum::Uninitialized);
-                frame.stack.extend(inst.has(AttrKind::Stack).then_some(object));
+                if inst.has(AttrKind::Stack) {
+                    frame.stack.push(object);
+                }
                 Datum::Reference(object)
             }
             Opcode::Load if inst.has(AttrKind::Take) => self.memory.take(&address(0)?)?,

@@ -34,7 +34,8 @@ fn check(seed: u64, plans: impl FnOnce(&mut Choices<'_>) -> Vec<Plan>) -> Vec<St
     let mut changing = Vec::new();
     for plan in plans(&mut choices) {
         match catch_unwind(AssertUnwindSafe(|| subject.check(&plan))) {
-            Ok(Ok(has_changed)) => changing.extend(has_changed.then_some(plan.flags)),
+            Ok(Ok(true)) => changing.push(plan.flags),
+            Ok(Ok(false)) => {}
             Ok(Err(report)) => fail(report),
             Err(_) => fail(format!("{} panics", plan.flags)),
         }
@@ -70,7 +71,10 @@ fn most_runs_return_and_some_trap() {
     let (mut returns, mut traps, mut deinits) = (0, 0, 0);
     for seed in 0..12 {
         for trace in Behaviour::of(&generate(&mut Choices::from_seed(seed))).unwrap().traces() {
-            *if trace.stop.is_none() { &mut returns } else { &mut traps } += 1;
+            match trace.stop {
+                None => returns += 1,
+                Some(_) => traps += 1,
+            }
             deinits += trace.deinits.len();
         }
     }

@@ -137,7 +137,7 @@ impl FunctionType {
     /// Whether it is a SIL function type, not a Swift one.
     pub fn is_lowered(&self) -> bool {
         let has_callee = |attr: &TypeAttr| {
-            (Kind::CalleeGuaranteed..=Kind::CalleeUnowned).contains(&attr.kind())
+            matches!(attr.kind(), Kind::CalleeGuaranteed | Kind::CalleeOwned | Kind::CalleeUnowned)
                 || matches!(attr.kind(), Kind::ThinFunction | Kind::Method | Kind::OtherConvention)
         };
         self.attrs.iter().any(has_callee)
@@ -153,7 +153,7 @@ impl FunctionType {
     }
 
     pub fn is_coroutine(&self) -> bool {
-        self.attrs.iter().any(|attr| (Kind::YieldOnce..=Kind::YieldMany).contains(&attr.kind()))
+        self.attrs.iter().any(|attr| matches!(attr.kind(), Kind::YieldOnce | Kind::YieldOnce2 | Kind::YieldMany))
     }
 
     pub fn is_asynchronous(&self) -> bool {
