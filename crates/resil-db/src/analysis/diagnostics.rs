@@ -1,6 +1,7 @@
 //! What is wrong with an item as it is written. These queries follow the text; the analyses behind them do not.
 
 use resil_analysis::{Finding, VerifyInput};
+use resil_syntax::split::Kind;
 use resil_syntax::{ParsedItem, parse_item, pass_log};
 use resil_types::Types;
 
@@ -31,7 +32,7 @@ pub(crate) fn syntax_diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
     }
 }
 
-/// `first` is the first item of the file that is the same function, or that also states the stage.
+/// `first` is the first item of the file that is the same function or global, or that also states the stage.
 pub(crate) fn syntax_errors(item: ItemId, label: Label, parsed: &ParsedItem, first: Option<ItemId>) -> Vec<Diagnostic> {
     let errors = parsed.errors.iter().map(|error| Diagnostic {
         severity: if error.is_warning { Severity::Warning } else { Severity::Error },
@@ -44,15 +45,15 @@ pub(crate) fn syntax_errors(item: ItemId, label: Label, parsed: &ParsedItem, fir
     redefinition(item, label, first).into_iter().chain(errors).collect()
 }
 
-/// The compiler takes one `sil` item for a name, whether or not it has a body.
+/// The compiler takes one `sil` or `sil_global` item for a name, whether or not it has a body.
 fn redefinition(item: ItemId, label: Label, first: Option<ItemId>) -> Option<Diagnostic> {
     let first = first.filter(|&first| first != item)?;
     Some(Diagnostic {
         severity: Severity::Error,
         code: "redefinition",
-        message: match label.function_name() {
-            Some(name) => format!("`@{name}` is declared more than once"),
-            None => "`sil_stage` is stated more than once".to_owned(),
+        message: match label.name {
+            Some(name) if label.kind != Kind::Stage => format!("`@{name}` is declared more than once"),
+            _ => "`sil_stage` is stated more than once".to_owned(),
         },
         span: Span::name_of(item),
         notes: vec![("the first one is here".to_owned(), Span::name_of(first))],

@@ -16,6 +16,7 @@ pub struct ModuleId(pub(super) usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Key {
     Function(Symbol),
+    Global(Symbol),
     /// The differentiability witnesses of a function.
     Derivatives(Symbol),
     /// The declarations, extensions and witness tables of a top-level name.
@@ -51,7 +52,7 @@ impl Key {
             Key::Method(_) | Key::UnlistedConformance(_) => Some(Contents::Tables),
             Key::Scopes(_) => Some(Contents::Scopes),
             Key::Function(_) | Key::Derivatives(_) | Key::Declarations(_) | Key::Imports | Key::Stage => None,
-            Key::Headings => None,
+            Key::Global(_) | Key::Headings => None,
         }
     }
 
@@ -59,6 +60,7 @@ impl Key {
     pub(super) fn unique_to(label: Label) -> Option<Key> {
         match label.kind {
             Kind::Function => label.name.map(Key::Function),
+            Kind::Global => label.name.map(Key::Global),
             Kind::Stage => Some(Key::Stage),
             _ => None,
         }
