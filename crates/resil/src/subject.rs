@@ -91,7 +91,8 @@ impl SubjectArgs {
         let mut files = Vec::new();
         for entry in paths::walk(&self.file) {
             let path = entry.with_context(|| format!("cannot list {}", self.file.display()))?.into_path();
-            if paths::is_swift(&path) && path.is_file() {
+            let is_meant = path == self.file || paths::is_input(&path);
+            if is_meant && paths::is_swift(&path) && path.is_file() {
                 files.push(path);
             }
         }

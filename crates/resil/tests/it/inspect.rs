@@ -265,3 +265,15 @@ echo '"main": ["<Parade>", "<Crowd>"]' > "$2/$kind.yaml"
         -emit-silgen -wmo -Xllvm -sil-print-debuginfo -module-name Crowd -I Modules -parse-as-library -Ddebug /Show/Sources/Crowd/Crowd.swift
     "#]].assert_eq(&sandbox.read("calls").replace(&root, ""));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_manifest_is_not_compiled_with_its_folder() {
+    let sandbox = sandbox();
+    sandbox.write("Package.swift", "");
+    sandbox.write_program("swiftc", "#!/bin/sh\necho \"$@\" >> calls\ncat Parade.sil\n");
+    let run = Run::of(sandbox.command("show costs . -- -DLOOSE").env("SWIFTC", sandbox.path("swiftc")), b"");
+    assert_eq!(run.status, 0, "{}", run.stderr);
+    let calls = sandbox.read("calls");
+    assert!(calls.contains("Parade.swift") && !calls.contains("Package.swift"), "{calls}");
+}
