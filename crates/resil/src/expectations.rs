@@ -29,17 +29,11 @@ pub(crate) fn mismatches(file: &str, text: &str, diagnostics: Vec<Diagnostic>) -
         }
     }
 
-    let mut take = |line, kinds: &[&str], texts: &[&str]| {
-        let fits = |it: &&mut Expectation| {
-            it.remaining > 0 && kinds.contains(&it.kind) && texts.iter().any(|text| text.contains(it.text))
-        };
-        // `{{}}` fits anything, so it is kept for what nothing else fits.
-        let best = by_line.get_mut(&line).into_iter().flatten().filter(fits).max_by_key(|it| it.text.len());
-        best.map(|it| it.remaining -= 1).is_some()
-    };
     for diagnostic in diagnostics {
         for note in &diagnostic.notes {
-            take(note.location.line, &["note"], &[&note.message]);
+            if let Some(expectation) = best_fit(by_line.get_mut(&note.location.line), &["note"], &[&note.message]) {
+                expectation.remaining -= 1;
+            }
         }
         let kinds: &[&str] = match diagnostic.severity {
             // Before Swift 6 mode, the compiler only warns of a race.
@@ -47,7 +41,10 @@ pub(crate) fn mismatches(file: &str, text: &str, diagnostics: Vec<Diagnostic>) -
             Severity::Error => &["error"],
             Severity::Warning => &["warning"],
         };
-        if !take(diagnostic.location.line, kinds, &[&diagnostic.message, diagnostic.code]) {
+        let on_its_line = by_line.get_mut(&diagnostic.location.line);
+        if let Some(expectation) = best_fit(on_its_line, kinds, &[&diagnostic.message, diagnostic.code]) {
+            expectation.remaining -= 1;
+        } else {
             let message = format!("unexpected {}: {}", kinds[0], diagnostic.message);
             failures.push(Diagnostic { severity: Severity::Error, message, is_about_swift: false, ..diagnostic });
         }
@@ -57,6 +54,19 @@ pub(crate) fn mismatches(file: &str, text: &str, diagnostics: Vec<Diagnostic>) -
     }
     failures.sort_by_key(|failure| failure.location.range.start);
     failures
+}
+
+/// The unmet expectation of one of `kinds` with the longest text that is in one of `texts`. So `{{}}`, which fits
+/// anything, is kept for what nothing else fits.
+fn best_fit<'e, 'a>(
+    candidates: Option<&'e mut Vec<Expectation<'a>>>,
+    kinds: &[&str],
+    texts: &[&str],
+) -> Option<&'e mut Expectation<'a>> {
+    let fits = |it: &&mut Expectation| {
+        it.remaining > 0 && kinds.contains(&it.kind) && texts.iter().any(|text| text.contains(it.text))
+    };
+    candidates?.iter_mut().filter(fits).max_by_key(|it| it.text.len())
 }
 
 /// Each expectation's kind, the rest of its line, and its place.

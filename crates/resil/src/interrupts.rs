@@ -19,7 +19,10 @@ struct State {
 pub(crate) struct Deferred(&'static State);
 
 pub(crate) fn defer() -> io::Result<Deferred> {
-    let state = STATE.get().map_or_else(install, Ok)?;
+    let state = match STATE.get() {
+        Some(state) => state,
+        None => install()?,
+    };
     state.ends_at_once.store(false, Ordering::SeqCst);
     Ok(Deferred(state))
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use resil_ide::{Activity, Diagnostic, Location};
-use resil_swift::{Cancelled, Judgement, Package, Report, package_around};
+use resil_swift::{Cache, Cancelled, Judgement, Package, Report, package_around};
 
 use crate::report::DiagnosticFormat;
 use crate::toolchain::Swift;
@@ -40,27 +40,23 @@ impl Packages {
         swift: &Swift,
         format: DiagnosticFormat,
     ) -> Result<Packages> {
+        // Xcode follows only absolute paths.
+        let base = if format == DiagnosticFormat::Short { None } else { Path::new(".").canonicalize().ok() };
         let mut focuses = BTreeMap::<PathBuf, Vec<PathBuf>>::new();
-        for path in named.iter().filter(|_| swift.flags.swiftc_flags.is_empty()) {
-            for (root, focus) in packages_at(path) {
+        if swift.flags.swiftc_flags.is_empty() {
+            for (root, focus) in named.iter().flat_map(|path| packages_at(path)) {
                 focuses.entry(root).or_default().push(focus);
             }
         }
-        let options = swift.package_options(targets);
-        let mut cache = swift.cache.clone();
-        if !focuses.is_empty()
-            && let Err(error) = cache.ensure_writable()
-        {
-            report::warning(&format!("{error:#}; this run starts from nothing, and keeps nothing"));
-            cache = cache.temporary()?;
+        if focuses.is_empty() {
+            return Ok(Packages { list: Vec::new(), base });
         }
+        let (options, cache) = (swift.package_options(targets), writable_cache(&swift.cache)?);
         let mut list = Vec::new();
         for (root, focus) in focuses {
             let package = Package::new(root, focus.clone(), options.clone(), &swift.toolchain, &cache)?;
             list.push(Checked { package, focus, report: Report::default(), is_due: true });
         }
-        // Xcode follows only absolute paths.
-        let base = Path::new(".").canonicalize().ok().filter(|_| format != DiagnosticFormat::Short);
         Ok(Packages { list, base })
     }
 
@@ -183,13 +179,23 @@ impl Packages {
     }
 }
 
+/// The cache, or with a warning a temporary one.
+pub(crate) fn writable_cache(cache: &Cache) -> Result<Cache> {
+    let Err(error) = cache.ensure_writable() else { return Ok(cache.clone()) };
+    report::warning(&format!("{error:#}; this run starts from nothing, and keeps nothing"));
+    cache.temporary()
+}
+
 /// The root of each package that a path is about, with the part of it that is meant.
 fn packages_at(named: &Path) -> Vec<(PathBuf, PathBuf)> {
     if !named.is_dir() {
+        if !paths::is_swift(named) {
+            return Vec::new();
+        }
         let file = paths::entry(named);
-        let root = package_around(&file).filter(|_| paths::is_swift(named));
-        let focus = |root: &Path| if file == root.join(MANIFEST) { root.to_owned() } else { file.clone() };
-        return root.map(|root| (root.clone(), focus(&root))).into_iter().collect();
+        let Some(root) = package_around(&file) else { return Vec::new() };
+        let focus = if file == root.join(MANIFEST) { root.clone() } else { file };
+        return vec![(root, focus)];
     }
     let Ok(folder) = named.canonicalize() else { return Vec::new() };
     if let Some(root) = package_around(&folder) {

@@ -56,9 +56,12 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
 
     let mut diagnostics: Vec<Diagnostic> = packages.diagnostics().collect();
     diagnostics.extend(check_files(&files, args.imports, &swift)?);
-    let disagreements = args.compare.then(|| compare(&diagnostics, &mut packages, &files, &swift)).transpose()?;
-    let does_agree = disagreements.as_ref().is_some_and(Vec::is_empty);
-    diagnostics.extend(disagreements.unwrap_or_default());
+    let mut does_agree = false;
+    if args.compare {
+        let disagreements = compare(&diagnostics, &mut packages, &files, &swift)?;
+        does_agree = disagreements.is_empty();
+        diagnostics.extend(disagreements);
+    }
     swift.report_repairs();
     let outcome = report::outcome(&diagnostics);
     let diagnostics = advice::advise(diagnostics, &files);

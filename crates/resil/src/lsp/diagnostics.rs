@@ -6,7 +6,8 @@ use resil_ide::{Cancellable, Note};
 use super::client_capabilities::ClientCapabilities;
 use super::diagnostic_form::{diagnostic, severity, with_related};
 use super::server::{Server, catch_panic};
-use super::view::{SwiftFiles, View};
+use super::view::View;
+use crate::swift::SwiftFiles;
 
 pub(super) fn publish_forever(server: &Server) -> ! {
     let client = &server.settings.client;
@@ -49,12 +50,16 @@ fn diagnostics(view: View, client: &ClientCapabilities) -> Cancellable<Vec<Diagn
     let (mut all, mut swift_files) = (Vec::new(), SwiftFiles::default());
     for found in view.snapshot.diagnostics(view.file)? {
         let mut related = Vec::new();
-        if let Some(location) = found.location.source.and_then(|source| swift_files.location(view, &source)) {
+        if let Some(location) = found.location.source.and_then(|source| view.swift_location(&source, &mut swift_files))
+        {
             related.push(DiagnosticRelatedInformation { location, message: "in the Swift source".to_owned() });
         }
         for Note { message, location } in found.notes {
-            let in_swift = location.source.and_then(|source| swift_files.location(view, &source));
-            let location = in_swift.map_or_else(|| view.location(location.range), Ok)?;
+            let in_swift = location.source.and_then(|source| view.swift_location(&source, &mut swift_files));
+            let location = match in_swift {
+                Some(in_swift) => in_swift,
+                None => view.location(location.range)?,
+            };
             related.push(DiagnosticRelatedInformation { location, message });
         }
         let shown = diagnostic(view.range(found.location.range)?, severity(found.severity), found.code, found.message);

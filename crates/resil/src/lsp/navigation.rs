@@ -8,13 +8,13 @@ use lsp_types::{
 use resil_ide::{Reference, Target};
 
 use super::context::{Answer, Context, Failure};
-use super::view::SwiftFiles;
+use crate::swift::SwiftFiles;
 
 pub(super) fn definition(context: &Context, params: GotoDefinitionParams) -> Answer<Option<GotoDefinitionResponse>> {
     let (view, offset) = context.cursor(&params.text_document_position_params)?;
     let location = match view.snapshot.definition(view.file, offset)? {
         Some(Target::Sil(range)) => Some(view.location(range)?),
-        Some(Target::Source(source)) => SwiftFiles::default().location(view, &source),
+        Some(Target::Source(source)) => view.swift_location(&source, &mut SwiftFiles::default()),
         None => None,
     };
     Ok(location.map(GotoDefinitionResponse::Scalar))

@@ -77,7 +77,9 @@ fn cost_hint(view: View, cost: &Cost) -> Answer<Option<InlayHint>> {
         return Ok(None);
     }
     let mut label = cost.kind.name().to_owned();
-    label.extend((cost.loop_depth > 0).then(|| format!(", loop depth {}", cost.loop_depth)));
+    if cost.loop_depth > 0 {
+        label += &format!(", loop depth {}", cost.loop_depth);
+    }
     label.extend(cost.source.as_ref().map(|source| format!(", {}", source_line(source))));
     let mut tooltip = format!("{} {}", cost.kind.name(), cost.what).trim_end().to_owned();
     tooltip.extend(cost.inlined_from.as_ref().map(|callee| format!(", from {callee}")));
@@ -119,7 +121,8 @@ fn tokens(context: &Context, view: View, range: Range<usize>) -> Answer<Semantic
     let (first_position, mut previous) = (view.position(base)?, 0);
     let encode = |Token { range, kind }| {
         let (start, end) = (range.start - base, range.end - base);
-        let skipped = &text[std::mem::replace(&mut previous, start)..start];
+        let skipped = &text[previous..start];
+        previous = start;
         SemanticToken {
             delta_line: skipped.matches('\n').count() as u32,
             delta_start: width(skipped.rsplit('\n').next().unwrap_or_default(), view.encoding),

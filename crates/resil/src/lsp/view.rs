@@ -4,10 +4,9 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use lsp_types::{Location, Position, TextEdit, Url, WorkspaceEdit};
-use resil_ide::{Cancellable, Encoding, FileId, LineColumn, LineIndex, Snapshot, SourceLocation};
-use rustc_hash::FxHashMap;
+use resil_ide::{Cancellable, Encoding, FileId, LineColumn, Snapshot, SourceLocation};
 
-use crate::{input, swift};
+use crate::swift::{self, SwiftFile, SwiftFiles};
 
 /// One version of an open file.
 #[derive(Clone)]
@@ -79,31 +78,20 @@ impl<'a> View<'a> {
         let edits = edits.into_iter().map(|(range, text)| Ok(TextEdit::new(self.range(range)?, text)));
         Ok(WorkspaceEdit::new([(self.document.uri.clone(), edits.collect::<Cancellable<_>>()?)].into()))
     }
-}
 
-/// The Swift files that one file's `loc`s name, each read once.
-#[derive(Default)]
-pub(super) struct SwiftFiles(FxHashMap<String, Option<(Url, String, LineIndex)>>);
-
-impl SwiftFiles {
-    /// `None` if the file is not on this machine.
-    pub(super) fn location(&mut self, view: View, source: &SourceLocation) -> Option<Location> {
-        let read = || {
-            let path = swift::find_source(&view.document.name, &source.file)?.canonicalize().ok()?;
-            let text = input::read(&path).ok()?;
-            let index = LineIndex::new(&text);
-            Some((Url::from_file_path(&path).ok()?, text, index))
-        };
-        let (uri, text, index) = self.0.entry(source.file.clone()).or_insert_with(read).as_ref()?;
+    /// Where one of its `loc`s points. `None` if that file is not on this machine.
+    pub(super) fn swift_location(self, source: &SourceLocation, files: &mut SwiftFiles) -> Option<Location> {
+        let path = swift::find_source(&self.document.name, &source.file)?.canonicalize().ok()?;
+        let SwiftFile { text, index, .. } = files.get(&self.document.name, &source.file);
         let line = source.line.saturating_sub(1);
         let Range { start, end } = index.line(line as usize).unwrap_or_default();
         // Swift counts columns in bytes.
         let before = start..text.floor_char_boundary(end.min(start + source.column.saturating_sub(1) as usize));
-        let column = match view.encoding {
+        let column = match self.encoding {
             Encoding::Utf8 => before.len(),
             Encoding::Utf16 => index.utf16_units(before),
         };
         let position = Position::new(line, column as u32);
-        Some(Location::new(uri.clone(), lsp_types::Range::new(position, position)))
+        Some(Location::new(Url::from_file_path(path).ok()?, lsp_types::Range::new(position, position)))
     }
 }

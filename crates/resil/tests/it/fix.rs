@@ -1,8 +1,6 @@
 //! `fix` and `check --compare`, with a script in place of the Swift compiler.
 #![cfg(unix)]
 
-use std::fs;
-
 use expect_test::expect;
 
 use crate::{Run, Sandbox};
@@ -41,7 +39,7 @@ fn run(sandbox: &Sandbox, arguments: &str) -> Run {
 }
 
 fn text(sandbox: &Sandbox) -> String {
-    fs::read_to_string(sandbox.path("Shop.swift")).unwrap()
+    sandbox.read("Shop.swift")
 }
 
 #[test]

@@ -55,13 +55,8 @@ fn a_picture_is_what_graphviz_makes_of_the_dot() {
     assert_eq!(missing.status, 2);
     assert!(missing.stderr.contains("install Graphviz"), "{}", missing.stderr);
 
-    let install = |script: &str| {
-        sandbox.write("script", format!("#!/bin/sh\n{script}\n"));
-        std::fs::create_dir_all(sandbox.path("bin")).unwrap();
-        // A program that this process wrote itself could still be open in another test's child, and so not start.
-        let mut command = std::process::Command::new("install");
-        assert!(command.args([sandbox.path("script"), sandbox.path("bin/dot")]).status().unwrap().success());
-    };
+    std::fs::create_dir(sandbox.path("bin")).unwrap();
+    let install = |script: &str| sandbox.write_program("bin/dot", &format!("#!/bin/sh\n{script}\n"));
     install("echo \"$@\"; /bin/cat");
     assert_eq!(draw().status, 0);
     let drawn = format!("-Tsvg\n{}", sandbox.stdout("graph calls in.sil"));

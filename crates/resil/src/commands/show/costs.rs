@@ -152,7 +152,9 @@ fn entries(costs: &[&Cost], has_sil_file: bool) -> Vec<String> {
         entry.extend(inlined_from.as_deref().map(|callee| format!(", from {}", cut(callee))));
         if has_sil_file {
             let mut numbers: Vec<String> = sil_lines.iter().take(MAX_SIL_LINES).map(u32::to_string).collect();
-            numbers.extend((sil_lines.len() > MAX_SIL_LINES).then(|| "…".to_owned()));
+            if sil_lines.len() > MAX_SIL_LINES {
+                numbers.push("…".to_owned());
+            }
             entry += &format!("  (SIL {})", numbers.join(", "));
         }
         entries.push(entry);

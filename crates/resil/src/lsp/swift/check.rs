@@ -14,7 +14,7 @@ use super::outcome::{Findings, Outcome, Place};
 use super::text::Text;
 use crate::imports::ImportFlags;
 use crate::toolchain::Swift;
-use crate::{advice, extensions, input, paths, report, swift};
+use crate::{advice, extensions, input, packages, paths, swift};
 
 /// What is checked as one.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -120,11 +120,7 @@ impl Checker {
 }
 
 fn new_package(root: &Path, swift: &Swift) -> Result<Package> {
-    let mut cache = swift.cache.clone();
-    if let Err(error) = cache.ensure_writable() {
-        report::warning(&format!("{error:#}; this session starts from nothing, and keeps nothing"));
-        cache = cache.temporary()?;
-    }
+    let cache = packages::writable_cache(&swift.cache)?;
     let options = Options { build_tests: false, ..swift.package_options(&[]) };
     Package::new(root.to_owned(), Vec::new(), options, &swift.toolchain, &cache)
 }
