@@ -55,16 +55,15 @@ impl Snapshot {
 
     /// The instructions that CSE would remove from the function at an offset, in order.
     pub fn removable(&self, file: FileId, offset: usize) -> Cancellable<Vec<Range<usize>>> {
-        self.answer(|| {
-            let removed = || {
-                let piece = self.piece_at(file, offset).filter(|piece| piece.label.kind == Kind::Function)?;
-                let before = piece.body()?;
-                let function = self.view.after_pass(piece.item, Pass::Cse)?;
-                let after = function.body.as_ref()?;
-                let gone = before.insts().filter(|&inst| !after.is_attached(inst));
-                Some(gone.filter_map(|inst| piece.map().inst(inst)).map(|range| piece.absolute(range)).collect())
-            };
-            removed().unwrap_or_default()
-        })
+        self.answer(|| self.removed_by_cse(file, offset).unwrap_or_default())
+    }
+
+    fn removed_by_cse(&self, file: FileId, offset: usize) -> Option<Vec<Range<usize>>> {
+        let piece = self.piece_at(file, offset).filter(|piece| piece.label.kind == Kind::Function)?;
+        let before = piece.body()?;
+        let function = self.view.after_pass(piece.item, Pass::Cse)?;
+        let after = function.body.as_ref()?;
+        let gone = before.insts().filter(|&inst| !after.is_attached(inst));
+        Some(gone.filter_map(|inst| piece.map().inst(inst)).map(|range| piece.absolute(range)).collect())
     }
 }

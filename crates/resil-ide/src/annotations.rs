@@ -60,20 +60,18 @@ impl Snapshot {
     /// The omitted types of the operands in a range, in order. A call states its arguments' types in its own.
     pub fn inlay_hints(&self, file: FileId, range: Range<usize>) -> Cancellable<Vec<InlayHint>> {
         self.answer(|| {
-            let in_piece = |piece: Piece<'_>| {
-                let (body, clip) = (piece.body()?, piece.clip(&range));
-                let is_shown = |&inst: &InstId| {
-                    let range: Range<usize> = piece.map().inst(inst).unwrap_or_default().into();
-                    range.start < clip.end && clip.start < range.end && !body[inst].is(Traits::APPLY)
-                };
-                Some(
-                    body.insts()
-                        .filter(is_shown)
-                        .flat_map(|inst| hints(piece, body, inst).unwrap_or_default())
-                        .collect::<Vec<_>>(),
-                )
-            };
-            self.pieces_in(file, range.clone()).filter_map(in_piece).flatten().collect()
+            let mut all = Vec::new();
+            for piece in self.pieces_in(file, range.clone()) {
+                let Some(body) = piece.body() else { continue };
+                let shown = piece.clip(&range);
+                for inst in body.insts().filter(|&inst| !body[inst].is(Traits::APPLY)) {
+                    let own: Range<usize> = piece.map().inst(inst).unwrap_or_default().into();
+                    if own.start < shown.end && shown.start < own.end {
+                        all.extend(hints(piece, body, inst).unwrap_or_default());
+                    }
+                }
+            }
+            all
         })
     }
 }
@@ -119,9 +117,10 @@ fn hints(piece: Piece<'_>, body: &Body, inst: InstId) -> Option<Vec<InlayHint>> 
     };
     let written = resil_syntax::tokens::tokens(&piece.text[range]).filter(is_operand).skip(named_results);
     let hint = |(token, operand): (resil_syntax::tokens::Token<'_>, &resil_ir::Operand)| {
-        let ty = facts
-            .ty(operand.value)
-            .filter(|_| operand.stated.is_none() && piece.value_name(operand.value) == Some(token.text))?;
+        if operand.stated.is_some() || piece.value_name(operand.value) != Some(token.text) {
+            return None;
+        }
+        let ty = facts.ty(operand.value)?;
         let shown: String = ty.spelling().chars().take(LONGEST_HINT).collect();
         let label = format!(": ${shown}{}", if shown.len() < ty.spelling().len() { "…" } else { "" });
         Some(InlayHint { offset: piece.absolute(range).start + token.range().end, label })

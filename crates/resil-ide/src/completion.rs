@@ -11,7 +11,7 @@ use crate::names::swift_name;
 use crate::piece::Piece;
 use crate::{Cancellable, Snapshot};
 
-const MOST: usize = 200;
+const MAX_COMPLETIONS: usize = 200;
 
 /// One thing to offer.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,18 +51,20 @@ impl Snapshot {
         let piece = self.piece_at(file, offset)?;
         let before = &piece.text[..piece.clip(&(0..offset)).end];
         let line = &before[before.rfind('\n').map_or(0, |at| at + 1)..];
+        if line.contains("//") {
+            return None;
+        }
         let lead = line.trim_end_matches(is_name_char);
         let (typed, sigil) = (&line[lead.len()..], lead.chars().next_back().filter(|c| matches!(c, '%' | '@')));
-        let operation =
-            lead.split_once('=').filter(|_| lead.trim_start().starts_with(['%', '('])).map_or(lead, |it| it.1).trim();
+        let operation = without_results(lead).trim();
         let branches = |op: &Opcode| {
             operation.split(' ').next() == Some(op.name()) && op.info().traits.contains(Traits::TERMINATOR)
         };
         let (kind, candidates) = match sigil {
-            _ if line.contains("//") => return None,
             Some('%') => (CompletionKind::Value, dominating_values(piece, before.len() - line.len(), typed)?),
             Some(_) => (CompletionKind::Function, self.symbols_containing(file, typed)),
-            None if operation.is_empty() => piece.body().map(|_| (CompletionKind::Instruction, instructions(typed)))?,
+            None if piece.body().is_none() => return None,
+            None if operation.is_empty() => (CompletionKind::Instruction, instructions(typed)),
             None if Opcode::ALL.iter().any(branches) => {
                 let labels = piece.body()?.blocks().skip(1).filter(|&block| piece.map().block(block).is_some());
                 let names = labels.map(|block| piece.block_name(block)).filter(|name| name.starts_with(typed));
@@ -72,7 +74,7 @@ impl Snapshot {
         };
         let range = piece.absolute(before.len() - typed.len() - usize::from(sigil.is_some())..before.len());
         let completion = |(label, detail)| Completion { label, kind, detail, range: range.clone() };
-        Some(candidates.into_iter().take(MOST).map(completion).collect())
+        Some(candidates.into_iter().take(MAX_COMPLETIONS).map(completion).collect())
     }
 
     fn symbols_containing(&self, file: FileId, typed: &str) -> Candidates {
@@ -81,7 +83,15 @@ impl Snapshot {
             let matches = symbol.contains(typed) || commented_name(piece.text).is_some_and(|name| name.contains(typed));
             matches.then(|| (format!("@{symbol}"), swift_name(&symbol, piece.text)))
         };
-        self.pieces(file).filter_map(candidate).take(MOST).collect()
+        self.pieces(file).filter_map(candidate).take(MAX_COMPLETIONS).collect()
+    }
+}
+
+/// What follows the `%0 =` or `(%0, %1) =` that starts a line.
+fn without_results(line: &str) -> &str {
+    match line.split_once('=') {
+        Some((results, rest)) if results.trim_start().starts_with(['%', '(']) => rest,
+        _ => line,
     }
 }
 
@@ -109,5 +119,5 @@ fn dominating_values(piece: Piece<'_>, line_start: usize, typed: &str) -> Option
             piece.value_name(value).filter(|name| name[1..].starts_with(typed) && body[value] != ValueDef::Missing)?;
         Some((name.to_owned(), facts.ty(value).map(|ty| format!("${ty}"))))
     };
-    Some(values.filter_map(candidate).take(MOST).collect())
+    Some(values.filter_map(candidate).take(MAX_COMPLETIONS).collect())
 }

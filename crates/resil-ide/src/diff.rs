@@ -145,15 +145,18 @@ fn compare_namesakes(old: &[Normal], new: &[Normal], differences: &mut Vec<Diffe
 
 /// The items left when each of `others` has cancelled one that equals it.
 fn surplus<'a>(items: &'a [Normal], others: &[Normal]) -> Vec<&'a Normal> {
-    let mut unmatched: FxHashMap<&str, isize> = FxHashMap::default();
-    others.iter().for_each(|other| *unmatched.entry(&other.text).or_default() += 1);
-    let is_left = |item: &&Normal| {
-        unmatched.get_mut(item.text.as_str()).is_none_or(|count| {
-            *count -= 1;
-            *count < 0
-        })
-    };
-    items.iter().filter(is_left).collect()
+    let mut unmatched: FxHashMap<&str, usize> = FxHashMap::default();
+    for other in others {
+        *unmatched.entry(&other.text).or_default() += 1;
+    }
+    let mut left = Vec::new();
+    for item in items {
+        match unmatched.get_mut(item.text.as_str()) {
+            Some(count) if *count > 0 => *count -= 1,
+            _ => left.push(item),
+        }
+    }
+    left
 }
 
 fn difference(change: Change, item: &Normal, old: &str, new: &str) -> Difference {

@@ -73,7 +73,7 @@ impl Snapshot {
             }
         }
         for (position, nodes) in declarations {
-            kept.insert((position, 0), (Kind::Declaration, print(&needs.print(nodes), false)));
+            kept.insert((position, 0), (Kind::Declaration, verbatim(&needs.print(nodes))));
         }
 
         let mut out = preamble(document, needs.implicit_imports.iter().copied().chain(module));
@@ -103,7 +103,7 @@ fn preamble<'a>(document: &Document, more: impl Iterator<Item = &'a str>) -> Str
             imports.push(line);
         }
     }
-    let stage: String = of_kind(Kind::Stage).map(|&item| print(document.text(item), false)).collect();
+    let stage: String = of_kind(Kind::Stage).map(|&item| verbatim(document.text(item))).collect();
     let gap = if stage.is_empty() || imports.is_empty() { "" } else { "\n" };
     [stage.trim_start_matches('\n'), gap, &imports.concat()].concat()
 }
@@ -133,7 +133,7 @@ fn sil_parts(document: &Document, root: ItemId, tables: &FxHashSet<ItemId>) -> B
     let mut kept = BTreeMap::new();
     while let Some((position, item, text)) = worklist.pop() {
         let kind = document.label(item).kind;
-        let printed = print(text, kind == Kind::Function && item != root);
+        let printed = if kind == Kind::Function && item != root { as_declaration(text) } else { verbatim(text) };
         for_each_mention(&printed, |name| worklist.extend(providers.remove(name).unwrap_or_default()));
         kept.insert(position, (kind, printed));
     }
@@ -195,7 +195,7 @@ fn used_tables(db: &dyn Db, document: &Document, root: ItemId, tree: &Tree<'_>) 
         }
     }
     let mut mentioned = FxHashSet::default();
-    for_each_mention(document.text(root), |name| mentioned.extend([name.to_owned()]));
+    for_each_mention(document.text(root), |name| _ = mentioned.insert(name.to_owned()));
     let is_mentioned = |path: &str| subject_path(path).last().is_some_and(|name| mentioned.contains(name));
     let is_used = |&item: &ItemId| match &resil_db::parse(db, document.input(item)).item {
         Item::VTable(table) => {
@@ -219,18 +219,20 @@ fn used_tables(db: &dyn Db, document: &Document, root: ItemId, tree: &Tree<'_>) 
     document.items().iter().copied().filter(is_table).filter(is_used).collect()
 }
 
-fn print(text: &str, as_declaration: bool) -> String {
+fn verbatim(text: &str) -> String {
     let mut out = String::new();
-    match as_declaration.then(|| parse_header(text)).flatten() {
-        Some(header) => {
-            print_leading_comments(&mut out, text);
-            let mut header = header.without_body();
-            // The compiler would look for the C declaration, whose module it may not import.
-            header.attrs = header.attrs.without(|kind| kind == AttrKind::Clang);
-            let function = Function { header, body: None, has_errors: false };
-            print_function(&mut out, &function, &SourceMap::default(), None);
-        }
-        None => print_verbatim(&mut out, text),
-    }
+    print_verbatim(&mut out, text);
+    out
+}
+
+/// A function without its body.
+fn as_declaration(text: &str) -> String {
+    let Some(header) = parse_header(text) else { return verbatim(text) };
+    let mut header = header.without_body();
+    // The compiler would look for the C declaration, whose module it may not import.
+    header.attrs = header.attrs.without(|kind| kind == AttrKind::Clang);
+    let mut out = String::new();
+    print_leading_comments(&mut out, text);
+    print_function(&mut out, &Function { header, body: None, has_errors: false }, &SourceMap::default(), None);
     out
 }

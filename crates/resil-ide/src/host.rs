@@ -112,7 +112,9 @@ impl Host {
     /// `loader` takes the path of a SIL file and the path in one of its `loc`s, and gives that Swift file's text.
     pub fn set_source_loader(&mut self, loader: impl Fn(&str, &str) -> Option<String> + Send + Sync + 'static) {
         self.source_loader = Arc::new(loader);
-        self.paths.clone().keys().for_each(|&file| self.reload_sources(file));
+        for &file in self.paths.clone().keys() {
+            self.reload_sources(file);
+        }
     }
 
     /// Asks the source loader again for the Swift files behind a SIL file. [`Host::set_text`] does this too.
@@ -241,15 +243,15 @@ impl Host {
     pub fn take_activity(&mut self) -> Activity {
         let mut recomputed = BTreeMap::from(["body", "dominators", "cse"].map(|query| (query, Vec::new())));
         for (query, label) in self.workspace.take_activity().executed {
+            let Some(function) = label.function_name() else { continue };
             let query = match query {
                 // These follow the text and its positions, so they run for a comment too.
                 "parse" | "body" | "header" | "diagnostics" | "printed" => continue,
                 "verifier_diagnostics" | "isolation_diagnostics" | "from_source" => continue,
-                _ if label.function_name().is_none() => continue,
                 "meaning" => "body",
                 query => query,
             };
-            recomputed.entry(query).or_default().extend(label.function_name().map(|name| name.as_str().to_owned()));
+            recomputed.entry(query).or_default().push(function.as_str().to_owned());
         }
         recomputed.values_mut().for_each(|names| names.sort());
         Activity { recomputed, functions: self.workspace.function_count() }

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use resil_analysis::{Site, Symbols};
+use resil_analysis::Symbols;
 use resil_db::{File, FileId, queries};
 use resil_ir::tables::Stage;
 use resil_ir::{BlockId, Ownership, Symbol, Value};
+use resil_isolation::solver::Element;
 
 use crate::names::swift_name;
 use crate::piece::{Piece, Subject};
@@ -87,56 +88,55 @@ impl Snapshot {
         callees.dedup();
         let name = |callee: &Symbol| code(&swift_name(callee, "").unwrap_or_else(|| callee.to_string()));
         let mut lines: Vec<String> = callees.iter().take(CALLEES_SHOWN).map(name).collect();
-        lines.extend(callees.len().checked_sub(CALLEES_SHOWN + 1).map(|more| format!("{} more", more + 1)));
-        lines
-            .extend(sites.iter().any(|(_, site)| !site.is_complete).then(|| "functions that are not known".to_owned()));
-        paragraphs.extend((!lines.is_empty()).then(|| format!("Calls:\n- {}", lines.join("\n- "))));
+        if callees.len() > CALLEES_SHOWN {
+            lines.push(format!("{} more", callees.len() - CALLEES_SHOWN));
+        }
+        if sites.iter().any(|(_, site)| !site.is_complete) {
+            lines.push("functions that are not known".to_owned());
+        }
+        if !lines.is_empty() {
+            paragraphs.push(format!("Calls:\n- {}", lines.join("\n- ")));
+        }
         Some(paragraphs)
     }
 }
 
 fn describe_value(piece: Piece<'_>, value: Value) -> Option<Vec<String>> {
     let (facts, name) = (queries::types(piece.db, piece.version())?, piece.value_name(value)?);
-    let title = facts
-        .ty(value)
-        .map_or_else(|| format!("{} has an unknown type", code(name)), |ty| code(&format!("{name} : ${ty}")));
-    let is_ossa = resil_db::header(piece.db, piece.item)?.is_ossa();
-    let ownership =
-        is_ossa.then(|| format!("Ownership: {}", facts.ownership(value).map_or("unknown", Ownership::name)));
-    Some([title].into_iter().chain(ownership).chain(describe_region(piece, value)).collect())
+    let mut paragraphs = vec![match facts.ty(value) {
+        Some(ty) => code(&format!("{name} : ${ty}")),
+        None => format!("{} has an unknown type", code(name)),
+    }];
+    if resil_db::header(piece.db, piece.item)?.is_ossa() {
+        paragraphs.push(format!("Ownership: {}", facts.ownership(value).map_or("unknown", Ownership::name)));
+    }
+    paragraphs.extend(describe_region(piece, value));
+    Some(paragraphs)
 }
 
 /// The region that a value is in just after it is defined.
 fn describe_region(piece: Piece<'_>, value: Value) -> Option<String> {
-    let body = piece.body().filter(|body| body.inst_count() <= LONGEST_WITH_REGIONS)?;
-    File::of(piece.db, piece.item).stage().filter(|&stage| stage == Stage::Raw)?;
+    let body = piece.body()?;
+    if body.inst_count() > LONGEST_WITH_REGIONS || File::of(piece.db, piece.item).stage() != Some(Stage::Raw) {
+        return None;
+    }
     let regions = resil_db::regions(piece.db, piece.item)?;
-    let site_name =
-        |site| if let Site::Value(value) = site { piece.value_name(value).unwrap_or("%?") } else { "" }.to_owned();
-    let names: Vec<String> =
-        regions.elements.iter().map(|element| element.render(&site_name).replace('`', "")).collect();
-    let number_of = |value: Value| {
-        let name = piece.value_name(value)?;
-        names.iter().position(|known| known.split([' ', ',', ':', '(', ')']).any(|word| word == name))
-    };
     // A copy, borrow or part of a value is tracked as that value.
     let source = |&value: &Value| {
         body.definition(value).filter(|it| it.op.info().region == resil_ir::opcode::Region::Alias)?.operand(0)
     };
-    let own = std::iter::successors(Some(value), source).take(body.value_count()).find_map(number_of)?;
-    let after = body
-        .defining_inst(value)
-        .map_or(0, |inst| regions.after.partition_point(|&(step, _)| step <= inst).saturating_sub(1));
-    let members = |region: &str| -> Vec<usize> {
-        region.split(|c: char| !c.is_ascii_digit()).filter_map(|it| it.parse().ok()).collect()
+    let element_of = |value| Some(Element(regions.values.iter().position(|&it| it == Some(value))? as u32));
+    let own = std::iter::successors(Some(value), source).take(body.value_count()).find_map(element_of)?;
+    let step = match body.defining_inst(value) {
+        Some(inst) => regions.after.partition_point(|&(step, _)| step <= inst).saturating_sub(1),
+        None => 0,
     };
-    let region =
-        regions.after.get(after)?.1.split_inclusive([')', '}']).find(|region| members(region).contains(&own))?;
-    let state = if region.ends_with('}') { "Sent region" } else { "Region" };
-    Some(format!(
-        "{state}: {}",
-        list(members(region).into_iter().filter_map(|number| Some(names.get(number)?.as_str())))
-    ))
+    let (_, partition) = regions.after.get(step)?;
+    let region = partition.regions.iter().find(|region| region.elements.contains(&own))?;
+    let describe = |element: &Element| regions.elements[element.0 as usize].render(&|site| piece.site_name(site));
+    let names: Vec<String> = region.elements.iter().map(|element| describe(element).replace('`', "")).collect();
+    let state = if region.is_sent { "Sent region" } else { "Region" };
+    Some(format!("{state}: {}", list(names.iter().map(String::as_str))))
 }
 
 fn describe_block(piece: Piece<'_>, block: BlockId) -> Option<Vec<String>> {
@@ -146,9 +146,12 @@ fn describe_block(piece: Piece<'_>, block: BlockId) -> Option<Vec<String>> {
         None if dominators.is_reachable(block) => "The entry block".to_owned(),
         None => "Unreachable".to_owned(),
     };
+    let mut paragraphs = vec![code(piece.block_name(block)), place];
     let predecessors = list(cfg.predecessors(block).iter().map(|&before| piece.block_name(before)));
-    let predecessors = (!predecessors.is_empty()).then(|| format!("Predecessors: {predecessors}"));
-    Some([code(piece.block_name(block)), place].into_iter().chain(predecessors).collect())
+    if !predecessors.is_empty() {
+        paragraphs.push(format!("Predecessors: {predecessors}"));
+    }
+    Some(paragraphs)
 }
 
 #[cfg(test)]

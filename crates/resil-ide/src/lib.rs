@@ -53,6 +53,7 @@ mod positions;
 mod regions;
 mod scopes;
 mod snapshot;
+mod splice;
 
 pub use actions::PassResult;
 pub use analyses::{BlockDominator, CallSite, FunctionEffects, FunctionInfo};

@@ -5,7 +5,8 @@ use resil_types::demangle::short_name;
 
 /// The name in the comment that the compiler puts above a function, or else the symbol demangled.
 pub(crate) fn swift_name(symbol: &str, item_text: &str) -> Option<String> {
-    symbol
-        .starts_with(['$', '_'])
-        .then(|| commented_name(item_text).map(str::to_owned).or_else(|| short_name(symbol)))?
+    if !symbol.starts_with(['$', '_']) {
+        return None;
+    }
+    commented_name(item_text).map(str::to_owned).or_else(|| short_name(symbol))
 }

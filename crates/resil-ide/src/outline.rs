@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use resil_db::{FileId, Kind, Place, Span, queries};
+use resil_db::{FileId, Kind, Span, queries};
 use resil_ir::{BlockId, Symbol};
 use resil_syntax::pass_log::{Heading, Unit};
 
@@ -170,10 +170,14 @@ impl Snapshot {
         };
         let symbol = matches!(kind, OutlineKind::Function | OutlineKind::Global).then(|| own.to_string());
         let name = symbol.as_ref().and_then(|symbol| swift_name(symbol, piece.text)).filter(|name| !name.is_empty());
-        let keyword = piece.text[code.clone()].split_whitespace().next().filter(|_| kind == OutlineKind::Table);
-        let name_span = Span { item: piece.item.home(piece.db).1, place: Place::Name, source: None };
+        let detail = match kind {
+            OutlineKind::Table => piece.text[code.clone()].split_whitespace().next().map(str::to_owned),
+            _ if name.is_some() => symbol.clone(),
+            _ => None,
+        };
+        let name_span = Span::name_of(piece.item.home(piece.db).1);
         Some(OutlineItem {
-            detail: name.as_ref().and(symbol.clone()).or(keyword.map(str::to_owned)),
+            detail,
             name: name.unwrap_or_else(|| own.to_string()),
             symbol,
             kind,
@@ -185,7 +189,10 @@ impl Snapshot {
 }
 
 fn blocks(piece: Piece<'_>) -> Vec<OutlineItem> {
-    let Some(body) = (piece.label.kind == Kind::Function).then(|| piece.body()).flatten() else { return Vec::new() };
+    if piece.label.kind != Kind::Function {
+        return Vec::new();
+    }
+    let Some(body) = piece.body() else { return Vec::new() };
     let entry = |block: BlockId| {
         let label = piece.map().block(block)?;
         let last = body.last_inst(block).and_then(|last| piece.map().inst(last)).unwrap_or(label);

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use resil_analysis::Site;
 use resil_db::{Database, FileId, Item, ItemId, Kind, Label, Version};
 use resil_ir::{BlockId, Body, InstId, Opcode, Symbol, Traits, Value};
 use resil_syntax::tokens::{Lexeme, Token, tokens};
@@ -143,6 +144,14 @@ impl<'s> Piece<'s> {
         self.slice(self.map().value(value))
     }
 
+    /// How the description of a region's element names a site. Those mention only values.
+    pub(crate) fn site_name(self, site: Site) -> String {
+        match site {
+            Site::Value(value) => self.value_name(value).unwrap_or("%?").to_owned(),
+            _ => String::new(),
+        }
+    }
+
     pub(crate) fn block_name(self, block: BlockId) -> &'s str {
         self.slice(self.map().block(block)).unwrap_or("bb0")
     }
@@ -181,7 +190,7 @@ impl<'s> Piece<'s> {
     fn word_subject(self, lexed: &Lexed<'s>, index: usize) -> Option<Subject<'s>> {
         let all = &lexed.tokens;
         let (token, before) = (&all[index], index.checked_sub(1).map(|at| all[at].text));
-        if let (Some(body), true) = (self.body(), self.label.kind != Kind::Declaration) {
+        if let Some(body) = self.body() {
             match self.inst_at(token.start) {
                 Some(inst) if self.is_opcode(inst, token, before) => return Some(Subject::Instruction(inst)),
                 Some(inst) if token.text == "loc" && before == Some(",") => return Some(Subject::Loc(inst)),

@@ -2,6 +2,8 @@
 
 use resil_analysis::Site;
 use resil_db::FileId;
+use resil_ir::InstId;
+use resil_isolation::solver::Grouping;
 
 use crate::{Cancellable, Snapshot};
 
@@ -36,16 +38,17 @@ impl Snapshot {
     fn find_regions(&self, file: FileId, symbol: &str) -> Option<FunctionRegions> {
         let piece = self.function_piece(file, symbol)?;
         let (regions, body, map) = (resil_db::regions(piece.db, piece.item)?, piece.body()?, piece.map());
-        let name = |site| match site {
-            Site::Value(value) => piece.value_name(value).unwrap_or("%?").to_owned(),
-            _ => String::new(),
-        };
+        let name = |site| piece.site_name(site);
         let line_of = self.instruction_lines(piece);
-        let step = |(inst, partition)| {
+        let step = |(inst, partition): (InstId, Grouping)| {
             let results: Vec<String> =
                 body.results(inst).filter(|&it| map.value(it).is_some()).map(|it| name(Site::Value(it))).collect();
             let assignment = if results.is_empty() { String::new() } else { results.join(", ") + " = " };
-            RegionStep { line: line_of(inst), instruction: assignment + body[inst].op.name(), partition }
+            RegionStep {
+                line: line_of(inst),
+                instruction: assignment + body[inst].op.name(),
+                partition: partition.to_string(),
+            }
         };
         Some(FunctionRegions {
             elements: regions.elements.iter().map(|element| element.render(&name)).collect(),

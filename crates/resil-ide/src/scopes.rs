@@ -47,7 +47,9 @@ impl Snapshot {
             for scopes in self.pieces(file).filter_map(|piece| self.scopes(piece)) {
                 let (extent, has_line) = scopes.survey(&is_in_file, line);
                 around.extend(extent.filter(|extent| (extent.first..=extent.last).contains(&line)));
-                inlining.extend(has_line.then(|| scopes.function.to_string()));
+                if has_line {
+                    inlining.push(scopes.function.to_string());
+                }
             }
             let rank = |it: &Extent| (!it.is_expression || it.first < line, it.first, it.last);
             match around.iter().map(rank).max() {

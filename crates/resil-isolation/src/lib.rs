@@ -9,6 +9,7 @@ mod names;
 mod owners;
 pub mod phrases;
 mod preconcurrency;
+mod regions;
 mod sent_captures;
 mod severity;
 pub mod solver;
@@ -18,17 +19,15 @@ mod translation;
 mod unjudged;
 
 pub use captures::Summary;
-use resil_analysis::{Cfg, Finding, Message, Symbols, message};
+pub use regions::{Regions, regions};
+use resil_analysis::{Cfg, Finding, Symbols};
 use resil_ir::tables::Stage;
 use resil_ir::{AttrKind, Body, Function, FunctionType, Inst, InstId, Isolation, Opcode, Symbol, TypeAttrKind};
 use resil_types::{FileImport, Types, ValueTypes};
 
 use crate::context::{Context, is_sending};
 use crate::explain::{Explainer, Race};
-use crate::names::Names;
-use crate::solver::Element;
 use crate::translate::translate;
-use crate::translation::Identity;
 
 /// What the analysis of one function reads about the rest of its module.
 pub trait Neighbours: Symbols {
@@ -47,15 +46,6 @@ pub struct Input<'a, 'd> {
     pub unsafe_variables: &'a [InstId],
     /// Those of the function's Swift file, if it is at hand. Otherwise all of its module's count.
     pub imports: Option<&'a [FileImport]>,
-}
-
-/// The regions of a function, for display.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Regions {
-    /// What each number in a partition stands for.
-    pub elements: Vec<Message>,
-    /// The partition after each reachable instruction that acts on one, in the order of the text.
-    pub after: Vec<(InstId, String)>,
 }
 
 /// The data races that sending a value risks in this function.
@@ -107,32 +97,6 @@ pub fn summarize(input: Input<'_, '_>) -> Summary {
             ty.is_some_and(|ty| ty.attrs.has(TypeAttrKind::Sendable)) && cx.own_domain().actor().is_some();
         let leaving = if is_child || is_actors_task { sent_captures::leaving(cx) } else { Default::default() };
         Summary::new(cx, &sent, &leaving)
-    })
-}
-
-pub fn regions(input: Input<'_, '_>) -> Regions {
-    with_context(input, |cx| {
-        let translation = translate(cx, &|name| input.module.summary(name));
-        let names = Names::new(cx);
-        let describe = |(identity, index): (&Identity, u32)| {
-            let owner = translation.actor(Element(index)).map(|actor| names.actor(actor));
-            let Identity::Value(value) = *identity else { return message!["the state of ", owner.unwrap_or_default()] };
-            let path = names.path(value).map(|path| format!(" (`{path}`)")).unwrap_or_default();
-            let is_isolated = translation.problem.isolations[index as usize].is_isolated();
-            let owner = owner.or(is_isolated.then(|| "the task".into())).map(|owner| message![", isolated to ", owner]);
-            message![value, path, owner.unwrap_or_default()]
-        };
-        let mut partitions = solver::partitions(&translation.problem, cx.cfg);
-        let mut after: Vec<(InstId, String)> = Vec::new();
-        for block in cx.body.blocks() {
-            let shown = partitions.get_mut(block.index()).map(std::mem::take).unwrap_or_default();
-            for (&step, partition) in translation.problem.steps(block).iter().zip(shown) {
-                let inst = translation.origin(step).inst;
-                after.pop_if(|last| last.0 == inst);
-                after.push((inst, partition));
-            }
-        }
-        Regions { elements: translation.elements.iter().zip(0..).map(describe).collect(), after }
     })
 }
 

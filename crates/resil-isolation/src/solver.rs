@@ -2,6 +2,7 @@
 
 mod chains;
 mod fixpoint;
+mod grouping;
 mod partition;
 mod schedule;
 mod shared_array;
@@ -16,6 +17,7 @@ use resil_ir::BlockId;
 
 use chains::Chains;
 use fixpoint::Event;
+pub use grouping::{Grouping, Region};
 use schedule::Schedule;
 
 /// A non-Sendable value. One that no step has mentioned yet is alone in its region.
@@ -235,9 +237,9 @@ pub fn solve(problem: &Problem, cfg: &Cfg) -> Vec<Violation> {
     violations.into_values().collect()
 }
 
-/// By block index, the partition after each step, as `[(0 1){2}{*3 4*}]`. Unreachable blocks have none.
+/// By block index, the partition after each step. Unreachable blocks have none.
 /// An element is shown from its first mention on.
-pub fn partitions(problem: &Problem, cfg: &Cfg) -> Vec<Vec<String>> {
+pub fn partitions(problem: &Problem, cfg: &Cfg) -> Vec<Vec<Grouping>> {
     let schedule = Schedule::new(problem, cfg);
     let mut states = BTreeMap::new();
     fixpoint::run(&schedule, &mut |at, event| {
@@ -246,10 +248,10 @@ pub fn partitions(problem: &Problem, cfg: &Cfg) -> Vec<Vec<String>> {
         }
     });
     let mut shown: BTreeSet<Element> = problem.entry.iter().flatten().copied().collect();
-    let mut texts = vec![Vec::new(); cfg.block_count()];
+    let mut by_block = vec![Vec::new(); cfg.block_count()];
     for (at, partition) in states {
         shown.extend(schedule.step(at).op.elements());
-        texts[schedule.block(at.position).index()].push(partition.print(&shown));
+        by_block[schedule.block(at.position).index()].push(partition.regions(&shown));
     }
-    texts
+    by_block
 }

@@ -4,6 +4,8 @@ use resil_syntax::tokens::{Lexeme, Token, tokens};
 use rustc_hash::{FxHashMap, FxHashSet};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
+use crate::splice::spliced;
+
 /// What stands before the number in the name of a value, a block and an archetype.
 const PREFIXES: [&str; 3] = ["%", "bb", "uuid"];
 
@@ -14,21 +16,17 @@ pub(super) fn number_archetypes(text: &str) -> String {
         let leads = ["@opened(", "@pack_element(", " uuid ", ", id "];
         let is_uuid = matches!(token.lexeme, Lexeme::String | Lexeme::Number)
             && leads.iter().any(|lead| text[..token.start].ends_with(lead));
+        if !is_uuid {
+            return None;
+        }
         let next = numbers.len();
-        is_uuid.then(|| format!("uuid{}", numbers.entry(token.text).or_insert(next)))
+        Some(format!("uuid{}", numbers.entry(token.text).or_insert(next)))
     })
 }
 
 /// The text with each token for which there is a replacement replaced.
 fn rewrite<'a>(text: &'a str, mut replacement: impl FnMut(&Token<'a>) -> Option<String>) -> String {
-    let (mut out, mut end) = (String::with_capacity(text.len()), 0);
-    for token in tokens(text) {
-        if let Some(replacement) = replacement(&token) {
-            out.extend([&text[end..token.start], &replacement]);
-            end = token.range().end;
-        }
-    }
-    out + &text[end..]
+    spliced(text, tokens(text).filter_map(|token| Some((token.range(), replacement(&token)?))))
 }
 
 /// `new`, with the names that `old` has for the same things, and with numbers that `old` does not use for the rest.
@@ -50,7 +48,8 @@ pub(super) fn adopt(old: &str, new: &str) -> String {
     renamed.insert(entry, entry.number);
     taken.insert(entry);
     for (old, new) in pairs {
-        if !renamed.contains_key(&new.name) && taken.insert(old.name) {
+        if !renamed.contains_key(&new.name) && !taken.contains(&old.name) {
+            taken.insert(old.name);
             renamed.insert(new.name, old.name.number);
         }
     }

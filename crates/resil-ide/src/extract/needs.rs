@@ -79,7 +79,9 @@ impl<'t, 'a> Needs<'t, 'a> {
     pub(super) fn read_symbols(&mut self, text: &str) {
         let symbols = code(text).filter(|token| token.lexeme == Lexeme::At);
         for entity in symbols.filter_map(|token| demangle(Symbol::new(token.name()))?.entity.as_ref()) {
-            entity.owners.iter().for_each(|owner| self.mention(owner));
+            for owner in entity.owners.iter() {
+                self.mention(owner);
+            }
             let owner = entity.owners.last().map_or("", |owner| owner.as_str());
             self.members.insert((owner.to_owned(), entity.name.to_string()));
         }
@@ -111,7 +113,9 @@ impl<'t, 'a> Needs<'t, 'a> {
             if self.protocols.insert(name.to_owned())
                 && let Some(library) = LibraryType::named(name)
             {
-                self.implicit_imports.extend(Some(library.module).filter(|&it| it != "Swift" && name == word));
+                if name == word && library.module != "Swift" {
+                    self.implicit_imports.insert(library.module);
+                }
                 worklist.extend(library.constraints);
             }
         }

@@ -10,24 +10,26 @@ use std::collections::BTreeSet;
 use resil_syntax::code::code;
 use resil_syntax::tokens::Token;
 
+use crate::splice::spliced;
+
 const PROTOCOLS: [&str; 2] = ["Copyable", "Escapable"];
 
 /// `head_of` gives the declaration of a generic type, up to its members.
 pub(super) fn with_requirements<'a>(text: &str, head_of: &dyn Fn(&str) -> Option<&'a str>) -> String {
     let tokens: Vec<Token<'_>> = code(text).collect();
-    let (mut out, mut end) = (String::new(), 0);
+    let mut edits = Vec::new();
     for start in (0..tokens.len()).filter(|&index| tokens[index].text == "@substituted") {
         let Some(close) = end_of_signature(&tokens[start..]).map(|length| start + length) else { continue };
         let signature = &tokens[start + 2..close];
         let missing = missing_requirements(signature, &tokens[close + 1..], head_of);
-        if missing.is_empty() || tokens[close].start < end {
+        if missing.is_empty() {
             continue;
         }
         let lead = if signature.iter().any(|token| token.text == "where") { ", " } else { " where " };
-        out.extend([&text[end..tokens[close].start], lead, &missing.into_iter().collect::<Vec<_>>().join(", ")]);
-        end = tokens[close].start;
+        let (end, requirements) = (tokens[close].start, Vec::from_iter(missing).join(", "));
+        edits.push((end..end, format!("{lead}{requirements}")));
     }
-    out + &text[end..]
+    spliced(text, edits)
 }
 
 /// The index of the `>` that closes the `<` at index 1.

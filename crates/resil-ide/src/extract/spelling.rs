@@ -9,6 +9,7 @@ use resil_syntax::tokens::{Lexeme, Token};
 
 use super::library::LibraryType;
 use super::tree::{Node, Tree};
+use crate::splice::spliced;
 
 /// These are about a body, an initial value or the syntax of uses, and ask for members that the extract may lack.
 const NEEDLESS: [&str; 13] = [
@@ -37,8 +38,9 @@ pub(super) fn readable(tree: &Tree<'_>, node: &Node<'_>, conformances: &BTreeSet
         DeclKind::Function | DeclKind::Case | DeclKind::Variable { .. } => {
             edits.extend(default_arguments(&tokens).into_iter().map(|range| (range, String::new())));
             edits.extend(literal_elements(&tokens));
-            edits
-                .extend(accessors(&tokens).filter(|_| node.name() == "subscript" || node.kind() != DeclKind::Function));
+            if node.name() == "subscript" || node.kind() != DeclKind::Function {
+                edits.extend(accessors(&tokens));
+            }
         }
         _ => {
             let (entries, clause) = node.inherited();
@@ -52,34 +54,26 @@ pub(super) fn readable(tree: &Tree<'_>, node: &Node<'_>, conformances: &BTreeSet
         edits.push((pair[1].range(), unshadowed(tree, pair[1].text)));
     }
     edits.sort_by_key(|(range, _)| range.start);
-    let (mut out, mut end) = (String::new(), 0);
-    for (range, replacement) in edits {
-        if range.start >= end {
-            out.extend([&node.text[end..range.start], &replacement]);
-            end = range.end;
-        }
-    }
-    out + &node.text[end..]
+    spliced(node.text, edits)
 }
 
 /// In `enum Error : Error`, the second is the library's.
 fn unshadowed(tree: &Tree<'_>, protocol: &str) -> String {
     let is_shadowed = tree.types(protocol).any(|own| own.kind().is_nominal() && own.kind() != DeclKind::Protocol);
-    match is_shadowed.then(|| LibraryType::named(protocol)).flatten() {
-        Some(library) if library.is_protocol => format!("{}.{protocol}", library.module),
-        _ => protocol.to_owned(),
+    if is_shadowed
+        && let Some(library) = LibraryType::named(protocol)
+        && library.is_protocol
+    {
+        return format!("{}.{protocol}", library.module);
     }
+    protocol.to_owned()
 }
 
 /// After a `#`, a type of `module` does not hide the library's of the same name.
 pub(super) fn with_members_qualified(text: &str, module: &str, tree: &Tree<'_>) -> String {
     let is_ambiguous = |name: &str| name != module && tree.has_top_level(name) && LibraryType::named(name).is_some();
-    let (mut out, mut end) = (String::new(), 0);
-    for token in code(text).filter(|token| token.lexeme == Lexeme::Hash && is_ambiguous(token.name())) {
-        out.extend([&text[end..token.start], "#", module, "."]);
-        end = token.start + 1;
-    }
-    out + &text[end..]
+    let members = code(text).filter(|token| token.lexeme == Lexeme::Hash && is_ambiguous(token.name()));
+    spliced(text, members.map(|token| (token.start..token.start + 1, format!("#{module}."))))
 }
 
 /// `init(arrayLiteral elements: [T])` was `T...`.
@@ -97,14 +91,14 @@ fn literal_elements(tokens: &[Token<'_>]) -> Vec<(Range<usize>, String)> {
 /// Only an experimental feature lets the compiler read a `@lifetime(...)`. It is for the checks of raw SIL.
 pub(super) fn without_lifetimes(text: &str) -> String {
     let tokens: Vec<Token<'_>> = code(text).collect();
-    let (mut out, mut end) = (String::new(), 0);
+    let mut edits = Vec::new();
     for (index, pair) in tokens.windows(2).enumerate() {
-        if pair[0].text == "@lifetime" && pair[1].text == "(" && pair[0].start >= end {
-            out += &text[end..pair[0].start];
-            end = tokens.get(closing(&tokens, index + 1) + 1).map_or(text.len(), |next| next.start);
+        if pair[0].text == "@lifetime" && pair[1].text == "(" {
+            let end = tokens.get(closing(&tokens, index + 1) + 1).map_or(text.len(), |next| next.start);
+            edits.push((pair[0].start..end, String::new()));
         }
     }
-    out + &text[end..]
+    spliced(text, edits)
 }
 
 /// The storage of a lazy property has a name that cannot be declared. Symbols that have that name in them stay.

@@ -159,7 +159,9 @@ impl Compact<'_> {
         let mut out = String::new();
         for (file, lines) in by_file {
             let mut numbers: Vec<String> = lines.iter().take(MAX_ENTRIES).map(u32::to_string).collect();
-            numbers.extend((lines.len() > MAX_ENTRIES).then(|| "…".to_owned()));
+            if lines.len() > MAX_ENTRIES {
+                numbers.push("…".to_owned());
+            }
             let name = Path::new(&file).file_name().filter(|_| own_file.as_ref() != Some(&file));
             out += &format!("  {}:{}", name.unwrap_or_default().display(), numbers.join(","));
         }

@@ -1,10 +1,8 @@
 //! The regions of isolation, as sets of values.
 
-use std::cell::Cell;
-
-use resil_analysis::{Message, Site};
 use resil_ir::InstId;
 use resil_ir::opcode::Region as Role;
+use resil_isolation::solver::{self, Grouping};
 use rustc_hash::FxHashMap;
 
 use super::{Function, Instruction, Value};
@@ -15,8 +13,7 @@ pub struct Regions<'a> {
     function: Function<'a>,
     /// By their numbers in a partition. An actor's state is no value.
     elements: Vec<Option<Value<'a>>>,
-    /// In the notation of [`RegionStep::partition`](crate::RegionStep::partition).
-    partitions: FxHashMap<InstId, String>,
+    partitions: FxHashMap<InstId, Grouping>,
 }
 
 /// Non-`Sendable` values that may alias, or be reachable from each other.
@@ -31,21 +28,18 @@ pub struct Region<'a> {
 
 impl<'a> Regions<'a> {
     pub(super) fn new(function: Function<'a>, found: resil_isolation::Regions) -> Regions<'a> {
-        let elements = found.elements.iter().map(|element| subject(element).map(|raw| function.value(raw))).collect();
+        let elements = found.values.iter().map(|value| value.map(|raw| function.value(raw))).collect();
         Regions { function, elements, partitions: found.after.into_iter().collect() }
     }
 
     /// The regions after an instruction. `None` if it is unreachable, or acts on no region.
     pub fn after(&self, instruction: Instruction<'a>) -> Option<Vec<Region<'a>>> {
         let partition = self.partitions.get(&instruction.raw).filter(|_| instruction.function == self.function)?;
-        let region = |text: &str| {
-            let numbers = text.split(|c: char| !c.is_ascii_digit()).filter_map(|number| number.parse::<usize>().ok());
-            Region {
-                values: numbers.filter_map(|number| self.elements[number]).collect(),
-                is_sent: text.ends_with('}'),
-            }
+        let region = |found: &solver::Region| Region {
+            values: found.elements.iter().filter_map(|element| self.elements[element.0 as usize]).collect(),
+            is_sent: found.is_sent,
         };
-        Some(partition.split_inclusive([')', '}']).map(region).filter(|region| !region.values.is_empty()).collect())
+        Some(partition.regions.iter().map(region).filter(|region| !region.values.is_empty()).collect())
     }
 }
 
@@ -58,18 +52,5 @@ impl<'a> Region<'a> {
         };
         // Unreachable code can define values in a ring.
         std::iter::successors(Some(value), source).take(body.value_count()).any(|it| self.values.contains(&it))
-    }
-}
-
-/// The value that the description of an element begins with.
-fn subject(description: &Message) -> Option<resil_ir::Value> {
-    let first = Cell::new(None);
-    let text = description.render(&|site| {
-        first.set(first.get().or(Some(site)));
-        String::new()
-    });
-    match first.get() {
-        Some(Site::Value(value)) if text.starts_with('`') => Some(value),
-        _ => None,
     }
 }

@@ -170,10 +170,8 @@ fn any_edits_give_what_a_fresh_host_gives() {
                 assert_eq!(ours.statistics(), expected.statistics(), "seed {seed}, step {step}");
             }
             if random.bool() {
-                let checks = match random.bool() {
-                    true => Checks::usual().with_verify_after(&pipeline.passes),
-                    false => Checks::default(),
-                };
+                let checks =
+                    if random.bool() { Checks::usual().with_verify_after(&pipeline.passes) } else { Checks::default() };
                 assert_eq!(host.check(file, &checks), fresh.check(fresh_file, &checks), "seed {seed}, step {step}");
             }
             if random.u8(..4) == 0 {

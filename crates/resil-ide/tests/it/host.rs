@@ -49,6 +49,20 @@ fn a_redefinition_points_at_both_names_wherever_they_move() {
 }
 
 #[test]
+fn a_global_is_declared_once() {
+    let (first, second) = ("sil_global @g : $Builtin.Int64\n", "sil_global [let] @g : $Builtin.Int8\n");
+    let mut host = Host::new();
+    let file = host.set_text("a.sil", format!("{first}sil_global @g1 : $Builtin.Int8\n{second}"));
+    let found = host.diagnostics(file);
+    let summary: Vec<_> = found.iter().map(|it| (&*it.message, it.location.line, it.notes[0].location.line)).collect();
+    assert_eq!(summary, [("`@g` is declared more than once", 3, 1)]);
+    host.edit(file, 0..first.len(), "");
+    assert_eq!(host.diagnostics(file), []);
+    host.edit(file, 0..0, first);
+    assert_eq!(host.diagnostics(file), found);
+}
+
+#[test]
 fn a_comment_recomputes_nothing() {
     let mut host = Host::new();
     let mut save = |text: String| {

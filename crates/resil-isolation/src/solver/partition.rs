@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use super::grouping::{self, Grouping};
 use super::schedule::Point;
 use super::shared_array::SharedArray;
 use super::{ActorId, Element, Isolation, Problem};
@@ -249,22 +250,17 @@ impl<'a> Partition<'a> {
         facts
     }
 
-    pub(super) fn print(&self, shown: &BTreeSet<Element>) -> String {
+    /// The regions of these elements, in the order of their first.
+    pub(super) fn regions(&self, shown: &BTreeSet<Element>) -> Grouping {
         let mut labelled: Vec<_> = shown.iter().map(|&element| (self.label(element), element)).collect();
         labelled.sort_unstable();
         let mut regions: Vec<_> = labelled.chunk_by(|one, another| one.0 == another.0).collect();
         regions.sort_unstable_by_key(|region| region[0].1);
-        let mut text = String::from("[");
-        for region in regions {
-            let marks = self.marks(region[0].1);
-            let (open, close) = match (marks.is_sent, marks.is_captured) {
-                (false, _) => ("(", ")"),
-                (true, false) => ("{", "}"),
-                (true, true) => ("{*", "*}"),
-            };
-            let members: Vec<_> = region.iter().map(|(_, element)| element.0.to_string()).collect();
-            text.extend([open, &members.join(" "), close]);
-        }
-        text + "]"
+        let region = |members: &[(_, Element)]| {
+            let marks = self.marks(members[0].1);
+            let elements = members.iter().map(|&(_, element)| element).collect();
+            grouping::Region { elements, is_sent: marks.is_sent, is_captured: marks.is_captured }
+        };
+        Grouping { regions: regions.into_iter().map(region).collect() }
     }
 }

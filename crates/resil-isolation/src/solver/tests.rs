@@ -269,10 +269,10 @@ fn join_is_idempotent_commutative_and_associative() {
         let [a, b, c] = &sides;
         let join = |one, another| fixpoint::join([one, another].into_iter()).unwrap();
         let (ab, bc) = (join(a, b), join(b, c));
-        assert_eq!(join(a, a).print(&all), a.print(&all));
-        assert_eq!(ab.print(&all), join(b, a).print(&all));
-        assert_eq!(join(&ab, c).print(&all), join(a, &bc).print(&all));
-        assert_eq!(join(&ab, c).print(&all), fixpoint::join(sides.iter()).unwrap().print(&all));
+        assert_eq!(join(a, a).regions(&all), a.regions(&all));
+        assert_eq!(ab.regions(&all), join(b, a).regions(&all));
+        assert_eq!(join(&ab, c).regions(&all), join(a, &bc).regions(&all));
+        assert_eq!(join(&ab, c).regions(&all), fixpoint::join(sides.iter()).unwrap().regions(&all));
     }
 }
 
@@ -349,5 +349,5 @@ fn prints_partitions() {
         [(0 1){2}(3 4)]
         [(0 1){2}{*3 4*}]
         [(0 1)(2){*3 4*}]"#]]
-    .assert_eq(&partitions(&problem, &cfg)[0].join("\n"));
+    .assert_eq(&partitions(&problem, &cfg)[0].iter().map(Grouping::to_string).collect::<Vec<_>>().join("\n"));
 }
