@@ -1,6 +1,5 @@
 //! `cargo xtask differential`: resil against a Swift toolchain, on the Swift files in `test-data/`.
 
-mod readable;
 mod toolchain;
 
 use std::collections::BTreeSet;
@@ -10,7 +9,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use resil_ide::{Checks, Host, Pass, Pipeline, Severity};
 
-use self::readable::readable;
 pub(crate) use self::toolchain::Toolchain;
 use crate::repository;
 
@@ -87,7 +85,7 @@ fn name(source: &Path) -> String {
 
 fn emit(toolchain: &Toolchain, source: &Path, form: &str) -> Result<String> {
     let library = if fs::read_to_string(source)?.contains("@main") { "-parse-as-library" } else { "" };
-    Ok(readable(&toolchain.emit(source, &format!("{form} {library}"))?))
+    Ok(resil_swift::readable(&toolchain.emit(source, &format!("{form} {library}"))?))
 }
 
 fn compare_form(toolchain: &Toolchain, source: &Path, form: &str, case: &str, tally: &mut Tally) {

@@ -4,6 +4,7 @@
 //! of the file at that point, and gives the next. A *job* is one function going through one stage. Jobs are queries;
 //! what they give is published by the executor, so that no query leads to that of another function.
 
+mod accesses;
 pub(crate) mod any_pass;
 mod call_graph;
 mod context;

@@ -98,6 +98,7 @@ attributes! {
         Specialize "_specialize", DynamicallyReplaceable "dynamically_replacable", NoInline "noinline",
         AlwaysInline "always_inline", Onone "Onone", ExactSelfClass "exact_self_class", Clang "clang",
         Let "let", Inherited "inherited", Override "override",
+        Static "static", Unsafe "unsafe", NoNestedConflict "no_nested_conflict", WeakImported "weak_imported",
         Dynamic "dynamic", Reflection "reflection", Initialization "initialization",
         UnknownEnforcement "unknown", AllowsDiagnostics "allows_diagnostics",
         NonNested "non_nested", Isolation "isolation", Nonsending "nonisolated_nonsending",
@@ -127,6 +128,12 @@ attributes! {
         EagerMove "@_eagerMove",
         Unchecked "@unchecked", InoutSpecifier "inout", SendingSpecifier "sending", IsolatedSpecifier "isolated",
         Some "some",
+    }
+}
+
+impl TypeAttr {
+    pub fn is_witness_convention(self) -> bool {
+        self.kind() == TypeAttrKind::OtherConvention && self.argument().starts_with("witness_method")
     }
 }
 

@@ -149,7 +149,8 @@ builtins! {
     Other {
         StartAsyncLet "startAsyncLet", StartAsyncLetWithLocalBuffer "startAsyncLetWithLocalBuffer",
         EndAsyncLet "endAsyncLet", EndAsyncLetLifetime "endAsyncLetLifetime", FinishAsyncLet "finishAsyncLet",
-        GetCurrentAsyncTask "getCurrentAsyncTask",
+        GetCurrentAsyncTask "getCurrentAsyncTask", StackAlloc "stackAlloc", UnprotectedStackAlloc "unprotectedStackAlloc",
+        OnFastPath "onFastPath", GlobalStringTablePointer "globalStringTablePointer",
     }
 
     // Actors and executors
@@ -192,6 +193,11 @@ impl BuiltinOp {
 
     pub fn starts_async_let(self) -> bool {
         matches!(self, BuiltinOp::StartAsyncLet | BuiltinOp::StartAsyncLetWithLocalBuffer)
+    }
+
+    /// Whether it takes room on the stack, which another builtin gives back.
+    pub fn allocates_stack(self) -> bool {
+        matches!(self, BuiltinOp::StackAlloc | BuiltinOp::UnprotectedStackAlloc) || self.starts_async_let()
     }
 
     pub fn ends_async_let(self) -> bool {

@@ -1,6 +1,6 @@
 //! A `sil` item: its header, and its body if it has one.
 
-use crate::attr::{Attr, AttrKind};
+use crate::attr::{Attr, AttrKind, TypeAttrKind};
 use crate::body::Body;
 use crate::intern::{List, Symbol, pooled};
 use crate::ty::{FunctionType, Ty};
@@ -63,6 +63,21 @@ impl Header {
 
     pub fn is_ossa(&self) -> bool {
         self.attrs.has(AttrKind::Ossa)
+    }
+
+    /// Whether other modules may copy its body.
+    pub fn is_serialized(&self) -> bool {
+        self.attrs.has(AttrKind::Serialized) || self.attrs.has(AttrKind::SerializedForPackage)
+    }
+
+    /// The type that a `function_ref` states. A header that has no convention is thin, but a reference has to say so.
+    pub fn reference_type(&self) -> Ty {
+        match self.function_type() {
+            Some(ty) if !ty.is_lowered() => {
+                FunctionType { attrs: ty.attrs.with(TypeAttrKind::ThinFunction), ..*ty }.intern()
+            }
+            _ => self.ty,
+        }
     }
 
     /// Whether it is `[readnone]`, `[readonly]` or `[releasenone]`.

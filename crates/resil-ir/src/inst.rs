@@ -407,6 +407,18 @@ impl Inst {
         is_on_stack && !self.has(AttrKind::NonNested)
     }
 
+    /// Whether a pass of the compiler has yet to judge the program by it.
+    pub fn awaits_diagnostics(&self) -> bool {
+        use Opcode::*;
+        self.is(Traits::RAW_ONLY)
+            || matches!(
+                self.op,
+                MarkUnresolvedNonCopyableValue | MarkUnresolvedMoveAddr | MarkUnresolvedReferenceBinding
+            )
+            || self.op == MoveValue && self.has(AttrKind::AllowsDiagnostics)
+            || self.op == MarkDependence && self.has(AttrKind::Unresolved)
+    }
+
     /// The archetype that this instruction binds.
     pub fn opened_archetype(&self) -> Option<Archetype> {
         fn root(ty: Ty) -> Option<Archetype> {

@@ -7,6 +7,7 @@ mod attr;
 mod body;
 mod build;
 mod builtin;
+mod compact;
 pub mod decl;
 mod editor;
 mod function;

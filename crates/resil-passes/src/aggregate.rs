@@ -112,7 +112,7 @@ impl Rewriter<'_, '_> {
     }
 }
 
-fn field_named(owner: Ty, name: Symbol) -> Option<Member> {
+pub(crate) fn field_named(owner: Ty, name: Symbol) -> Option<Member> {
     let is_identifier = name.chars().all(|letter| letter == '_' || letter.is_alphanumeric());
     let owner = owner.path().filter(|_| is_identifier)?;
     Some(Member::new(&format!("{owner}.{name}")))

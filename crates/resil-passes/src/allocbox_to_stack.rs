@@ -38,7 +38,7 @@ pub(crate) static PASS: PassInfo = PassInfo {
 const ESCAPES: Declined = "declined: the box escapes";
 const UNKNOWN_COUNT: Declined = "declined: the box's last release is not known";
 
-fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_>) {
+fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>) {
     let body = context.body;
     let (order, exits) = (InstOrder::new(body), rewriter.exits());
     let mut budget = Budget::for_function(body.inst_count());

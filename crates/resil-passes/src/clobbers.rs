@@ -21,7 +21,7 @@ pub(crate) struct Clobbers<'a> {
 }
 
 impl<'a> Clobbers<'a> {
-    pub(crate) fn new(context: &PassContext<'a>) -> Self {
+    pub(crate) fn new(context: &PassContext<'a, '_>) -> Self {
         Clobbers { aliases: context.flow.aliases(), program: context.program }
     }
 

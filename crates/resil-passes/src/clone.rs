@@ -1,7 +1,9 @@
 //! Copies code from one body to another, and maps the types in it.
 
 use resil_ir::ty::Contents;
-use resil_ir::{Archetype, BlockId, Body, Editor, Imm, InstId, Place, Target, Ty, TyKind, Value, ValueDef};
+use resil_ir::{Archetype, BlockId, Body, Editor, Function, Imm, InstId, Place, Target, Ty, TyKind, Value, ValueDef};
+use resil_types::{Declarations, Types};
+use rustc_hash::FxHashMap;
 
 /// Applies `map` to every type in which the function's generic parameters are in scope.
 pub(crate) fn map_types(body: &mut Body, map: &mut dyn FnMut(Ty) -> Ty) {
@@ -11,6 +13,17 @@ pub(crate) fn map_types(body: &mut Body, map: &mut dyn FnMut(Ty) -> Ty) {
     for value in (0..body.value_count()).map(Value::from_index) {
         body[value].map_type(map);
     }
+}
+
+/// The function with each type spelled so that the compiler reads it as it is meant.
+pub fn with_readable_types(function: &Function, declarations: &dyn Declarations) -> Function {
+    let (types, mut spellings) = (Types::within(declarations, function), FxHashMap::default());
+    let mut readable = function.clone();
+    readable.header.ty = types.readable(function.header.ty);
+    if let Some(body) = &mut readable.body {
+        map_types(body, &mut |ty| *spellings.entry(ty).or_insert_with(|| types.readable(ty)));
+    }
+    readable
 }
 
 pub(crate) fn rename_archetypes(ty: Ty, rename: &dyn Fn(Archetype) -> Archetype) -> Ty {
@@ -66,13 +79,17 @@ impl<'a> Cloner<'a> {
 
     pub(crate) fn inst(&mut self, id: InstId, place: Place, editor: &mut Editor<'_>) -> InstId {
         let mut inst = self.source[id].clone();
-        inst.map_types(&mut |ty| self.ty(ty));
+        if self.source.archetype_count > 0 {
+            inst.map_types(&mut |ty| self.ty(ty));
+        }
         let mapped = |imm: Imm| match imm {
             Imm::Archetype(own) => Some(Imm::Archetype(Archetype(own.0 + self.first_archetype))),
             Imm::Target(target) => Some(Imm::Target(Target { block: self.blocks[target.block.index()]?, ..target })),
             other => Some(other),
         };
-        inst.imms = inst.imms.into_iter().filter_map(mapped).collect();
+        if inst.imms.iter().any(|imm| matches!(imm, Imm::Archetype(_) | Imm::Target(_))) {
+            inst.imms = inst.imms.into_iter().filter_map(mapped).collect();
+        }
         inst.operands.iter_mut().for_each(|operand| operand.value = self.value(operand.value, editor));
         let copy = editor.insert_with_results(place, inst, self.source.results(id).len());
         for (own, new) in self.source.results(id).zip(editor.results(copy)) {

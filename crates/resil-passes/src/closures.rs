@@ -40,7 +40,7 @@ pub(crate) static PASS: PassInfo = PassInfo {
 
 const UNKNOWN_TYPE: Declined = "declined: a type in the closure cannot be resolved";
 
-fn run(context: &mut PassContext<'_>) {
+fn run(context: &mut PassContext<'_, '_>) {
     let (header, body, program) = (context.function.header, context.body, context.program);
     let own_plan = plan_of(header.name, program);
     let mut references: Vec<InstId> = Vec::new();
@@ -60,8 +60,8 @@ fn run(context: &mut PassContext<'_>) {
         return;
     }
 
-    let types = context.types();
-    let mut rewriter = Rewriter::new(header, Editor::new(body), &types);
+    let types = context.types;
+    let mut rewriter = Rewriter::new(header, Editor::new(body), types);
     let survey = Survey::new(&rewriter, program);
     for closure in closures {
         let callee = body[closure].as_call().and_then(|call| body.defining_inst(call.callee()));

@@ -23,7 +23,7 @@ pub(crate) static PASS: PassInfo = PassInfo {
     run: |context| rewrite_locally(context, crate::fold::may_fold, run),
 };
 
-fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_>) {
+fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>) {
     let overflow = if context.program.stage() == Some(Stage::Raw) { Overflow::Keep } else { Overflow::Fold };
     for block in context.flow.cfg().reverse_postorder() {
         for inst in context.body.block_insts(block) {

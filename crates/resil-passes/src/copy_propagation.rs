@@ -15,7 +15,7 @@ mod retains;
 mod scopes;
 
 use resil_analysis::Cfg;
-use resil_ir::{AttrKind, Inst, InstId, Opcode, Traits};
+use resil_ir::{AttrKind, Inst, InstId, Opcode};
 
 use crate::lifetime::Budget;
 use crate::local::rewrite_locally;
@@ -34,21 +34,12 @@ fn is_candidate(inst: &Inst) -> bool {
     inst.op.is_copy() || inst.has(AttrKind::Copy) || matches!(inst.op, Opcode::StrongRetain | Opcode::RetainValue)
 }
 
-/// Whether a pass of the compiler has yet to judge the program by its copies and moves.
-fn awaits_diagnostics(inst: &Inst) -> bool {
-    use Opcode::*;
-    inst.is(Traits::RAW_ONLY)
-        || matches!(inst.op, MarkUnresolvedNonCopyableValue | MarkUnresolvedMoveAddr | MarkUnresolvedReferenceBinding)
-        || inst.op == MoveValue && inst.has(AttrKind::AllowsDiagnostics)
-        || inst.op == MarkDependence && inst.has(AttrKind::Unresolved)
-}
-
-fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_>) {
+fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>) {
     let (body, cfg) = (context.body, context.flow.cfg());
     if !rewriter.is_ossa {
         return retains::remove_pairs(rewriter, body);
     }
-    if body.insts().any(|inst| awaits_diagnostics(&body[inst])) {
+    if body.insts().any(|inst| body[inst].awaits_diagnostics()) {
         return rewriter.counts.add("declined: the compiler has yet to check the function");
     }
     let blocks = cfg.reverse_postorder();

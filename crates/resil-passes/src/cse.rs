@@ -73,14 +73,14 @@ struct Cse<'r, 'd> {
     repeated_getters: Vec<InstId>,
 }
 
-fn run(context: &mut PassContext<'_>, level: CseLevel) {
+fn run(context: &mut PassContext<'_, '_>, level: CseLevel) {
     if is_kept_unoptimized(&context.function.header) {
         return context.count("declined: the function is `[Onone]`");
     }
     let (body, dominators) = (context.body, context.flow.dominators());
-    let types = context.types();
+    let types = context.types;
     let mut cse = Cse {
-        rewriter: Rewriter::new(context.function.header, Editor::new(body), &types),
+        rewriter: Rewriter::new(context.function.header, Editor::new(body), types),
         cfg: context.flow.cfg(),
         dominators,
         program: context.program,

@@ -31,7 +31,7 @@ pub(crate) static PASS: PassInfo = PassInfo {
     run: |context| rewrite_locally(context, |_| true, run),
 };
 
-fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_>) {
+fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>) {
     let body = context.body;
     let live = mark(rewriter, context);
     let mut open_ends = live.open_ends.clone();

@@ -17,7 +17,7 @@ pub(crate) static PASS: PassInfo = PassInfo {
     run,
 };
 
-fn run(context: &mut PassContext<'_>) {
+fn run(context: &mut PassContext<'_, '_>) {
     if !context.program.is_reachable(context.function.header.name) {
         context.remove_function();
         context.count("functions removed");

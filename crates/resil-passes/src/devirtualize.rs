@@ -1,139 +1,253 @@
-//! Replaces the lookup of a derivative in a differentiability witness by a reference to that derivative.
+//! The devirtualizer: calls the one function that a method lookup can find.
 //!
 //! ```text
-//! %0 = differentiability_witness_function [vjp] [reverse] [parameters 0] [results 0] @f   =>   %0 = function_ref @f_vjp
+//! %m = witness_method $Array<Int>, #Collection.count!getter     %f = function_ref @count_of_Array
+//! apply %m<Array<Int>>(%array)                              =>  apply %f<Int>(%array)
 //! ```
 //!
-//! The witness must have the same kind, indices and generic signature, and its derivative must be visible.
+//! A witness is known once the conforming type is. A class's method is known if the object is made in view, or if no
+//! subclass overrides it and no other module can. That takes the file to be the whole of its module.
 
-use resil_ir::{Attr, AttrKind, Editor, Function, Generics, Header, Inst, Linkage, Opcode, Place, Symbol, Ty};
-use resil_types::Types;
-use rustc_hash::FxHashSet;
+mod classes;
+mod entries;
+mod existentials;
 
+use resil_ir::opcode::Dispatch;
+use resil_ir::view::Call;
+use resil_ir::{
+    Editor, FunctionType, Header, Imm, Inst, InstId, List, Opcode, Param, Place, Traits, Ty, TyKind, Value,
+};
+use smallvec::SmallVec;
+
+pub use self::entries::VisibleEntries;
+use self::entries::overloads;
+use crate::import::{is_from_import, needs_body};
+use crate::link::has_imported_code;
+use crate::local::is_kept_unoptimized;
+use crate::overloads::{check_foreign_body, overloads_agree};
+use crate::rewriter::Rewriter;
 use crate::{Declined, Needs, PassContext, PassInfo, Program};
 
-pub(crate) static PASS: PassInfo = PassInfo {
-    flag: "differentiability-witness-devirtualizer",
-    activity: "devirtualize",
-    needs: Needs::Nothing,
-    adds_functions: true,
-    run,
-};
+pub(crate) static PASS: PassInfo =
+    PassInfo { flag: "devirtualizer", activity: "devirtualizer", needs: Needs::Nothing, adds_functions: true, run };
 
-fn run(context: &mut PassContext<'_>) {
+const NO_ENTRY: Declined = "declined: no table has one entry for the method";
+const OTHER_TYPE: Declined = "declined: the implementation has another type";
+
+/// Calls through witnesses can grow a type without end, and no cycle of references shows it.
+const MAX_DEPTH: usize = 12;
+const MAX_SIZE: usize = 100;
+
+/// The function to call instead, with its generic arguments.
+struct Target {
+    header: Header,
+    arguments: List<Ty>,
+}
+
+fn run(context: &mut PassContext<'_, '_>) {
     let (header, body) = (context.function.header, context.body);
-    let lookups: Vec<_> = body.insts().filter(|&id| body[id].op == Opcode::DifferentiabilityWitnessFunction).collect();
-    if lookups.is_empty() {
+    let is_lookup = |inst: &Inst| matches!(inst.op.dispatch(), Some(Dispatch::VTable | Dispatch::WitnessTable));
+    let has_work = body.insts().any(|inst| is_lookup(&body[inst]))
+        && !is_kept_unoptimized(&header)
+        && !is_from_import(&header, context.program);
+    if !has_work && !has_imported_code(context) {
         return;
     }
-    let mut editor = Editor::new(body);
-    for lookup in lookups {
-        let Derivative { name, ty, converted_to, is_declared } =
-            match resolve(&body[lookup], context.function, context.program) {
-                Ok(derivative) => derivative,
-                Err(reason) => {
-                    context.count(reason);
-                    continue;
-                }
-            };
-        let mut replacement = Inst::function_ref(name, ty);
-        if let Some(wanted) = converted_to {
-            let reference = editor.insert_value(Place::Before(lookup), replacement);
-            replacement = Inst::convert(Opcode::ConvertFunction, reference, wanted);
-            replacement.operands[0].stated = Some(ty);
-        }
-        editor.rewrite(lookup, replacement);
-        context.count("lookups replaced");
-        if !is_declared {
-            context.add_function(Function { header: Header::declaration(name, ty), body: None, has_errors: false });
+    let types = context.types;
+    let mut rewriter = Rewriter::new(header, Editor::new(body), types);
+    if has_work {
+        rewriter.name_opened_types(context);
+        for call in body.insts().filter(|&inst| body[inst].is(Traits::APPLY)) {
+            let editor = &rewriter.editor;
+            let lookup = editor[call].operand(Call::CALLEE).and_then(|callee| editor.defining_inst(callee));
+            if let Some(lookup) = lookup.filter(|&lookup| is_lookup(&editor[lookup])) {
+                let outcome = rewriter.devirtualize(call, lookup, context);
+                context.count(outcome.err().unwrap_or("calls devirtualized"));
+            }
         }
     }
-    if let Some(body) = editor.finish() {
-        context.replace_function(Function { header, body: Some(body), has_errors: false });
-    }
+    rewriter.link_references(context);
+    context.commit(rewriter.finish());
 }
 
-struct Derivative {
-    name: Symbol,
-    ty: Ty,
-    converted_to: Option<Ty>,
-    is_declared: bool,
-}
-
-fn resolve(lookup: &Inst, caller: &Function, program: &dyn Program) -> Result<Derivative, Declined> {
-    const UNDEFINED: &str = "left: no definition of the witness";
-    let original = lookup.symbol().ok_or(UNDEFINED)?;
-    let wanted = Configuration::new(lookup.attrs(), lookup.generics().unwrap_or_default());
-    let witnesses = program.derivatives(original).into_iter();
-    let mut matching = witnesses.filter(|it| Configuration::new(it.attrs.into_iter(), it.generics) == wanted);
-    let derivative = if lookup.has(AttrKind::Jvp) {
-        matching.find_map(|witness| witness.jvp)
-    } else if lookup.has(AttrKind::Vjp) {
-        matching.find_map(|witness| witness.vjp)
-    } else {
-        None
-    };
-    let (name, ty) = derivative.ok_or(UNDEFINED)?;
-
-    let own = program.header(name);
-    let is_visible = match own {
-        Some(header) => !is_serialized(&caller.header) || is_public(&header) || is_serialized(&header),
-        None => program.function(name).is_some_and(|imported| is_public(&imported.function.header)),
-    };
-    if !is_visible {
-        return Err("left: the derivative is not visible");
-    }
-
-    let types = Types::within(program.declarations(), caller);
-    let stated = lookup.types().nth(1).filter(|&stated| types.canonical(stated) != types.canonical(ty));
-    let is_convertible = |wanted: Ty| {
-        let is_plain = |ty: Ty| ty.as_function().is_some_and(|function| function.generics.is_empty());
-        is_plain(ty) && is_plain(wanted) && !types.differ(ty, wanted)
-    };
-    if own.is_some_and(|header| types.differ(header.ty, ty)) || stated.is_some_and(|wanted| !is_convertible(wanted)) {
-        return Err("left: the derivative has another type");
-    }
-    Ok(Derivative { name, ty, converted_to: stated, is_declared: own.is_some() })
-}
-
-fn is_serialized(header: &Header) -> bool {
-    header.attrs.has(AttrKind::Serialized) || header.attrs.has(AttrKind::SerializedForPackage)
-}
-
-fn is_public(header: &Header) -> bool {
-    matches!(header.linkage, None | Some(Linkage::Public | Linkage::PublicExternal))
-}
-
-/// What tells the witnesses of one function apart, whatever their generic parameters are called.
-#[derive(PartialEq)]
-struct Configuration {
-    kind_and_indices: Vec<(AttrKind, Vec<&'static str>)>,
-    parameter_count: usize,
-    requirements: FxHashSet<resil_ir::ty::Requirement>,
-}
-
-impl Configuration {
-    fn new(attrs: impl Iterator<Item = Attr>, generics: Generics) -> Configuration {
-        use AttrKind::{Forward, Linear, Normal, Parameters, Results, Reverse};
-        let telling =
-            attrs.filter(|attr| matches!(attr.kind(), Forward | Reverse | Normal | Linear | Parameters | Results));
-        let names: Vec<Ty> = generics.params().map(|param| param.ty()).collect();
-        let requirements = generics.requirements().map(|mut requirement| {
-            requirement.subject = numbered(requirement.subject, &names);
-            requirement.constraint = numbered(requirement.constraint, &names);
-            requirement
-        });
-        Configuration {
-            kind_and_indices: telling.map(|attr| (attr.kind(), attr.argument().split_whitespace().collect())).collect(),
-            parameter_count: names.len(),
-            requirements: requirements.collect(),
+impl Rewriter<'_, '_> {
+    fn devirtualize(
+        &mut self,
+        call: InstId,
+        lookup: InstId,
+        context: &mut PassContext<'_, '_>,
+    ) -> Result<(), Declined> {
+        let target = if self.editor[lookup].op == Opcode::WitnessMethod {
+            self.witness(call, lookup, context.program)?
+        } else {
+            self.class_method(call, lookup, context.program)?
+        };
+        let (depth, size) = crate::specialize::measure(&target.arguments);
+        if depth > MAX_DEPTH || size > MAX_SIZE {
+            return Err("declined: the generic arguments are too large");
+        }
+        let is_in_file =
+            context.program.header(target.header.name).is_some_and(|it| !is_from_import(&it, context.program));
+        if self.header.is_serialized() && (!is_in_file || needs_body(&target.header) && !target.header.is_serialized())
+        {
+            return Err("declined: the caller is serialized and the callee is not");
+        }
+        // A witness of another module has no symbol, so it can only be called as a copy.
+        if is_in_file {
+            check_foreign_body(target.header.name, context.program)?;
+        } else {
+            self.check_specializable(call, target.header.name, target.arguments, context)?;
+        }
+        let reference = self.call_target(call, &target)?;
+        self.remove_unused(self.editor.results(lookup).collect());
+        match (is_in_file, target.arguments.is_empty()) {
+            (true, _) => Ok(()),
+            (false, true) => self.refer_to_copy(reference, context),
+            (false, false) => self.specialize_call(call, context),
         }
     }
+
+    fn witness(&self, call: InstId, lookup: InstId, program: &dyn Program) -> Result<Target, Declined> {
+        const UNKNOWN: Declined = "declined: the conforming type is not known";
+        let method = self.editor[lookup].as_witness_method().ok_or(UNKNOWN)?;
+        let conforming = self.types.canonical_formal(method.conforming_type()).ok_or(UNKNOWN)?;
+        if self.types.is_dependent(conforming) || self.types.declaration(conforming).is_none() {
+            return Err(UNKNOWN);
+        }
+        if method.requirement().owner().is_none_or(|protocol| self.types.has_namesake(protocol)) {
+            return Err(NO_ENTRY);
+        }
+        let entries = program.visible_entries(method.requirement());
+        let with_entries =
+            |owner| Some((owner, entries.of(self.types.declaration(owner)?, self.types).collect::<Vec<_>>()));
+        let mut tables = self.types.ancestors(conforming).filter_map(with_entries);
+        let (owner, listed) = tables.find(|(_, listed)| !listed.is_empty()).ok_or(NO_ENTRY)?;
+        let name = match *overloads(listed, method.inst.member_type()) {
+            [only] => only,
+            [first, ..] if overloads_agree(method.inst, &self.editor[call], self.types) => first,
+            _ => return Err(NO_ENTRY),
+        };
+        let header = header_of(name, program)?;
+
+        // Those of the conformance, then those of the requirement itself. A class's witness may take `Self` first.
+        let mut arguments = generic_arguments(owner);
+        arguments.extend(self.editor[call].substitutions().into_iter().skip(1));
+        let wanted = header.function_type().ok_or(OTHER_TYPE)?.generics.params().count();
+        if wanted == arguments.len() + 1 {
+            arguments.insert(0, conforming);
+        } else if wanted == 0 {
+            arguments.clear();
+        }
+        Ok(Target { header, arguments: List::new(&arguments) })
+    }
+
+    /// Makes `call` call the target. Returns the new `function_ref`.
+    fn call_target(&mut self, call: InstId, target: &Target) -> Result<InstId, Declined> {
+        let mut inst = self.editor[call].clone();
+        let stated = self.types.readable(target.header.reference_type());
+        let before = inst.last_type().and_then(|ty| self.types.callee(ty, &inst.substitutions())).ok_or(OTHER_TYPE)?;
+        let after = self.types.callee(stated, &target.arguments).ok_or(OTHER_TYPE)?;
+        if !have_same_results(&before, &after) || before.params.len() != after.params.len() {
+            return Err(OTHER_TYPE);
+        }
+        let is_closure = inst.op == Opcode::PartialApply;
+        let has_pattern = |ty: Option<Ty>| ty.and_then(Ty::as_function).is_none_or(|ty| !ty.pattern.is_empty());
+        if is_closure && (has_pattern(inst.last_type()) || has_pattern(Some(stated))) {
+            return Err(OTHER_TYPE);
+        }
+        let mut conversions = SmallVec::<[(usize, Opcode, Param); 2]>::new();
+        for (from_end, (old, new)) in before.params.into_iter().zip(after.params).rev().enumerate() {
+            if old.convention() != new.convention() {
+                return Err(OTHER_TYPE);
+            }
+            if old.ty != new.ty {
+                let index = inst.operands.len().checked_sub(from_end + 1).filter(|&index| index > 0);
+                let index = index.filter(|_| !is_closure).ok_or(OTHER_TYPE)?;
+                conversions.push((index, self.conversion(call, inst.operands[index].value, old, new)?, new));
+            }
+        }
+
+        let place = Place::Before(call);
+        for (index, op, param) in conversions {
+            inst.operands[index] = self.converted(call, inst.operands[index].value, op, param).into();
+        }
+        let reference = self.editor.insert(place, Inst::function_ref(target.header.name, stated));
+        inst.operands[Call::CALLEE] = self.editor.result(reference).ok_or(OTHER_TYPE)?.into();
+        let direct = Inst::apply(inst.operands[0].value, stated, target.arguments, &[]);
+        inst.imms = inst.attrs().map(Imm::Attr).chain(direct.imms).chain(inst.targets().map(Imm::Target)).collect();
+        self.editor.rewrite(call, inst);
+        Ok(reference)
+    }
+
+    /// The instruction that gives an argument the type that the implementation has for it.
+    fn conversion(&self, call: InstId, argument: Value, old: Param, new: Param) -> Result<Opcode, Declined> {
+        let is_class = |ty: Ty| self.types.declaration(ty).is_some_and(|decl| decl.is_class());
+        let is_subclass = |class: Ty, base: Ty| is_class(class) && self.types.ancestors(class).any(|it| it == base);
+        let plain = |ty: Ty| Some(self.types.without_pattern(ty.as_function()?)?.intern());
+        if self.needs_borrow(argument, old)
+            && (self.editor[call].op == Opcode::BeginApply || self.continuations(call).is_err())
+        {
+            return Err(OTHER_TYPE);
+        }
+        match (*old.ty.kind(), *new.ty.kind()) {
+            _ if old.convention().is_indirect() => Err(OTHER_TYPE),
+            (TyKind::Function(_), TyKind::Function(_)) if plain(old.ty).is_some() && plain(old.ty) == plain(new.ty) => {
+                Ok(Opcode::ConvertFunction)
+            }
+            (TyKind::Metatype { instance: from, .. }, TyKind::Metatype { instance: to, .. })
+                if is_subclass(from, to) =>
+            {
+                Ok(Opcode::Upcast)
+            }
+            (TyKind::Metatype { instance: from, .. }, TyKind::Metatype { instance: to, .. })
+                if is_subclass(to, from) =>
+            {
+                Ok(Opcode::UncheckedTrivialBitCast)
+            }
+            _ if is_subclass(old.ty, new.ty) => Ok(Opcode::Upcast),
+            _ if is_subclass(new.ty, old.ty) => Ok(Opcode::UncheckedRefCast),
+            _ => Err(OTHER_TYPE),
+        }
+    }
+
+    /// Whether a conversion would consume an argument that the call only borrows.
+    fn needs_borrow(&self, argument: Value, param: Param) -> bool {
+        use resil_ir::Ownership::{Guaranteed, None};
+        !param.convention().is_consumed() && !matches!(self.ownership(argument), Some(Guaranteed | None))
+    }
+
+    fn converted(&mut self, call: InstId, mut argument: Value, op: Opcode, param: Param) -> Value {
+        if self.needs_borrow(argument, param) {
+            argument = self.editor.at(Place::Before(call)).begin_borrow(argument);
+            for place in self.continuations(call).unwrap_or_default() {
+                self.editor.at(place).end_borrow(argument);
+            }
+        }
+        self.editor.at(Place::Before(call)).convert(op, argument, param.ty)
+    }
 }
 
-fn numbered(ty: Ty, parameters: &[Ty]) -> Ty {
-    match parameters.iter().position(|&parameter| parameter == ty) {
-        Some(position) => Ty::named(&format!("τ_{position}"), &[]),
-        None => ty.map_children(&mut |child| numbered(child, parameters)),
+fn header_of(name: resil_ir::Symbol, program: &dyn Program) -> Result<Header, Declined> {
+    let header = program.header(name).or_else(|| Some(program.function(name)?.function.header)).ok_or(NO_ENTRY)?;
+    if header.attrs.has(resil_ir::AttrKind::DynamicallyReplaceable) {
+        return Err("declined: the callee may be replaced at run time");
     }
+    Ok(header)
+}
+
+/// Those of a nominal type and of the types around it, outermost first.
+fn generic_arguments(ty: Ty) -> SmallVec<[Ty; 4]> {
+    let mut arguments = SmallVec::new();
+    let mut level = Some(ty);
+    while let Some(&TyKind::Named { parent, args, .. }) = level.map(Ty::kind) {
+        arguments.insert_from_slice(0, &args);
+        level = parent;
+    }
+    arguments
+}
+
+fn have_same_results(first: &FunctionType, second: &FunctionType) -> bool {
+    let essentials = |result: Param| (result.convention(), result.is_error(), result.is_yield(), result.ty);
+    first.results.into_iter().map(essentials).eq(second.results.into_iter().map(essentials))
+        && first.is_asynchronous() == second.is_asynchronous()
 }

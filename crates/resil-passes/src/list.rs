@@ -1,8 +1,9 @@
 //! The built-in passes. A new one is a module and a row here.
 
 use crate::{
-    PassInfo, allocbox_to_stack, closures, constant_propagation, copy_propagation, cse, dce, dead_functions,
-    devirtualize, mem2reg, redundant_loads, side_effects, simplify_cfg, specialize, sroa,
+    PassInfo, allocbox_to_stack, closures, combine, constant_propagation, copy_propagation, cse, dce, dead_functions,
+    derivatives, devirtualize, exclusivity, inline, link, lower_ownership, mem2reg, redundant_loads, retain_sinking,
+    side_effects, simplify_cfg, specialize, sroa, uniqueness,
 };
 
 macro_rules! passes {
@@ -29,7 +30,7 @@ macro_rules! passes {
 
 passes! {
     /// Refers to derivatives directly, rather than through their differentiability witnesses.
-    WitnessDevirtualizer => devirtualize::PASS,
+    WitnessDevirtualizer => derivatives::PASS,
     /// Calls copies of generic functions that are made for the concrete types of each call.
     GenericSpecializer => specialize::PASS,
     /// Infers what each function may do, for later passes and for the output's effects lines.
@@ -58,6 +59,24 @@ passes! {
     CopyPropagation => copy_propagation::PASS,
     /// Removes the instructions, arguments and branches that no effect depends on.
     DeadCodeElimination => dce::PASS,
+    /// Calls the one function that a method lookup can find.
+    Devirtualizer => devirtualize::PASS,
+    /// Copies the small inlinable functions of imported modules into the file.
+    Linker => link::PASS,
+    /// Replaces ownership by retains and releases.
+    OwnershipModelEliminator => lower_ownership::PASS,
+    /// Replaces calls by their callees' bodies.
+    Inline => inline::PASS,
+    /// Peephole rewrites of casts, closures, copies and questions about types.
+    Combine => combine::PASS,
+    /// Cancels retains against later releases.
+    RetainSinking => retain_sinking::PASS,
+    /// Marks the accesses during which no other can begin, so that the runtime need not track them.
+    AccessEnforcement => exclusivity::PASS,
+    /// Drops the checks of exclusivity that nothing in the module can make fail.
+    WholeModuleAccessEnforcement => exclusivity::WHOLE_FILE_PASS,
+    /// Remembers in a loop that a copy-on-write buffer is unique.
+    CopyOnWrite => uniqueness::PASS,
 }
 
 impl Pass {

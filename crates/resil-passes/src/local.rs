@@ -10,9 +10,9 @@ use crate::undefs::with_typed_undefs;
 
 /// Runs `rewrite` on a function that may be optimized, if any of its instructions `is_candidate`.
 pub(crate) fn rewrite_locally(
-    context: &mut PassContext<'_>,
+    context: &mut PassContext<'_, '_>,
     is_candidate: impl Fn(&Inst) -> bool,
-    rewrite: impl FnOnce(&mut Rewriter<'_, '_>, &PassContext<'_>),
+    rewrite: impl FnOnce(&mut Rewriter<'_, '_>, &PassContext<'_, '_>),
 ) {
     let (body, header) = (context.body, context.function.header);
     if !body.insts().any(|inst| is_candidate(&body[inst])) {
@@ -24,9 +24,9 @@ pub(crate) fn rewrite_locally(
     if !has_known_control_flow(body) {
         return context.count("declined: the control flow is unknown");
     }
-    let types = context.types();
-    let typed = with_typed_undefs(body, &types);
-    let mut rewriter = Rewriter::new(header, Editor::new(&typed), &types);
+    let types = context.types;
+    let typed = with_typed_undefs(body, types);
+    let mut rewriter = Rewriter::new(header, Editor::new(&typed), types);
     if rewriter.is_ossa && body.blocks().len() > 1 && hides_leak(&rewriter, context) {
         return context.count("declined: a lifetime ends only in unreachable code");
     }
@@ -34,6 +34,9 @@ pub(crate) fn rewrite_locally(
     let mut outcome = rewriter.finish();
     if let Some(body) = outcome.function.as_mut().and_then(|function| function.body.as_mut()) {
         put_definitions_first(body);
+        if 4 * body.insts().count() < 3 * body.inst_count() {
+            *body = body.compacted();
+        }
     }
     context.commit(outcome);
 }
@@ -44,7 +47,7 @@ pub(crate) fn is_kept_unoptimized(header: &Header) -> bool {
 }
 
 /// Whether each block ends in its only terminator, which passes its successors what they take.
-fn has_known_control_flow(body: &Body) -> bool {
+pub(crate) fn has_known_control_flow(body: &Body) -> bool {
     let is_passed_arguments = |inst: &Inst| {
         inst.edges().all(|(target, passed)| {
             let expected = if inst.is(Traits::BRANCH) { body[target].args.len() } else { 0 };
@@ -59,7 +62,7 @@ fn has_known_control_flow(body: &Body) -> bool {
 }
 
 /// The verifier accepts a leak if an unreachable block ends the value, and would reject it once that block is gone.
-fn hides_leak(rewriter: &Rewriter<'_, '_>, context: &PassContext<'_>) -> bool {
+fn hides_leak(rewriter: &Rewriter<'_, '_>, context: &PassContext<'_, '_>) -> bool {
     let (body, dominators) = (context.body, context.flow.dominators());
     if dominators.preorder().len() == body.blocks().len() {
         return false;
@@ -79,7 +82,7 @@ fn hides_leak(rewriter: &Rewriter<'_, '_>, context: &PassContext<'_>) -> bool {
 }
 
 /// The compiler infers what an instruction forwards as it reads, and gets that wrong for a value defined further down.
-fn put_definitions_first(body: &mut Body) {
+pub(crate) fn put_definitions_first(body: &mut Body) {
     if forward_references(body).is_empty() {
         return;
     }

@@ -13,7 +13,7 @@
 //! This is sound if every use of the slot's address is one that `mem2reg/uses.rs` knows, so that nothing else can reach
 //! the memory. An owned value lives as long as the slot held it, and is lexical if the slot was.
 
-mod expand;
+pub(crate) mod expand;
 mod uses;
 
 use std::cell::LazyCell;
@@ -38,7 +38,7 @@ pub(crate) static PASS: PassInfo = PassInfo {
     run: |context| rewrite_locally(context, |inst| inst.op == Opcode::AllocStack, run),
 };
 
-fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_>) {
+fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>) {
     let body = context.body;
     let mut slots = Vec::new();
     for alloc in body.insts().filter(|&inst| body[inst].op == Opcode::AllocStack) {

@@ -9,7 +9,7 @@ use resil_ir::{Body, Editor, Function, Header, Symbol};
 use resil_types::Types;
 
 use crate::rewriter::Rewriter;
-use crate::{Origin, Program, Specialization};
+use crate::{Definition, Origin, Program, Specialization};
 
 /// A pass. It is run once for each function that has a body and no syntax error.
 pub struct PassInfo {
@@ -20,7 +20,7 @@ pub struct PassInfo {
     pub needs: Needs,
     /// Whether it may add functions to the file.
     pub adds_functions: bool,
-    pub run: fn(&mut PassContext<'_>),
+    pub run: fn(&mut PassContext<'_, '_>),
 }
 
 /// What must be solved for the whole file before a pass runs.
@@ -33,6 +33,8 @@ pub enum Needs {
     Users,
     /// [`Program::is_reachable`]
     Reachability,
+    /// [`Program::is_tracked`]
+    TrackedAccesses,
 }
 
 /// The analyses of the function that a pass is given, each worked out on first use.
@@ -46,12 +48,14 @@ pub trait ControlFlow {
 }
 
 /// One run of a pass on one function.
-pub struct PassContext<'a> {
+pub struct PassContext<'a, 'd> {
     pub function: &'a Function,
     pub body: &'a Body,
     pub origin: Origin,
     pub flow: &'a dyn ControlFlow,
     pub program: &'a dyn Program,
+    /// The types as the function sees them. The passes of a group share what has been worked out.
+    pub types: &'a Types<'d>,
     outcome: Outcome,
 }
 
@@ -100,24 +104,26 @@ impl PassInfo {
         self.needs == Needs::Nothing
     }
 
-    pub fn apply(&self, function: &Function, origin: Origin, flow: &dyn ControlFlow, program: &dyn Program) -> Outcome {
+    pub fn apply(
+        &self,
+        definition: &Definition,
+        flow: &dyn ControlFlow,
+        program: &dyn Program,
+        types: &Types<'_>,
+    ) -> Outcome {
+        let (function, origin) = (&*definition.function, definition.origin);
         let Some(body) = &function.body else { return Outcome::default() };
         if function.has_errors {
             return Outcome::default();
         }
-        let mut context = PassContext { function, body, origin, flow, program, outcome: Outcome::default() };
+        let mut context = PassContext { function, body, origin, flow, program, types, outcome: Outcome::default() };
         (self.run)(&mut context);
         assert!(self.adds_functions || context.outcome.additions.is_empty(), "-{} must not add functions", self.flag);
         context.outcome
     }
 }
 
-impl<'a> PassContext<'a> {
-    /// The types as the function sees them.
-    pub fn types(&self) -> Types<'a> {
-        Types::within(self.program.declarations(), self.function)
-    }
-
+impl PassContext<'_, '_> {
     pub fn commit(&mut self, rewrite: Rewrite) {
         if let Some(function) = rewrite.function {
             self.replace_function(function);

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use resil_analysis::{MethodTables, Summary};
 use resil_ir::tables::{DifferentiabilityWitness, Stage};
-use resil_ir::{Function, Header, Symbol, stable_hash};
+use resil_ir::{Function, Header, Linkage, Member, Symbol, stable_hash};
 use resil_types::Declarations;
 
-use crate::{CalleeUses, ClosurePlan, Declined, Specialization};
+use crate::{Access, CalleeUses, ClosurePlan, Declined, Import, Specialization, VisibleEntries};
 
 /// How a function came to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -46,6 +46,24 @@ pub trait Program {
     /// two are on one cycle.
     fn function(&self, name: Symbol) -> Option<Definition>;
 
+    /// The function of this name that an import has, whether or not the file has one too.
+    fn imported(&self, name: Symbol) -> Option<Arc<Function>>;
+
+    /// Whether that function is the standard library's.
+    fn is_standard(&self, name: Symbol) -> bool;
+
+    /// Whether that function has a serialized body.
+    fn is_inlinable_import(&self, name: Symbol) -> bool;
+
+    /// Whether the file imports the module of that function, and all that this module imports.
+    fn shares_imports_with(&self, name: Symbol) -> bool;
+
+    /// What [`import`](crate::import()) gives. All copies share that work.
+    fn import(&self, name: Symbol) -> Result<Arc<Import>, Declined>;
+
+    /// The entries for a method in the tables of the module and of its imports.
+    fn visible_entries(&self, method: Member) -> &VisibleEntries;
+
     /// The differentiability witnesses of a function: the module's own, then those of its imports.
     fn derivatives(&self, original: Symbol) -> Vec<&DifferentiabilityWitness>;
 
@@ -70,6 +88,12 @@ pub trait Program {
 
     /// Whether anything outside the file can lead to a function. Without [`Needs::Reachability`](crate::Needs), it can.
     fn is_reachable(&self, name: Symbol) -> bool;
+
+    /// Whether the runtime tracks such an access anywhere in the file. Only with [`Needs::TrackedAccesses`](crate::Needs).
+    fn is_tracked(&self, access: Access) -> bool;
+
+    /// The linkage that the file states for a global.
+    fn global_linkage(&self, name: Symbol) -> Option<Linkage>;
 
     /// A symbol that this file defines, and that no other file of a program can.
     fn unique_symbol(&self) -> Option<Symbol>;

@@ -35,7 +35,7 @@ pub(crate) static PASS: PassInfo = PassInfo {
     run: |context| rewrite_locally(context, |inst| inst.op == Opcode::Load, run),
 };
 
-fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_>) {
+fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>) {
     let (body, cfg) = (context.body, context.flow.cfg());
     let clobbers = Clobbers::new(context);
     let base = |inst: InstId| Some(clobbers.aliases.path(body[inst].operands.last()?.value).base);
@@ -75,7 +75,7 @@ struct Forwarder<'a> {
 }
 
 impl<'a> Forwarder<'a> {
-    fn new(context: &PassContext<'a>) -> Self {
+    fn new(context: &PassContext<'a, '_>) -> Self {
         Forwarder { ssa: Ssa::new(context.flow.dominators(), context.flow.frontiers()), obsolete: Vec::new() }
     }
 

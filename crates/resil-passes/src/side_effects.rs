@@ -22,7 +22,7 @@ pub(crate) static PASS: PassInfo = PassInfo {
     run,
 };
 
-fn run(context: &mut PassContext<'_>) {
+fn run(context: &mut PassContext<'_, '_>) {
     let function = context.function;
     if LocalEffects::trusted_body(function).is_none() {
         return;

@@ -43,7 +43,7 @@ struct Simplifier<'s, 'r, 'd> {
     copies: Budget,
 }
 
-fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_>) {
+fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>) {
     let copies = Budget::new(200 + context.body.inst_count());
     let mut simplifier = Simplifier { rewriter, has_changed: false, copies };
     for _ in 0..MAX_ROUNDS {

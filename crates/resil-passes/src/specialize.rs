@@ -13,12 +13,16 @@ mod conventions;
 mod growth;
 mod instantiate;
 
-use resil_ir::{AttrKind, Function, FunctionType, Header, Linkage, List, Symbol, Ty, TypeAttrKind};
+use resil_ir::{AttrKind, Editor, Function, FunctionType, Header, Linkage, List, Symbol, Ty, TypeAttrKind};
 use resil_types::Types;
 
 pub use self::growth::find_generic_components;
+pub(crate) use self::growth::measure;
 use crate::forward::forwarding_body;
+use crate::import::{NO_BODY, import_with_needs, own_definition};
+use crate::overloads::{check_copy, check_foreign_body};
 use crate::program::new_name;
+use crate::rewriter::Rewriter;
 use crate::{Declined, Needs, PassInfo, Program};
 
 pub(crate) static PASS: PassInfo = PassInfo {
@@ -29,7 +33,7 @@ pub(crate) static PASS: PassInfo = PassInfo {
     run: calls::redirect_generic_calls,
 };
 
-/// A generic function with concrete, canonical arguments.
+/// A generic function with concrete, canonical arguments. Without any, a plain copy of an imported function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Specialization {
     pub generic: Symbol,
@@ -38,7 +42,6 @@ pub struct Specialization {
     pub is_thunk: bool,
 }
 
-const NO_BODY: Declined = "declined: the callee has no body";
 const UNKNOWN_TYPE: Declined = "declined: a type in the callee cannot be resolved";
 
 /// Attributes that still hold of a copy.
@@ -64,7 +67,7 @@ impl std::fmt::Display for Specialization {
 impl Specialization {
     fn header(self, generic: &Header, ty: FunctionType, types: &Types<'_>, program: &dyn Program) -> Header {
         // Without a generic `Self`, there is no witness table to pass.
-        let is_witness = |attr: resil_ir::TypeAttr| attr.argument().starts_with("witness_method");
+        let is_witness = |attr: resil_ir::TypeAttr| attr.is_witness_convention() && !self.arguments.is_empty();
         let attrs =
             ty.attrs.into_iter().map(|attr| if is_witness(attr) { TypeAttrKind::ThinFunction.into() } else { attr });
         // A header that states no convention is thin, but a reference to it has to say so.
@@ -80,10 +83,20 @@ impl Specialization {
 
 /// The copy of a generic function for these arguments. Its own generic calls are not redirected yet.
 pub fn specialize(request: Specialization, program: &dyn Program) -> Result<Function, Declined> {
-    if !program.header(request.generic).is_some_and(|header| header.has_body) {
-        return Err(NO_BODY);
+    if own_definition(request.generic, program).is_some() {
+        check_foreign_body(request.generic, program)?;
+        return instance(request, &program.function(request.generic).ok_or(NO_BODY)?.function, program);
     }
-    let generic = &*program.function(request.generic).ok_or(NO_BODY)?.function;
+    let import = import_with_needs(request.generic, program)?;
+    let make = if request.arguments.is_empty() { plain_copy } else { instance };
+    let copy = make(request, &import.function, program)?;
+    if let Some(body) = copy.body.as_ref().filter(|_| import.has_ambiguous_lookup) {
+        check_copy(body, &Types::within(program.declarations(), &copy), program)?;
+    }
+    Ok(copy)
+}
+
+fn instance(request: Specialization, generic: &Function, program: &dyn Program) -> Result<Function, Declined> {
     instantiate::check_eligible(generic, program.declarations())?;
     let types = Types::within_instance(program.declarations(), generic);
     let own = generic.header.function_type().ok_or(UNKNOWN_TYPE)?;
@@ -104,5 +117,15 @@ pub fn specialize(request: Specialization, program: &dyn Program) -> Result<Func
         header.effects = generic.header.effects;
         header.is_pure = generic.header.is_pure;
     }
+    Ok(Function { header, body: Some(body), has_errors: false })
+}
+
+fn plain_copy(request: Specialization, original: &Function, program: &dyn Program) -> Result<Function, Declined> {
+    let types = Types::within(program.declarations(), original);
+    let ty = original.header.function_type().ok_or(UNKNOWN_TYPE)?;
+    let header = request.header(&original.header, *ty, &types, program);
+    let mut body = original.body.clone().ok_or(NO_BODY)?;
+    body.lineage.copy_of.get_or_insert(original.header.name);
+    let body = Rewriter::new(header, Editor::owning(body), &types).finish_body();
     Ok(Function { header, body: Some(body), has_errors: false })
 }

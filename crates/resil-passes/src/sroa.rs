@@ -42,7 +42,7 @@ fn addresses_part(inst: &Inst) -> bool {
     matches!(inst.op, Opcode::StructElementAddr | Opcode::TupleElementAddr | Opcode::InitEnumDataAddr)
 }
 
-fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_>) {
+fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>) {
     let body = context.body;
     let limit = 1000 + GROWTH * body.inst_count();
     let mut worklist: VecDeque<InstId> = body.insts().filter(|&inst| body[inst].op == Opcode::AllocStack).collect();

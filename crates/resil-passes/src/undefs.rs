@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use resil_ir::view::Store;
-use resil_ir::{Body, Inst, Opcode, Ty, ValueDef};
+use resil_ir::{Body, Inst, Opcode, Param, Ty, ValueDef};
 use resil_types::{LazyValueTypes, Types, ValueFacts};
 
 /// The body with a type for each such `undef` that a pass could forward. It prints as before.
@@ -13,7 +13,7 @@ pub(crate) fn with_typed_undefs<'b>(body: &'b Body, types: &Types<'_>) -> Cow<'b
     for id in body.insts() {
         for (index, value) in body[id].values().enumerate() {
             if body[value] == ValueDef::Undef(None)
-                && let Some(ty) = expected_type(body, &facts, &body[id], index)
+                && let Some(ty) = expected_type(body, types, &facts, &body[id], index)
             {
                 let typed = typed.to_mut();
                 typed[id].operands[index].value = typed.new_value(ValueDef::Undef(Some(types.readable(ty))));
@@ -23,7 +23,13 @@ pub(crate) fn with_typed_undefs<'b>(body: &'b Body, types: &Types<'_>) -> Cow<'b
     typed
 }
 
-fn expected_type(body: &Body, facts: &LazyValueTypes<'_, '_>, inst: &Inst, index: usize) -> Option<Ty> {
+fn expected_type(
+    body: &Body,
+    types: &Types<'_>,
+    facts: &LazyValueTypes<'_, '_>,
+    inst: &Inst,
+    index: usize,
+) -> Option<Ty> {
     match (inst.op, index) {
         (Opcode::CondBr, 0) => Some(Ty::builtin("Int1")),
         (Opcode::Store | Opcode::StoreBorrow, Store::SOURCE) => {
@@ -32,6 +38,10 @@ fn expected_type(body: &Body, facts: &LazyValueTypes<'_, '_>, inst: &Inst, index
         }
         (Opcode::SelectEnum | Opcode::SelectEnumAddr, 1..) => inst.last_type(),
         (Opcode::Tuple, _) => Some(inst.last_type()?.as_tuple()?.get(index)?.ty),
+        (Opcode::Apply | Opcode::TryApply | Opcode::BeginApply | Opcode::PartialApply, 1..) => {
+            let arguments: Vec<Param> = types.callee(inst.last_type()?, &inst.substitutions())?.arguments().collect();
+            Some(arguments[arguments.len().checked_sub(inst.operands.len() - index)?].value_type())
+        }
         _ => None,
     }
 }

@@ -120,7 +120,7 @@ fn run_as_it_fits(toolchain: &Toolchain, action: &[&str], files: &[PathBuf], fla
 }
 
 /// The compiler would take `-x.swift` for a flag, and `@x.swift` for a list of flags. Its driver drops a leading `./`.
-fn as_operand(toolchain: &Toolchain, file: &Path) -> OsString {
+pub(crate) fn as_operand(toolchain: &Toolchain, file: &Path) -> OsString {
     let name = file.strip_prefix(".").unwrap_or(file);
     let is_ambiguous = matches!(name.as_os_str().as_encoded_bytes(), [b'-' | b'@', ..]);
     if is_ambiguous { toolchain.absolute(file).into() } else { file.into() }

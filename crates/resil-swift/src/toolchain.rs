@@ -58,6 +58,16 @@ impl Toolchain {
         self.run(&self.swiftc.with_file_name(name), arguments)
     }
 
+    /// The frontend is `sil-opt` when it is started under that name. Toolchains ship no program so called.
+    pub(crate) fn sil_opt(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Output> {
+        let frontend = self.frontend_command(&[])?.ok().and_then(|command| command.into_iter().next());
+        let frontend = frontend.context("the Swift compiler does not say where its frontend is")?;
+        let mut command = Command::new(&frontend);
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::arg0(&mut command, "sil-opt");
+        self.runner.output(command.args(arguments))?.with_context(|| format!("cannot run {frontend}"))
+    }
+
     fn run(&self, program: &Path, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Output> {
         let is_bare = program.components().count() == 1;
         let mut command = Command::new(if is_bare { program.to_owned() } else { std::path::absolute(program)? });

@@ -227,7 +227,7 @@ impl TypeDecl {
     }
 
     pub fn is_visible_outside(&self) -> bool {
-        ["public", "open", "package", "@usableFromInline"].iter().any(|access| self.modifiers.has(access))
+        is_visible_outside(self.modifiers)
     }
 
     pub fn is_frozen(&self) -> bool {
@@ -238,6 +238,16 @@ impl TypeDecl {
     pub fn is_resilient(&self) -> bool {
         self.provenance == Provenance::Listed || self.provenance == Provenance::Resilient && !self.is_frozen()
     }
+}
+
+impl Property {
+    pub fn is_visible_outside(&self) -> bool {
+        is_visible_outside(self.modifiers)
+    }
+}
+
+fn is_visible_outside(modifiers: Modifiers) -> bool {
+    ["public", "open", "package", "@usableFromInline"].iter().any(|access| modifiers.has(access))
 }
 
 /// Strips `@unchecked`, `@retroactive`, `nonisolated` and the like from an inherited type.

@@ -301,7 +301,7 @@ fn provenance(home: Home, modules: &Modules) -> Provenance {
     match home {
         Home::Own => Provenance::Local,
         Home::Import(_) if modules.is_listing(home) => Provenance::Listed,
-        Home::Import(_) if modules.is_interface(home) => Provenance::Resilient,
+        Home::Import(_) if modules.is_interface(home) || home.is_standard() => Provenance::Resilient,
         Home::Import(_) => Provenance::Imported,
     }
 }

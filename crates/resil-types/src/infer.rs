@@ -169,7 +169,10 @@ impl<'t, 'a> LazyValueTypes<'t, 'a> {
             Typing::Like(index) => operand(index.into())?,
             Typing::Pointee => operand(0)?.object(),
             Typing::Builtin(name) => Ty::builtin(name),
-            Typing::Field => types.field(operand(0)?, inst.member()?)?.in_category_of(operand(0)?),
+            Typing::Field => {
+                let base = operand(0).or_else(|| types.owner_of_field(inst))?;
+                types.field(base, inst.member()?)?.in_category_of(base)
+            }
             Typing::FieldAddress => types.field(operand(0)?, inst.member()?)?.address(),
             Typing::Element => {
                 types.element(operand(0)?, usize::try_from(inst.int()?).ok()?)?.in_category_of(operand(0)?)

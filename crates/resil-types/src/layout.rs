@@ -155,6 +155,13 @@ impl Types<'_> {
         parts.any(|written| self.may_hide_namesake(written, decl.home))
     }
 
+    /// SIL does not say whether its module was built for library evolution, which hides layouts from other modules, and
+    /// from the bodies that they may copy.
+    fn may_be_resilient(&self, decl: &TypeDecl) -> bool {
+        let is_copied = self.function.is_some_and(|function| function.header.is_serialized());
+        !decl.is_frozen() && (is_copied || decl.provenance == Provenance::Imported && decl.is_visible_outside())
+    }
+
     fn nominal_layout(&self, ty: Ty, decl: &TypeDecl) -> Option<Layout> {
         let parts = match decl.kind {
             DeclKind::Class | DeclKind::Actor => return Some(REFERENCE),
@@ -178,7 +185,7 @@ impl Types<'_> {
         };
         let trivial = all([parts.trivial, self.keeps(ty, decl, "Copyable"), self.keeps(ty, decl, "Escapable")]);
         // The compiler keeps a `@sensitive` value in memory only if a feature is on, which the text does not say.
-        let is_special = decl.modifiers.has("@sensitive");
+        let is_special = decl.modifiers.has("@sensitive") || self.may_be_resilient(decl);
         Some(Layout { trivial, loadable: parts.loadable.filter(|_| !is_special) })
     }
 }

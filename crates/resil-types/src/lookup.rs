@@ -268,6 +268,17 @@ impl<'a> Types<'a> {
         matches!(self.name(root).meaning, Meaning::Ambiguous)
     }
 
+    /// Whether any module in reach has a top-level type of this name.
+    pub fn names_type(&self, name: Symbol) -> bool {
+        !self.name(name).family.types.is_empty()
+    }
+
+    /// Whether several modules have a type with the first name of a dotted path.
+    pub fn has_namesake(&self, path: Symbol) -> bool {
+        let root = path.split_once('.').map_or(path, |(root, _)| Symbol::new(root));
+        self.name(root).family.types.len() > 1
+    }
+
     /// Whether `home` can be the module that a symbol calls `module`.
     fn is_called(&self, module: Symbol, home: Home) -> bool {
         match home {

@@ -2,7 +2,7 @@
 
 use resil_ir::decl::DeclKind;
 use resil_ir::ty::BoxField;
-use resil_ir::{List, Member, Symbol, Ty, TyKind, TypeAttr, TypeAttrKind};
+use resil_ir::{Inst, List, Member, Opcode, Symbol, Ty, TyKind, TypeAttr, TypeAttrKind};
 
 use crate::environment::self_scope;
 use crate::family::Meaning;
@@ -118,6 +118,14 @@ impl<'a> Types<'a> {
     pub fn field(&self, base: Ty, member: Member) -> Option<Ty> {
         let (owner, property) = self.property(base, member)?;
         Some(like_wrapper_of(base, self.storage_type(property, &self.scope_of(owner)?)?))
+    }
+
+    /// The operand's type in a projection, from the field alone. That tells it if the struct is not generic.
+    pub(crate) fn owner_of_field(&self, projection: &Inst) -> Option<Ty> {
+        let path = projection.member()?.owner().filter(|path| !path.contains('.'))?;
+        let ty = self.try_canonical(Ty::named(&path, &[])).filter(|&ty| !self.is_dependent(ty))?;
+        self.declaration(ty).filter(|decl| decl.generics.params.is_empty())?;
+        Some(if projection.op == Opcode::StructElementAddr { ty.address() } else { ty })
     }
 
     fn storage_type(&self, property: &Property, scope: &Substitution) -> Option<Ty> {

@@ -14,7 +14,7 @@ pub enum Home {
 }
 
 impl Home {
-    pub(crate) fn is_standard(self) -> bool {
+    pub fn is_standard(self) -> bool {
         matches!(self, Home::Import(name) if standard_library::is_module(name))
     }
 
@@ -121,6 +121,12 @@ impl Modules {
     /// The imported modules that have a text, nearest first.
     pub fn supplied(&self) -> impl Iterator<Item = Symbol> {
         self.imports.iter().filter(|it| it.header.is_some()).map(|it| it.name)
+    }
+
+    /// Whether the file itself imports an imported module, and all that this imports.
+    pub fn shares_imports_with(&self, module: Symbol) -> bool {
+        let theirs = self.header(Home::Import(module)).into_iter().flat_map(|header| &header.imports);
+        theirs.chain([&module]).all(|name| self.own.imports.contains(name))
     }
 
     /// The imports that have no text, nearest first.

@@ -7,8 +7,15 @@
 //! ```text
 //! <τ_0_0> { var τ_0_0 } <Int.Type>    =>    <τ_0_0> { var τ_0_0 } <Array<Int.Type>.Element>
 //! ```
+//!
+//! Nor does it print that a pattern's parameter is `Copyable` or `Escapable`, which it needs to be told:
+//!
+//! ```text
+//! @substituted <τ_0_0> (Array<τ_0_0>) -> ()    =>    @substituted <τ_0_0 where τ_0_0 : Copyable, τ_0_0 : Escapable> ...
+//! ```
 
-use resil_ir::{FunctionType, List, Param, Symbol, Ty, TyKind, TypeAttrKind};
+use resil_ir::ty::{GenericLevel, Relation, Requirement};
+use resil_ir::{FunctionType, Generics, List, Param, Symbol, Ty, TyKind, TypeAttrKind};
 
 use crate::Types;
 
@@ -16,10 +23,11 @@ impl Types<'_> {
     /// A SIL type that has the same canonical form as `ty`.
     pub fn readable(&self, ty: Ty) -> Ty {
         match *ty.kind() {
-            TyKind::Function(function) if function.generics.is_empty() && !function.pattern.is_empty() => {
-                FunctionType { pattern_args: self.readable_arguments(function.pattern_args), ..*function }.intern()
+            TyKind::Function(function) if !function.pattern.is_empty() => {
+                let pattern_args = self.readable_arguments(function.pattern_args);
+                FunctionType { pattern: self.with_implied(&function), pattern_args, ..*function }.intern()
             }
-            TyKind::Function(function) if function.generics.is_empty() && function.is_lowered() => {
+            TyKind::Function(function) if function.is_lowered() || !function.generics.is_empty() => {
                 let function = function.map_params_and_results(&mut |child| self.readable(child));
                 let params = function.params.into_iter().map(|it| Param { ty: self.as_parameter(it.ty), ..it });
                 FunctionType { params: params.collect(), ..function }.intern()
@@ -28,6 +36,46 @@ impl Types<'_> {
                 TyKind::Box { generics, fields, args: self.readable_arguments(args) }.intern()
             }
             _ => ty.map_children(&mut |child| self.readable(child)),
+        }
+    }
+
+    /// A function's pattern, with what the nominal types in it require of its parameters.
+    fn with_implied(&self, function: &FunctionType) -> Generics {
+        let pattern = without_implied(function.pattern);
+        let mut needed = Vec::new();
+        for param in function.params.iter().chain(&*function.results) {
+            self.collect_implied(param.ty, &[], &mut needed);
+        }
+        needed.retain(|it: &Requirement| pattern.params().any(|param| param.ty() == it.subject));
+        let mut levels = pattern.to_vec();
+        if let Some(last) = levels.last_mut() {
+            last.requirements = last.requirements.into_iter().chain(needed).collect();
+        }
+        List::new(&levels)
+    }
+
+    fn collect_implied(&self, ty: Ty, protocols: &[&str], needed: &mut Vec<Requirement>) {
+        match *ty.kind() {
+            _ if let Some(payload) = ty.optional_payload() => self.collect_implied(payload, protocols, needed),
+            TyKind::Named { parent: None, args, .. } if args.is_empty() => {
+                for protocol in protocols {
+                    let constraint = Ty::named(protocol, &[]);
+                    let requirement = Requirement { subject: ty, relation: Relation::Conforms, constraint };
+                    if !needed.contains(&requirement) {
+                        needed.push(requirement);
+                    }
+                }
+            }
+            TyKind::Named { parent, args, .. } => {
+                parent.into_iter().for_each(|parent| self.collect_implied(parent, &[], needed));
+                let generics = self.declaration(ty).map(|decl| decl.generics).unwrap_or_default();
+                for (position, argument) in args.into_iter().enumerate() {
+                    let kept: Vec<&str> = IMPLIED.into_iter().filter(|it| !lifts(generics, position, it)).collect();
+                    self.collect_implied(argument, &kept, needed);
+                }
+            }
+            TyKind::Tuple(_) => ty.kind().for_each_child(&mut |child| self.collect_implied(child, protocols, needed)),
+            _ => ty.kind().for_each_child(&mut |child| self.collect_implied(child, &[], needed)),
         }
     }
 
@@ -53,6 +101,32 @@ impl Types<'_> {
         let as_member = |ty: Ty| self.standard("Array", &[ty]).member(Symbol::new("Element"));
         arguments.into_iter().map(|ty| if is_misread(ty) { as_member(ty) } else { ty }).collect()
     }
+}
+
+const IMPLIED: [&str; 2] = ["Copyable", "Escapable"];
+
+/// A pattern as the compiler prints it.
+pub(crate) fn without_implied(pattern: Generics) -> Generics {
+    let is_implied =
+        |it: &Requirement| it.constraint.as_plain_name().is_some_and(|name| IMPLIED.contains(&name.as_str()));
+    if !pattern.iter().any(|level| level.requirements.iter().any(is_implied)) {
+        return pattern;
+    }
+    let stripped = |level: GenericLevel| GenericLevel {
+        requirements: level.requirements.into_iter().filter(|it| !is_implied(it)).collect(),
+        ..level
+    };
+    pattern.into_iter().map(stripped).collect()
+}
+
+/// Whether a declaration's parameter is marked with `~` and the protocol.
+fn lifts(generics: GenericLevel, position: usize, protocol: &str) -> bool {
+    let Some(param) = generics.params.get(position) else { return false };
+    let is_inverse = |ty: &Ty| matches!(ty.kind(), TyKind::Inverse(lifted) if lifted.spelling().ends_with(protocol));
+    List::new(&[generics]).requirements().filter(|it| it.subject == param.ty()).any(|it| match it.constraint.kind() {
+        TyKind::Composition(members) => members.iter().any(is_inverse),
+        _ => is_inverse(&it.constraint),
+    })
 }
 
 /// Whether a Swift type means something else, or nothing, where a SIL type is expected.

@@ -5,6 +5,7 @@ use resil_ir::ty::{BoxField, Contents, MAX_DEPTH, Sugar, TupleElement};
 use resil_ir::{FunctionType, Generics, Header, List, Param, Symbol, Ty, TyKind, TypeAttr, TypeAttrKind};
 use smallvec::SmallVec;
 
+use crate::readable::without_implied;
 use crate::{Home, Types, memoized};
 
 /// What the names in a type stand for.
@@ -260,7 +261,7 @@ impl<'a> Types<'a> {
         let function = &in_usual_form(*function);
         if !function.pattern.is_empty() {
             let pattern_args = self.resolve_all(function.pattern_args, scope, Position::Formal)?;
-            return Some(FunctionType { pattern_args, ..*function });
+            return Some(FunctionType { pattern: without_implied(function.pattern), pattern_args, ..*function });
         }
         let mut is_known = true;
         let mut resolved = function.map_params_and_results(&mut |ty| {

@@ -1,5 +1,6 @@
 //! The commands, one module each.
 
+mod build;
 mod check;
 mod completions;
 mod diff;
@@ -22,6 +23,8 @@ use crate::outcome::Outcome;
 pub(crate) enum Command {
     /// Run passes over a SIL file and print the result
     Opt(opt::Args),
+    /// Build a Swift program, with resil in place of the compiler's SIL optimizer
+    Build(build::Args),
     /// Report what is wrong with SIL files
     Check(check::Args),
     /// Explain a diagnostic code, with an example and its fixes
@@ -53,6 +56,7 @@ impl Command {
     pub(crate) fn run(self, cli: fn() -> clap::Command) -> Result<Outcome> {
         match self {
             Command::Opt(args) => opt::run(args),
+            Command::Build(args) => build::run(args),
             Command::Check(args) => check::run(args),
             Command::Explain(args) => explain::run(args),
             Command::Fix(args) => fix::run(args),

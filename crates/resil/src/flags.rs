@@ -50,6 +50,10 @@ pub(crate) struct PipelineFlags {
     #[arg(long, overrides_with = "sil_print_types")]
     sil_print_types: bool,
 
+    /// Respell the types that Swift 6.2 prints but cannot read back
+    #[arg(long, overrides_with = "readable_types")]
+    readable_types: bool,
+
     /// Verify the input, and again after each pass
     #[arg(long, alias = "sil-verify-all", value_name = "BOOL", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "true", hide_possible_values = true)]
@@ -72,6 +76,7 @@ impl PipelineFlags {
             .fold(Pipeline::default(), Pipeline::then)
             .with_sorted(self.emit_sorted_sil)
             .with_print_types(self.sil_print_types)
+            .with_readable_types(self.readable_types)
     }
 
     pub(crate) fn checks_at_least(&self, mut checks: Checks) -> Checks {

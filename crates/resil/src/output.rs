@@ -34,6 +34,18 @@ pub(crate) fn printable(line: &str) -> String {
     line.replace(char::is_control, "\u{fffd}")
 }
 
+/// Replaces `path` by a copy of a program, whole or not at all.
+pub(crate) fn install(program: &Path, path: &Path) -> Result<()> {
+    let copy = || {
+        let (bytes, permissions) = (fs::read(program)?, fs::metadata(program)?.permissions());
+        if fs::metadata(path).is_ok_and(|old| !old.is_file()) {
+            return write_file(path, &mut [IoSlice::new(&bytes)]);
+        }
+        replace(path, Some(permissions), &mut [IoSlice::new(&bytes)])
+    };
+    copy().with_context(|| format!("cannot write {}", path.display()))
+}
+
 fn write_file(path: &Path, slices: &mut [IoSlice]) -> io::Result<()> {
     match fs::metadata(path) {
         Ok(old) if old.is_file() && !names_open_descriptor(path) => replace(path, Some(old.permissions()), slices),

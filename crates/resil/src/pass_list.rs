@@ -47,6 +47,11 @@ impl<'a> Parser<'a> {
                 self.expect('(')?;
                 Step::bottom_up(self.list(depth + 1)?)
             }
+            "if-changed" => {
+                self.expect('(')?;
+                let mut steps = self.list(depth + 1)?;
+                Step::if_changed(steps.remove(0), steps)
+            }
             flag => {
                 return match extensions::passes().find(|pass| pass.flag() == flag) {
                     Some(pass) => Ok(pass.step()),
@@ -119,7 +124,7 @@ mod tests {
             expected `)` at the end
             `3x` is not a number of rounds
             expected `,` before `)`
-            there is no pass `é`; the passes are differentiability-witness-devirtualizer, generic-specializer, compute-side-effects, high-level-cse, cse, partial-apply-simplification, sil-deadfuncelim, allocbox-to-stack, sroa, mem2reg, redundant-load-elimination, performance-constant-propagation, simplify-cfg, copy-propagation, dce
+            there is no pass `é`; the passes are differentiability-witness-devirtualizer, generic-specializer, compute-side-effects, high-level-cse, cse, partial-apply-simplification, sil-deadfuncelim, allocbox-to-stack, sroa, mem2reg, redundant-load-elimination, performance-constant-propagation, simplify-cfg, copy-propagation, dce, devirtualizer, performance-linker, ownership-model-eliminator, inline, sil-combine, retain-sinking, access-enforcement-opts, access-enforcement-wmo, cow-opts
             groups can nest 8 deep
         "#]].assert_eq(&mistakes.map(|text| parse(text).unwrap_err() + "\n").concat());
     }

@@ -9,9 +9,9 @@ use anyhow::Result;
 use resil_ide::{Checks, Diagnostic, FileId, Host, Lint, Loader, ModuleText};
 use resil_swift::{Cache, Compiled, Form, Interfaces, Judgement, Options, Runner, SIL_NAME, Toolchain};
 
-use crate::{extensions, report, swift};
+use crate::{extensions, progress, report, swift};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub(crate) struct SwiftFlags {
     /// In a package, check the test targets too
     #[arg(long)]
@@ -24,6 +24,27 @@ pub(crate) struct SwiftFlags {
     /// Flags for $SWIFTC (default swiftc), which then compiles all Swift files as one module, even those of a package
     #[arg(last = true, value_name = "SWIFTC_FLAG")]
     pub(crate) swiftc_flags: Vec<OsString>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct LibraryFlag {
+    /// Import the standard library's SIL from $SWIFTC's toolchain, so that its code can be specialized and inlined
+    #[arg(long)]
+    stdlib: bool,
+}
+
+impl LibraryFlag {
+    pub(crate) fn add_to(&self, loader: Loader) -> Result<Loader> {
+        if !self.stdlib {
+            return Ok(loader);
+        }
+        Ok(with_standard_library(loader, Swift::new(SwiftFlags::default()).standard_library()?))
+    }
+}
+
+/// Asks `first` for a module, and has `library` for `Swift`.
+pub(crate) fn with_standard_library(first: Loader, library: String) -> Loader {
+    Box::new(move |module| first(module).or_else(|| (module == "Swift").then(|| ModuleText::Sil(library.clone()))))
 }
 
 /// The toolchain, as one command uses it.
@@ -115,6 +136,13 @@ impl Swift {
                 }
             }
         })
+    }
+
+    /// The toolchain's SIL for the standard library.
+    pub(crate) fn standard_library(&self) -> Result<String> {
+        let mut spinner = None;
+        let announce = || spinner = Some(progress::spinning("reading the standard library, once".to_owned()));
+        resil_swift::standard_library(&self.toolchain, &self.cache, announce)
     }
 
     pub(crate) fn report_repairs(&self) {

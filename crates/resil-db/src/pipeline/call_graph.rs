@@ -2,6 +2,7 @@
 
 use resil_analysis::{is_only_used_by_name, mentions, references, strongly_connected_components};
 use resil_ir::{Linkage, Symbol};
+use resil_passes::Origin;
 use resil_syntax::split::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -198,10 +199,13 @@ fn scan(db: &Database, level: Level<'_>, member: Member) -> Option<GraphNode> {
     if let Some(item) = item.filter(|_| function.has_errors) {
         references.extend(mentions(&item.text));
     }
+    let is_added_declaration = entry.definition.origin == Origin::Synthesized && function.body.is_none();
     Some(GraphNode {
         name,
         references,
-        is_root: name.is_none() || function.has_errors || !is_only_used_by_name(&function.header),
+        is_root: name.is_none()
+            || function.has_errors
+            || !is_added_declaration && !is_only_used_by_name(&function.header),
         is_private: function.header.linkage == Some(Linkage::Private),
     })
 }

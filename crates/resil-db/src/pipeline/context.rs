@@ -1,15 +1,18 @@
 //! Answers the questions that a pass asks about the program, from the level before its stage.
 
-use std::cell::OnceCell;
+use std::cell::RefCell;
 use std::hash::Hash;
 use std::sync::Arc;
 
 use resil_analysis::{MethodTables, Summary, Symbols, references};
 use resil_ir::tables::{self, DifferentiabilityWitness};
-use resil_ir::{Function, Header, Symbol};
-use resil_passes::{CalleeUses, ClosurePlan, Declined, Definition, Origin, Program, Specialization};
+use resil_ir::{Function, Header, Linkage, Member, Symbol};
+use resil_passes::{
+    Access, CalleeUses, ClosurePlan, Declined, Definition, Import, Origin, Program, Specialization, VisibleEntries,
+};
 use resil_syntax::split::Kind;
-use resil_types::Declarations;
+use resil_types::{Declarations, Home};
+use rustc_hash::FxHashSet;
 use salsa::plumbing::AsId;
 
 use super::stage::{LocalMemos, LocalTables, Memos, Stage, StageKey, Work};
@@ -25,7 +28,27 @@ pub(super) struct Context<'a> {
     file: File<'a>,
     /// The function whose job this is, as the stage was given it. Work that jobs share has none.
     caller: Option<&'a Function>,
-    caller_references: OnceCell<Vec<Symbol>>,
+    reach: RefCell<Reach>,
+}
+
+/// Functions that the caller is known to lead to, so that a bottom-up schedule has them before it or on its cycle.
+#[derive(Default)]
+struct Reach {
+    /// `None` until the caller has been scanned.
+    names: Option<FxHashSet<Symbol>>,
+    /// Finished callees. What they refer to may have come into the caller with their code.
+    unscanned: Vec<Arc<Function>>,
+}
+
+impl Reach {
+    fn has(&mut self, name: Symbol, caller: &Function) -> bool {
+        let names = self.names.get_or_insert_with(|| references(caller).into_iter().collect());
+        while !names.contains(&name) {
+            let Some(callee) = self.unscanned.pop() else { return false };
+            names.extend(references(&callee));
+        }
+        true
+    }
 }
 
 // Never collected: salsa would otherwise validate every use of one again in each revision.
@@ -51,13 +74,14 @@ struct FunctionKey<'db> {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Question {
     GenericComponent,
+    Import,
     CalleeUses,
     ClosurePlan,
 }
 
 impl<'a> Context<'a> {
     pub(super) fn new(db: &'a dyn Db, stage: &'a Stage, reader: Node, caller: Option<&'a Function>) -> Context<'a> {
-        Context { stage, file: File::new(db, stage.file, reader), caller, caller_references: OnceCell::new() }
+        Context { stage, file: File::new(db, stage.file, reader), caller, reach: RefCell::default() }
     }
 
     fn reader(&self) -> Reader<'a> {
@@ -66,7 +90,7 @@ impl<'a> Context<'a> {
 
     /// The same reader, for work whose result must not depend on who asks first.
     fn impersonal(&self) -> Context<'a> {
-        Context { stage: self.stage, file: self.file, caller: None, caller_references: OnceCell::new() }
+        Context { stage: self.stage, file: self.file, caller: None, reach: RefCell::default() }
     }
 
     /// One copy of a generic function, shared by all its callers.
@@ -133,7 +157,7 @@ impl<'a> Context<'a> {
     /// Whether the schedule has taken a function of the file through this stage before the caller.
     fn is_finished(&self, name: Symbol) -> bool {
         let (Work::BottomUp(_), Some(caller)) = (&self.stage.work, self.caller) else { return false };
-        if self.caller_references.get_or_init(|| references(caller)).binary_search(&name).is_err() {
+        if !self.reach.borrow_mut().has(name, caller) {
             return false;
         }
         let cycle = self.stage.cycles.get(self.reader(), name);
@@ -165,7 +189,11 @@ impl Program for Context<'_> {
         let header = self.header(name);
         if header.is_some_and(|header| header.has_body) {
             if self.is_finished(name) {
-                return self.stage.output.functions.get(self.reader(), name);
+                let finished = self.stage.output.functions.get(self.reader(), name)?;
+                if self.stage.keeps_references {
+                    self.reach.borrow_mut().unscanned.push(finished.function.clone());
+                }
+                return Some(finished);
             }
             return self.before_stage(name);
         }
@@ -175,6 +203,35 @@ impl Program for Context<'_> {
             }
             _ => self.before_stage(name),
         }
+    }
+
+    fn imported(&self, name: Symbol) -> Option<Arc<Function>> {
+        self.file.module.imported_function(name)
+    }
+
+    fn is_standard(&self, name: Symbol) -> bool {
+        self.file.module.home_of(name).is_some_and(|(home, _)| Home::Import(home).is_standard())
+    }
+
+    fn is_inlinable_import(&self, name: Symbol) -> bool {
+        self.file.module.home_of(name).is_some_and(|(_, is_inlinable)| is_inlinable)
+    }
+
+    fn shares_imports_with(&self, name: Symbol) -> bool {
+        self.file.module.home_of(name).is_some_and(|(home, _)| self.file.modules().shares_imports_with(home))
+    }
+
+    fn import(&self, name: Symbol) -> Result<Arc<Import>, Declined> {
+        match &self.stage.memos {
+            Memos::Queries(_) => import(self.file.module.db, self.function_key(name, Question::Import)),
+            Memos::Local(tables) => {
+                memoized(&tables.imports, name, || resil_passes::import(name, &self.impersonal()).map(Arc::new))
+            }
+        }
+    }
+
+    fn visible_entries(&self, method: Member) -> &VisibleEntries {
+        self.file.module.visible_entries(method)
     }
 
     fn derivatives(&self, original: Symbol) -> Vec<&DifferentiabilityWitness> {
@@ -225,6 +282,14 @@ impl Program for Context<'_> {
         !self.stage.is_unreachable.get(self.reader(), name)
     }
 
+    fn is_tracked(&self, access: Access) -> bool {
+        self.stage.is_tracked.get(self.reader(), access)
+    }
+
+    fn global_linkage(&self, name: Symbol) -> Option<Linkage> {
+        self.file.module.global_linkage(name)
+    }
+
     fn unique_symbol(&self) -> Option<Symbol> {
         self.file.unique_symbol()
     }
@@ -270,6 +335,12 @@ impl<'db> FunctionKey<'db> {
 fn generic_component<'db>(db: &'db dyn Db, key: FunctionKey<'db>) -> Arc<[Symbol]> {
     let _span = running(db, "generic_component", || function_label(key.name(db)));
     resil_passes::find_generic_components(key.name(db), &key.context(db), &|_| false).swap_remove(0)
+}
+
+#[salsa::tracked(returns(clone))]
+fn import<'db>(db: &'db dyn Db, key: FunctionKey<'db>) -> Result<Arc<Import>, Declined> {
+    let _span = running(db, "import", || Label { kind: Kind::Import, name: Some(key.name(db)) });
+    resil_passes::import(key.name(db), &key.context(db)).map(Arc::new)
 }
 
 #[salsa::tracked(returns(clone))]

@@ -156,7 +156,10 @@ impl Executor {
         for step in steps {
             previous = match &step.0 {
                 StepKind::Pass(pass) => self.run_stage(run, previous, Work::Pass(pass.clone())),
-                StepKind::BottomUp(steps) => self.run_bottom_up(run, previous, steps),
+                StepKind::IfChanged(_) if step.is_local() => {
+                    self.run_bottom_up(run, previous, std::slice::from_ref(step))
+                }
+                StepKind::BottomUp(steps) | StepKind::IfChanged(steps) => self.run_bottom_up(run, previous, steps),
                 StepKind::Repeat { at_most, steps } => {
                     let last_round = self.run_rounds(run, previous, *at_most, steps);
                     let end = self.child(run, previous, Work::EndOfRepeat(step.clone()));
@@ -196,7 +199,9 @@ impl Executor {
                 StepKind::Repeat { at_most, steps } => {
                     self.run_steps(run, previous, &[Step::repeat(*at_most, [Step::bottom_up(steps.clone())])])
                 }
-                StepKind::Pass(_) | StepKind::BottomUp(_) => self.run_steps(run, previous, group),
+                StepKind::Pass(_) | StepKind::BottomUp(_) | StepKind::IfChanged(_) => {
+                    self.run_steps(run, previous, group)
+                }
             };
         }
         previous

@@ -1,11 +1,13 @@
 //! One function going through one stage.
 
-use std::cell::OnceCell;
 use std::sync::Arc;
 
 use resil_analysis::{AliasAnalysis, Cfg, Dominators, Frontiers, Loops, PostDominators};
-use resil_ir::{Body, Function};
-use resil_passes::{Addition, Change, ControlFlow, Counts, Definition, Origin, Specialization};
+use resil_ir::Function;
+use resil_passes::{
+    Addition, Change, ControlFlow, Counts, Definition, LazyFlow, Needs, Origin, Program, Specialization,
+};
+use resil_types::Types;
 
 use super::any_pass::{AnyPass, CustomPass, PassInput};
 use super::context::Context;
@@ -71,12 +73,20 @@ impl Job<'_> {
         if let Start::Entry(entry) = self.start
             && (entry.definition.function.body.is_none() || matches!(self.stage.work, Work::EndOfRepeat(_)))
         {
-            return Arc::default();
+            return Arc::new(Outcome { is_removed: self.is_unused_declaration(db, entry), ..Outcome::default() });
         }
         match self.key(db) {
             Some(key) => memoized_outcome(db, key),
             None => Arc::new(self.run(db, &mut |_, _| {})),
         }
+    }
+
+    /// Whether a pass has declared the function for code that is gone.
+    fn is_unused_declaration(self, db: &dyn Db, entry: &Entry) -> bool {
+        let Definition { function, origin } = &entry.definition;
+        self.stage.work.needs() == Needs::Reachability
+            && *origin == Origin::Synthesized
+            && !Context::new(db, self.stage, self.member.node(self.stage.file), None).is_reachable(function.header.name)
     }
 
     /// `None` in a run that keeps no memos.
@@ -106,7 +116,16 @@ impl Job<'_> {
         let given = entry.definition.function.clone();
         let context = Context::new(db, self.stage, reader, Some(&given));
         let file = File::new(db, self.stage.file, reader);
-        let mut runner = Runner { context, file, current: Current::new(db, entry), outcome, observer };
+        let types = Types::within(&file, &given);
+        let mut runner = Runner {
+            context,
+            file,
+            types: &types,
+            idle: Vec::new(),
+            current: Current::new(db, entry),
+            outcome,
+            observer,
+        };
         match &self.stage.work {
             Work::Pass(pass) => _ = runner.run_pass(pass),
             Work::BottomUp(steps) => _ = runner.run_steps(steps),
@@ -136,15 +155,18 @@ fn memoized_outcome<'db>(db: &'db dyn Db, key: JobKey<'db>) -> Arc<Outcome> {
     Arc::new(key.with_job(db, |job| job.run(db, &mut |_, _| {})))
 }
 
-struct Runner<'a> {
+struct Runner<'a, 't, 'd> {
     context: Context<'a>,
     file: File<'a>,
+    types: &'t Types<'d>,
+    /// The passes that have found nothing to do in the function as it is.
+    idle: Vec<AnyPass>,
     current: Current<'a>,
     outcome: Outcome,
     observer: Observer<'a>,
 }
 
-impl Runner<'_> {
+impl Runner<'_, '_, '_> {
     /// Says whether the function has changed.
     fn run_steps(&mut self, steps: &[Step]) -> bool {
         let mut has_changed = false;
@@ -152,6 +174,12 @@ impl Runner<'_> {
             match &step.0 {
                 StepKind::Pass(pass) => has_changed |= self.run_pass(pass),
                 StepKind::BottomUp(steps) => has_changed |= self.run_steps(steps),
+                StepKind::IfChanged(steps) => {
+                    if self.run_steps(&steps[..1]) {
+                        self.run_steps(&steps[1..]);
+                        has_changed = true;
+                    }
+                }
                 StepKind::Repeat { at_most, steps } => {
                     for _ in 0..*at_most {
                         if !self.run_steps(steps) {
@@ -167,13 +195,13 @@ impl Runner<'_> {
 
     /// Says whether the function has changed.
     fn run_pass(&mut self, pass: &AnyPass) -> bool {
-        if self.outcome.is_removed {
+        if self.outcome.is_removed || self.idle.contains(pass) {
             return false;
         }
         let (db, definition) = (self.current.db, &self.current.entry.definition);
         let _span = running(db, pass.activity(), || label(definition));
         let done = match pass {
-            AnyPass::BuiltIn(pass) => pass.apply(&definition.function, definition.origin, &self.current, &self.context),
+            AnyPass::BuiltIn(pass) => pass.apply(definition, &self.current, &self.context, self.types),
             AnyPass::Custom(pass) => match self.apply_custom(pass) {
                 Ok(done) => done,
                 Err(failure) => {
@@ -187,11 +215,15 @@ impl Runner<'_> {
             self.outcome.counts.push((pass.clone(), done.counts));
         }
         match done.change {
-            Change::None => return false,
+            Change::None => {
+                self.idle.push(pass.clone());
+                return false;
+            }
             Change::Removed => self.outcome.is_removed = true,
             Change::Replaced(function) => {
                 let definition = Definition { function, origin: definition.origin };
                 (self.observer)(pass, &definition.function);
+                self.idle.clear();
                 self.outcome.rewritten = Some(definition.clone());
                 self.current = Current::new(db, Entry { definition, version: None });
             }
@@ -214,32 +246,14 @@ impl Runner<'_> {
 struct Current<'a> {
     db: &'a dyn Db,
     entry: Entry,
-    cfg: OnceCell<Cfg>,
-    dominators: OnceCell<Dominators>,
-    post_dominators: OnceCell<PostDominators>,
-    frontiers: OnceCell<Frontiers>,
-    loops: OnceCell<Loops>,
-    aliases: OnceCell<AliasAnalysis>,
+    unpublished: LazyFlow,
 }
 
 const HAS_BODY: &str = "a pass is given only a function with a body";
 
 impl<'a> Current<'a> {
     fn new(db: &'a dyn Db, entry: Entry) -> Current<'a> {
-        Current {
-            db,
-            entry,
-            cfg: OnceCell::new(),
-            dominators: OnceCell::new(),
-            post_dominators: OnceCell::new(),
-            frontiers: OnceCell::new(),
-            loops: OnceCell::new(),
-            aliases: OnceCell::new(),
-        }
-    }
-
-    fn body(&self) -> &Body {
-        self.entry.definition.function.body.as_ref().expect(HAS_BODY)
+        Current { db, unpublished: LazyFlow::new(entry.definition.function.clone()), entry }
     }
 }
 
@@ -247,44 +261,42 @@ impl ControlFlow for Current<'_> {
     fn cfg(&self) -> &Cfg {
         match self.entry.version {
             Some(version) => queries::cfg(self.db, version).expect(HAS_BODY),
-            None => self.cfg.get_or_init(|| Cfg::new(self.body())),
+            None => self.unpublished.cfg(),
         }
     }
 
     fn dominators(&self) -> &Dominators {
         match self.entry.version {
             Some(version) => queries::dominators(self.db, version).expect(HAS_BODY),
-            None => self.dominators.get_or_init(|| Dominators::new(self.cfg())),
+            None => self.unpublished.dominators(),
         }
     }
 
     fn post_dominators(&self) -> &PostDominators {
         match self.entry.version {
             Some(version) => queries::post_dominators(self.db, version).expect(HAS_BODY),
-            None => self.post_dominators.get_or_init(|| PostDominators::new(self.cfg())),
+            None => self.unpublished.post_dominators(),
         }
     }
 
     fn frontiers(&self) -> &Frontiers {
         match self.entry.version {
             Some(version) => queries::frontiers(self.db, version).expect(HAS_BODY),
-            None => self.frontiers.get_or_init(|| Frontiers::new(self.cfg(), self.dominators())),
+            None => self.unpublished.frontiers(),
         }
     }
 
     fn loops(&self) -> &Loops {
         match self.entry.version {
             Some(version) => queries::loops(self.db, version).expect(HAS_BODY),
-            None => self.loops.get_or_init(|| Loops::new(self.cfg(), self.dominators())),
+            None => self.unpublished.loops(),
         }
     }
 
     fn aliases(&self) -> &AliasAnalysis {
         match self.entry.version {
             Some(version) => queries::aliases(self.db, version).expect(HAS_BODY),
-            None => self
-                .aliases
-                .get_or_init(|| AliasAnalysis::new(&self.entry.definition.function, self.body(), self.cfg())),
+            None => self.unpublished.aliases(),
         }
     }
 }

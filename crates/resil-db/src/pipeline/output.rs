@@ -81,7 +81,7 @@ impl Printout {
         let _span = tracing::debug_span!("print", members = pending.len()).entered();
         let mut errors = SyntaxErrors::default();
         self.parts.reserve(pending.len().saturating_sub(self.parts.len()));
-        for (member, part) in ask(db, &pending, |db, member| print(db, feed, member, self.pipeline.print_types)) {
+        for (member, part) in ask(db, &pending, |db, member| print(db, feed, member, &self.pipeline)) {
             let Some(mut part) = part else {
                 self.parts.remove(&member);
                 continue;
@@ -119,13 +119,35 @@ impl Printout {
         if self.pipeline.sorted {
             parts.sort_by_cached_key(|&(label, _)| sort_key(label));
         }
-        let chunks = number_scopes(parts.iter().filter_map(|(_, part)| part.printed.as_ref()), highest_scope);
+        let mut printed: Vec<(Label, &Printed)> =
+            parts.iter().filter_map(|&(label, part)| Some((label, part.printed.as_ref()?))).collect();
+        let external = external_globals(&printed);
+        put_globals_first(&mut printed, &external);
+        let chunks = number_scopes(printed.iter().map(|&(_, printed)| printed), highest_scope);
         Output { chunks, failures, outcomes }
     }
 }
 
+/// Declarations of the globals that copied code names and the file lacks, in order of name.
+fn external_globals(parts: &[(Label, &Printed)]) -> Vec<Printed> {
+    let mut named: BTreeMap<_, _> = parts.iter().flat_map(|(_, printed)| printed.globals.iter().copied()).collect();
+    for (label, _) in parts.iter().filter(|(label, _)| label.kind == Kind::Global) {
+        label.name.and_then(|name| named.remove(&name));
+    }
+    named.into_iter().map(|(name, ty)| Printed::external_global(name, ty)).collect()
+}
+
+/// The compiler must have read a global before any code that names it, and inlining moves such code up.
+fn put_globals_first<'a>(parts: &mut Vec<(Label, &'a Printed)>, external: &'a [Printed]) {
+    let Some(first_user) = parts.iter().position(|(_, printed)| !printed.globals.is_empty()) else { return };
+    let first_function = parts.iter().position(|(label, _)| label.kind == Kind::Function).unwrap_or(first_user);
+    parts[first_user..].sort_by_key(|(label, _)| label.kind != Kind::Global);
+    let label = Label { kind: Kind::Global, name: None };
+    parts.splice(first_function..first_function, external.iter().map(|printed| (label, printed)));
+}
+
 /// `None` for a member that is gone.
-fn print(db: &Database, feed: Feed<'_>, member: Member, print_types: bool) -> Option<Part> {
+fn print(db: &Database, feed: Feed<'_>, member: Member, pipeline: &Pipeline) -> Option<Part> {
     let Feed { level, last_stage, parses } = feed;
     let mut part = Part::default();
     let mut written: Option<(&str, Cow<'_, ParsedItem>)> = None;
@@ -164,7 +186,10 @@ fn print(db: &Database, feed: Feed<'_>, member: Member, print_types: bool) -> Op
     let _span = running(db, "printed", || label(&definition));
     let file = File::new(db, level.document.file(), member.node(level.document.file()));
     let written = written.as_ref().map(|(text, parsed)| (*text, &parsed.source_map));
-    part.printed = Some(Printed::function(file, &definition.function, written, print_types));
+    if pipeline.readable_types {
+        definition.function = Arc::new(resil_passes::with_readable_types(&definition.function, &file));
+    }
+    part.printed = Some(Printed::function(file, &definition.function, written, pipeline.print_types));
     Some(part)
 }
 

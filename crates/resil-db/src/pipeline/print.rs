@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use resil_ir::Function;
+use resil_ir::{Function, Inst, Lineage, Opcode, Symbol, Ty};
 use resil_syntax::split::Kind;
 use resil_syntax::{self as syntax, NewScopes, SourceMap, TypeOf};
 use resil_types::{Types, ValueTypes};
@@ -16,6 +16,8 @@ pub(super) struct Printed {
     new_scopes: NewScopes,
     /// The highest number among the scopes that the item itself defines.
     pub(super) highest_scope: u32,
+    /// The globals that code from other functions names, with their types.
+    pub(super) globals: Vec<(Symbol, Ty)>,
 }
 
 impl Printed {
@@ -27,7 +29,18 @@ impl Printed {
     pub(super) fn verbatim(item: &ItemData) -> Printed {
         let mut text = String::with_capacity(item.text.len());
         syntax::print_verbatim(&mut text, &item.text);
-        Printed { text: text.into(), new_scopes: NewScopes::default(), highest_scope: highest_scope(item) }
+        Printed {
+            text: text.into(),
+            new_scopes: NewScopes::default(),
+            highest_scope: highest_scope(item),
+            globals: Vec::new(),
+        }
+    }
+
+    /// The declaration of another module's global.
+    pub(super) fn external_global(name: Symbol, ty: Ty) -> Printed {
+        let text = format!("\nsil_global public_external @{name} : ${ty}\n").into();
+        Printed { text, new_scopes: NewScopes::default(), highest_scope: 0, globals: Vec::new() }
     }
 
     /// `written` is the function's own text and source map, if it has any.
@@ -49,8 +62,20 @@ impl Printed {
         let type_of: Option<TypeOf<'_>> = if print_types { Some(&type_of) } else { None };
         let mut text = String::with_capacity(item_text.len());
         let new_scopes = syntax::print_optimized(&mut text, function, item_text, map, &file, type_of);
-        Printed { text: text.into(), new_scopes, highest_scope: 0 }
+        Printed { text: text.into(), new_scopes, highest_scope: 0, globals: borrowed_globals(function) }
     }
+}
+
+fn borrowed_globals(function: &Function) -> Vec<(Symbol, Ty)> {
+    let Some(body) = function.body.as_ref().filter(|body| body.lineage != Lineage::default()) else {
+        return Vec::new();
+    };
+    let global = |inst: &Inst| match inst.op {
+        Opcode::GlobalAddr | Opcode::GlobalValue => Some((inst.symbol()?, inst.last_type()?.object())),
+        Opcode::AllocGlobal => Some((inst.symbol()?, Ty::unit())),
+        _ => None,
+    };
+    body.insts().filter_map(|inst| global(&body[inst])).collect()
 }
 
 pub(super) fn highest_scope(item: &ItemData) -> u32 {

@@ -6,7 +6,7 @@ use dashmap::DashMap;
 use parking_lot::Mutex;
 use resil_analysis::Summary;
 use resil_ir::{Function, Symbol};
-use resil_passes::{CalleeUses, ClosurePlan, Declined, Needs, Specialization};
+use resil_passes::{Access, CalleeUses, ClosurePlan, Declined, Import, Needs, Specialization};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::any_pass::AnyPass;
@@ -29,6 +29,8 @@ pub(super) enum Work {
 pub(super) struct Stage {
     pub(super) file: FileId,
     pub(super) work: Work,
+    /// Whether a function comes to refer only to what it led to before.
+    pub(super) keeps_references: bool,
     /// `None` for the source.
     pub(super) input: Option<Arc<Published>>,
     pub(super) output: Arc<Published>,
@@ -36,6 +38,7 @@ pub(super) struct Stage {
     pub(super) effects: Facts<Symbol, Option<Summary>>,
     pub(super) users: Facts<Symbol, Option<Arc<[Symbol]>>>,
     pub(super) is_unreachable: Facts<Symbol, bool>,
+    pub(super) is_tracked: Facts<Access, bool>,
     /// For a function on a cycle of references, the first name on it.
     pub(super) cycles: Facts<Symbol, Option<Symbol>>,
     pub(super) memos: Memos,
@@ -53,6 +56,7 @@ pub(super) enum Memos {
 pub(super) struct LocalTables {
     pub(super) specializations: LocalMemos<Specialization, Result<Arc<Function>, Declined>>,
     pub(super) generic_components: Mutex<FxHashMap<Symbol, Arc<[Symbol]>>>,
+    pub(super) imports: LocalMemos<Symbol, Result<Arc<Import>, Declined>>,
     pub(super) callee_uses: LocalMemos<Symbol, Arc<CalleeUses>>,
     pub(super) closure_plans: LocalMemos<Symbol, Option<Arc<ClosurePlan>>>,
 }
@@ -85,12 +89,14 @@ impl Stage {
         let memos = if memoizes { Memos::Queries(OnceLock::new()) } else { Memos::Local(Box::default()) };
         let stage = Arc::new(Stage {
             file,
+            keeps_references: matches!(&work, Work::BottomUp(steps) if steps.iter().all(Step::keeps_references)),
             work,
             input,
             output: Arc::new(Published::new(memoizes)),
             effects: Facts::new(memoizes),
             users: Facts::new(memoizes),
             is_unreachable: Facts::new(memoizes),
+            is_tracked: Facts::new(memoizes),
             cycles: Facts::new(memoizes),
             memos,
         });

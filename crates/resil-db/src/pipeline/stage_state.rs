@@ -8,6 +8,7 @@ use resil_passes::{Addition, Definition, Needs, Origin};
 use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::Setter;
 
+use super::accesses::TrackedAccesses;
 use super::call_graph::CallGraph;
 use super::effects::Effects;
 use super::job::{Job, Outcome, Start};
@@ -30,6 +31,7 @@ pub(super) struct StageState {
     inputs: FxHashMap<Member, Rewritten>,
     effects: Effects,
     call_graph: CallGraph,
+    accesses: TrackedAccesses,
     /// Until it has run, nothing can have read it.
     has_run: bool,
 }
@@ -48,6 +50,7 @@ impl StageState {
             inputs: FxHashMap::default(),
             effects: Effects::default(),
             call_graph: CallGraph::default(),
+            accesses: TrackedAccesses::default(),
             has_run: false,
         }
     }
@@ -103,6 +106,7 @@ impl StageState {
             }
             Needs::Users => self.call_graph.publish_users(db, input, pending, stage),
             Needs::Reachability => self.call_graph.publish_reachability(db, input, pending, stage),
+            Needs::TrackedAccesses => self.accesses.publish(db, input, pending, stage),
             Needs::Nothing if matches!(stage.work, Work::BottomUp(_)) => {
                 self.call_graph.publish_schedule(db, input, pending, stage)
             }

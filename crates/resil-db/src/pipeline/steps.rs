@@ -16,6 +16,8 @@ pub struct Pipeline {
     pub sorted: bool,
     /// Whether to print every operand's type, where it is known.
     pub print_types: bool,
+    /// Whether to spell the file's own types so that Swift 6.2 can read them back, as those of new code always are.
+    pub readable_types: bool,
 }
 
 /// A pass, or a group of steps.
@@ -25,8 +27,13 @@ pub struct Step(pub(super) StepKind);
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum StepKind {
     Pass(AnyPass),
-    Repeat { at_most: u32, steps: Vec<Step> },
+    Repeat {
+        at_most: u32,
+        steps: Vec<Step>,
+    },
     BottomUp(Vec<Step>),
+    /// The first step, and the others only if that has changed the function. There is a first.
+    IfChanged(Vec<Step>),
 }
 
 impl Pipeline {
@@ -58,6 +65,12 @@ impl Pipeline {
     pub fn with_print_types(self, print_types: bool) -> Pipeline {
         Pipeline { print_types, ..self }
     }
+
+    /// Sets [`Pipeline::readable_types`].
+    #[must_use]
+    pub fn with_readable_types(self, readable_types: bool) -> Pipeline {
+        Pipeline { readable_types, ..self }
+    }
 }
 
 impl From<Pass> for Step {
@@ -80,13 +93,36 @@ impl AnyPass {
 impl Step {
     /// What `-O` runs.
     pub fn optimize() -> Vec<Step> {
+        use Pass::*;
+        let copy = [Devirtualizer, GenericSpecializer, Linker];
+        let clean_up = [Combine, AllocBoxToStack, Sroa, Mem2Reg, SimplifyCfg, RedundantLoadElimination, Cse];
+        let inline_more = |at_most| Step::repeat(at_most, [Step::if_changed(Inline, clean_up)]);
+        let finish = [Combine, RedundantLoadElimination, Cse, RetainSinking, DeadCodeElimination];
+        let steps = |passes: &[Pass]| passes.iter().map(|&pass| Step::from(pass)).collect::<Vec<_>>();
         vec![
-            Pass::WitnessDevirtualizer.into(),
-            Pass::GenericSpecializer.into(),
-            Pass::ComputeSideEffects.into(),
-            Step::bottom_up([Pass::HighLevelCse, Pass::Cse]),
-            Pass::PartialApplySimplification.into(),
-            Pass::DeadFunctionElimination.into(),
+            WitnessDevirtualizer.into(),
+            // Known types decide many branches, and what is not reached need not be copied.
+            Step::bottom_up(
+                [steps(&[Combine, SimplifyCfg]), steps(&copy), steps(&[CopyPropagation, OwnershipModelEliminator])]
+                    .concat(),
+            ),
+            Step::bottom_up(
+                [
+                    steps(&[HighLevelCse, Inline]),
+                    steps(&clean_up),
+                    vec![inline_more(4)],
+                    steps(&[Combine, RetainSinking, DeadCodeElimination]),
+                ]
+                .concat(),
+            ),
+            DeadFunctionElimination.into(),
+            // Inlining has shown more types and callees.
+            Step::bottom_up([steps(&copy), steps(&[OwnershipModelEliminator])].concat()),
+            Step::bottom_up([inline_more(2), AccessEnforcement.into()]),
+            DeadFunctionElimination.into(),
+            WholeModuleAccessEnforcement.into(),
+            ComputeSideEffects.into(),
+            Step::bottom_up([steps(&finish), vec![Step::if_changed(CopyOnWrite, [Mem2Reg, SimplifyCfg])]].concat()),
         ]
     }
 
@@ -104,17 +140,38 @@ impl Step {
         Step(StepKind::BottomUp(steps.into_iter().map(Into::into).collect()))
     }
 
+    /// Runs `first`, and then the other steps on just the functions that it has changed. It is a bottom-up group.
+    ///
+    /// If any pass is not [local](Pass::is_local), all the steps run on every function.
+    pub fn if_changed(first: impl Into<Step>, then: impl IntoIterator<Item = impl Into<Step>>) -> Step {
+        Step(StepKind::IfChanged(std::iter::once(first.into()).chain(then.into_iter().map(Into::into)).collect()))
+    }
+
     fn has_custom_pass(&self) -> bool {
         match &self.0 {
             StepKind::Pass(pass) => matches!(pass, AnyPass::Custom(_)),
-            StepKind::Repeat { steps, .. } | StepKind::BottomUp(steps) => steps.iter().any(Step::has_custom_pass),
+            StepKind::Repeat { steps, .. } | StepKind::BottomUp(steps) | StepKind::IfChanged(steps) => {
+                steps.iter().any(Step::has_custom_pass)
+            }
+        }
+    }
+
+    /// A pass that may add no function refers to no new one, unless it is a tool's.
+    pub(super) fn keeps_references(&self) -> bool {
+        match &self.0 {
+            StepKind::Pass(pass) => matches!(pass, AnyPass::BuiltIn(pass) if !pass.adds_functions),
+            StepKind::Repeat { steps, .. } | StepKind::BottomUp(steps) | StepKind::IfChanged(steps) => {
+                steps.iter().all(Step::keeps_references)
+            }
         }
     }
 
     pub(super) fn is_local(&self) -> bool {
         match &self.0 {
             StepKind::Pass(pass) => pass.is_local(),
-            StepKind::Repeat { steps, .. } | StepKind::BottomUp(steps) => steps.iter().all(Step::is_local),
+            StepKind::Repeat { steps, .. } | StepKind::BottomUp(steps) | StepKind::IfChanged(steps) => {
+                steps.iter().all(Step::is_local)
+            }
         }
     }
 }

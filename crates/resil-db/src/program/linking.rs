@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use resil_ir::{Function, Linkage, Symbol};
+use resil_ir::{AttrKind, Function, Linkage, Symbol};
 
 use super::definitions::Definition;
 use super::index::Db;
@@ -36,7 +36,24 @@ impl<'db> Module<'db> {
         if found.module.id == self.id {
             body(self.db, found.definition.item).cloned()
         } else {
-            imported_function(self.db, self.ask(Key::Function(name)))
+            self.imported_function(name)
+        }
+    }
+
+    /// The function of this name in an import, with its types spelled for this module.
+    pub(crate) fn imported_function(self, name: Symbol) -> Option<Arc<Function>> {
+        imported_function(self.db, self.ask(Key::Function(name)))
+    }
+
+    /// The import that has a function, and whether it has a serialized body for it.
+    pub(crate) fn home_of(self, name: Symbol) -> Option<(Symbol, bool)> {
+        home_of(self.db, self.ask(Key::Function(name)))
+    }
+
+    pub(crate) fn global_linkage(self, name: Symbol) -> Option<Linkage> {
+        match self.items(Key::Global(name)).next()? {
+            resil_syntax::Item::Global(global) => global.linkage,
+            _ => None,
         }
     }
 
@@ -74,4 +91,12 @@ fn imported_function<'db>(db: &'db dyn Db, question: Question<'db>) -> Option<Ar
     let (importer, Key::Function(name)) = (question.module(db), question.key(db)) else { return None };
     let Found { module, definition, .. } = importer.find_in_imports(name)?;
     resil_types::respell(body(db, definition.item)?, module.import?.name, &module, &importer).map(Arc::new)
+}
+
+#[salsa::tracked(returns(copy))]
+fn home_of<'db>(db: &'db dyn Db, question: Question<'db>) -> Option<(Symbol, bool)> {
+    let Key::Function(name) = question.key(db) else { return None };
+    let found = question.module(db).find_in_imports(name)?;
+    let is_inlinable = found.has_body && header(db, found.definition.item)?.attrs.has(AttrKind::Serialized);
+    Some((found.module.import?.name, is_inlinable))
 }

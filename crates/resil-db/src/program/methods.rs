@@ -3,8 +3,9 @@
 use resil_analysis::{Implementation, Implementations, MethodTables};
 use resil_ir::tables::DifferentiabilityWitness;
 use resil_ir::{Generics, Member, Symbol};
+use resil_passes::VisibleEntries;
 use resil_syntax as syntax;
-use resil_types::Types;
+use resil_types::{Home, Types};
 use rustc_hash::FxHashMap;
 
 use super::index::Db;
@@ -25,6 +26,10 @@ impl MethodTables for Module<'_> {
 }
 
 impl<'db> Module<'db> {
+    pub(crate) fn visible_entries(self, member: Member) -> &'db VisibleEntries {
+        visible_entries(self.db, self.ask(Key::Method(member)))
+    }
+
     /// The differentiability witnesses of a function: the module's own, then those of its imports.
     pub(crate) fn derivatives(self, original: Symbol) -> Vec<&'db DifferentiabilityWitness> {
         let items = std::iter::once(self)
@@ -47,6 +52,20 @@ fn implementations<'db>(db: &'db dyn Db, question: Question<'db>) -> Implementat
     let definitions = module.definitions(key);
     let tables = definitions.iter().filter_map(|definition| entries(db, definition.item).get(&member));
     Implementations::new(member, tables.map(Vec::as_slice), &Types::new(&module, Generics::EMPTY))
+}
+
+#[salsa::tracked]
+fn visible_entries<'db>(db: &'db dyn Db, question: Question<'db>) -> VisibleEntries {
+    let _span = running(db, "visible_entries", || question.label(db));
+    let mut visible = VisibleEntries::default();
+    let (own, key @ Key::Method(member)) = (question.module(db), question.key(db)) else { return visible };
+    let imports = own.imported_modules().filter_map(|module| Some((Home::Import(module.import?.name), module)));
+    for (home, module) in std::iter::once((Home::Own, own)).chain(imports) {
+        for definition in module.definitions(key) {
+            visible.add_table(home, entries(db, definition.item).get(&member).map_or(&[], Vec::as_slice));
+        }
+    }
+    visible
 }
 
 /// One table's entries by member, so that asking for each member does not search the whole table again.

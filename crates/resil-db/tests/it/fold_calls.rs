@@ -11,7 +11,7 @@ pub(crate) fn fold_calls() -> Step {
     custom_step(&PASS)
 }
 
-fn run(context: &mut PassContext<'_>) {
+fn run(context: &mut PassContext<'_, '_>) {
     let mut editor = Editor::new(context.body);
     for call in context.body.insts() {
         if let Some(literal) = returned_literal(context, call) {
@@ -24,7 +24,7 @@ fn run(context: &mut PassContext<'_>) {
     }
 }
 
-fn returned_literal(context: &PassContext<'_>, call: InstId) -> Option<Inst> {
+fn returned_literal(context: &PassContext<'_, '_>, call: InstId) -> Option<Inst> {
     let callee = context.body[call].as_call()?.callee();
     let name = context.body.definition(callee)?.as_function_ref()?.name();
     let function = context.program.function(name)?.function;

@@ -4,6 +4,7 @@ mod closures;
 mod fold_calls;
 mod imports;
 mod incremental;
+mod optimizer;
 mod passes;
 mod pipelines;
 mod random_programs;

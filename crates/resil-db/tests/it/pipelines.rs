@@ -198,7 +198,7 @@ static DROPS_LITERALS: PassInfo = PassInfo {
     activity: "drops_literals",
     needs: Needs::Nothing,
     adds_functions: false,
-    run: |context: &mut PassContext<'_>| {
+    run: |context: &mut PassContext<'_, '_>| {
         let mut editor = Editor::new(context.body);
         for id in context.body.insts().filter(|&id| context.body[id].op == Opcode::IntegerLiteral) {
             editor.rewrite(id, resil_ir::Inst::tuple(&[]));

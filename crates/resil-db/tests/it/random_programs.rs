@@ -24,7 +24,7 @@ fn pick<'a>(random: &mut Rng, choices: &[&'a str]) -> &'a str {
 }
 
 fn item(random: &mut Rng) -> String {
-    let linkage = pick(random, &["", "private ", "private ", "shared "]);
+    let linkage = pick(random, &["", "private ", "private ", "shared ", "[serialized] ", "shared [serialized] "]);
     let head = format!("{linkage}@{}", pick(random, &FUNCTIONS));
     let (generic, callee, ty) = (pick(random, &GENERICS), pick(random, &GENERICS), pick(random, &TYPES));
     let (function, scope, value) = (pick(random, &FUNCTIONS), random.u32(1..4), random.u32(..3));
@@ -80,6 +80,7 @@ fn steps(random: &mut Rng, depth: u32) -> Vec<Step> {
         steps.push(match random.u8(..if depth < 2 { 9 } else { 6 }) {
             0..4 => Pass::ALL[random.usize(..Pass::ALL.len())].into(),
             4 | 5 => fold_calls(),
+            7 => Step::if_changed(Pass::Inline, self::steps(random, depth + 1)),
             6 => Step::repeat(random.u32(..4), self::steps(random, depth + 1)),
             _ => Step::bottom_up(self::steps(random, depth + 1)),
         });
@@ -113,6 +114,7 @@ fn check(seed: u64) {
     let random = &mut Rng::with_seed(seed);
     let mut texts: Texts = [14, 2, 5, 5].map(|count| (0..count).map(|_| item(random)).collect());
     texts[0].extend(["import Open\n".to_owned(), "import Disk\n".to_owned()]);
+    texts[0].extend(seed.is_multiple_of(2).then(|| "sil_stage canonical\n".to_owned()));
     let (disk, mut is_bound) = (Disk::default(), true);
     disk.write("Disk", Some(ModuleText::Sil(texts[3].concat())));
     let start = if seed % 8 == 7 { Workspace::batch } else { Workspace::tracking };

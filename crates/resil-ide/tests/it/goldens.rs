@@ -82,6 +82,41 @@ fn copy_propagation() {
 }
 
 #[test]
+fn inliner() {
+    check(&["optimizer/inline"], &[Pass::Inline]);
+}
+
+#[test]
+fn devirtualizer() {
+    check(&["optimizer/devirtualize"], &[Pass::Devirtualizer]);
+}
+
+#[test]
+fn ownership_model_eliminator() {
+    check(&["optimizer/lowering"], &[Pass::OwnershipModelEliminator]);
+}
+
+#[test]
+fn combine() {
+    check(&["optimizer/combine"], &[Pass::Combine]);
+}
+
+#[test]
+fn retain_sinking() {
+    check(&["optimizer/retains"], &[Pass::RetainSinking]);
+}
+
+#[test]
+fn access_enforcement() {
+    check(&["optimizer/exclusivity"], &[Pass::AccessEnforcement, Pass::WholeModuleAccessEnforcement]);
+}
+
+#[test]
+fn copy_on_write() {
+    check(&["optimizer/uniqueness"], &[Pass::CopyOnWrite, Pass::Mem2Reg]);
+}
+
+#[test]
 fn specializer() {
     check(&["specialize/calls", "specialize/traps", "specialize/unread"], &[Pass::GenericSpecializer]);
 }

@@ -152,6 +152,11 @@ impl FunctionType {
         })
     }
 
+    /// Whether it is called as C or Objective-C would.
+    pub fn is_foreign(&self) -> bool {
+        self.attrs.find(Kind::OtherConvention).is_some_and(|convention| !convention.is_witness_convention())
+    }
+
     pub fn is_coroutine(&self) -> bool {
         self.attrs.iter().any(|attr| matches!(attr.kind(), Kind::YieldOnce | Kind::YieldOnce2 | Kind::YieldMany))
     }

@@ -33,7 +33,7 @@ const MAX_STEPS: usize = 1000;
 
 pub(super) fn remove_copies(
     rewriter: &mut Rewriter<'_, '_>,
-    context: &PassContext<'_>,
+    context: &PassContext<'_, '_>,
     cfg: &Cfg,
     candidates: &[InstId],
     budget: &mut Budget,

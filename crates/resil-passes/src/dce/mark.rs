@@ -64,7 +64,7 @@ struct Marker<'m, 'r, 'd> {
     worklist: Vec<Item>,
 }
 
-pub(super) fn mark(rewriter: &Rewriter<'_, '_>, context: &PassContext<'_>) -> Live {
+pub(super) fn mark(rewriter: &Rewriter<'_, '_>, context: &PassContext<'_, '_>) -> Live {
     let body = context.body;
     let (insts, values) = (vec![false; body.inst_count()], vec![false; body.value_count()]);
     let mut marker = Marker {

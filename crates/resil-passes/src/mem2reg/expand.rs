@@ -22,7 +22,7 @@ pub(super) fn is_needed(op: Opcode) -> bool {
 }
 
 /// Does nothing if the type is unknown.
-pub(super) fn into_loads_and_stores(rewriter: &mut Rewriter<'_, '_>, id: InstId) {
+pub(crate) fn into_loads_and_stores(rewriter: &mut Rewriter<'_, '_>, id: InstId) {
     let (inst, place) = (rewriter.editor[id].clone(), Place::Before(id));
     let Some((address, ty)) = inst.operand(0).and_then(|address| Some((address, rewriter.ty(address)?.object())))
     else {
@@ -131,7 +131,7 @@ fn expand_switch(rewriter: &mut Rewriter<'_, '_>, id: InstId, address: Value, ty
 
 impl Rewriter<'_, '_> {
     /// The type of a case's payload, if it has one. `None` if that is unknown.
-    pub(super) fn payload_of(&self, ty: Ty, case: Member) -> Option<Option<Ty>> {
+    pub(crate) fn payload_of(&self, ty: Ty, case: Member) -> Option<Option<Ty>> {
         let has_payload = match ty.optional_payload() {
             Some(_) => case.name() == "some",
             None => self.types.declaration(ty)?.case(case.name())?.payload.is_some(),

@@ -8,35 +8,62 @@ use resil_ir::{
 };
 
 use super::{Specialization, UNKNOWN_TYPE, growth};
+use crate::import::is_from_import;
+use crate::link::has_imported_code;
 use crate::rewriter::Rewriter;
 use crate::{Declined, PassContext, Program};
 
-pub(super) fn redirect_generic_calls(context: &mut PassContext<'_>) {
+const NOT_CONCRETE: Declined = "declined: the generic arguments are not concrete";
+const MISMATCH: Declined = "declined: a call does not match its callee";
+
+pub(super) fn redirect_generic_calls(context: &mut PassContext<'_, '_>) {
     let (body, program) = (context.body, context.program);
     let is_generic_call = |&inst: &InstId| body[inst].is(Traits::APPLY) && !body[inst].substitutions().is_empty();
     let calls: Vec<InstId> = body.insts().filter(is_generic_call).collect();
-    if calls.is_empty() {
+    if calls.is_empty() && !has_imported_code(context) || is_from_import(&context.function.header, program) {
         return;
     }
-    let types = context.types();
-    let mut rewriter = Rewriter::new(context.function.header, Editor::new(body), &types);
+    let types = context.types;
+    let mut rewriter = Rewriter::new(context.function.header, Editor::new(body), types);
     for call in calls {
-        let redirected = rewriter.request(call).and_then(|request| {
-            growth::check(request, context.origin, program)?;
-            rewriter.redirect(call, request, program)
-        });
-        match redirected {
-            Ok((name, request)) => {
-                context.add_specialization(name, request);
-                context.count("calls specialized");
-            }
-            Err(reason) => context.count(reason),
-        }
+        let outcome = rewriter.specialize_call(call, context);
+        context.count(outcome.err().unwrap_or("calls specialized"));
     }
+    rewriter.link_references(context);
     context.commit(rewriter.finish());
 }
 
 impl Rewriter<'_, '_> {
+    pub(crate) fn specialize_call(&mut self, call: InstId, context: &mut PassContext<'_, '_>) -> Result<(), Declined> {
+        let request = self.request(call)?;
+        growth::check(request, context.origin, context.program)?;
+        let (name, request) = self.redirect(call, request, context.program)?;
+        context.add_specialization(name, request);
+        Ok(())
+    }
+
+    /// Whether a call could be pointed at a copy, once it calls `generic` with these arguments.
+    pub(crate) fn check_specializable(
+        &self,
+        call: InstId,
+        generic: Symbol,
+        arguments: List<Ty>,
+        context: &PassContext<'_, '_>,
+    ) -> Result<(), Declined> {
+        let (inst, request) = (&self.editor[call], Specialization { generic, arguments, is_thunk: false });
+        let is_full = inst.callee_type().is_some_and(|ty| ty.arguments().count() + 1 == inst.operands.len());
+        if !arguments.is_empty() && (inst.op == Opcode::PartialApply || !is_full) {
+            return Err(MISMATCH);
+        }
+        if !arguments.iter().all(|&ty| self.is_concrete(ty)) {
+            return Err(NOT_CONCRETE);
+        }
+        growth::check(request, context.origin, context.program)?;
+        self.continuations(call)?;
+        let copy = context.program.specialized(request)?;
+        copy.function_type().filter(|ty| ty.generics.is_empty()).map(|_| ()).ok_or(NOT_CONCRETE)
+    }
+
     fn request(&self, call: InstId) -> Result<Specialization, Declined> {
         let inst = &self.editor[call];
         let definition = inst.as_call().and_then(|call| self.editor.definition(call.callee()));
@@ -47,7 +74,7 @@ impl Rewriter<'_, '_> {
         if arguments.iter().all(|&ty| self.is_concrete(ty)) {
             Ok(Specialization { generic, arguments, is_thunk: false })
         } else {
-            Err("declined: the generic arguments are not concrete")
+            Err(NOT_CONCRETE)
         }
     }
 
@@ -89,7 +116,7 @@ impl Rewriter<'_, '_> {
         let is_full = inst.op != Opcode::PartialApply;
         if is_full && inst.operands.len() != before.arguments().count() + 1 || before.params.len() != after.params.len()
         {
-            return Err("declined: a call does not match its callee");
+            return Err(MISMATCH);
         }
         self.call_instead(call, &callee, is_full.then_some((&before, after)), &continuations);
         Ok((callee.name, request))

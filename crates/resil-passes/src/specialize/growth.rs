@@ -16,7 +16,8 @@ const MAX_SIZE: usize = 2000;
 const MAX_RECURSIVE_DEPTH: usize = 4;
 const MAX_RECURSIVE_SIZE: usize = 24;
 
-fn measure(arguments: &[Ty]) -> (usize, usize) {
+/// The greatest depth, and the number of nodes.
+pub(crate) fn measure(arguments: &[Ty]) -> (usize, usize) {
     (arguments.iter().map(|ty| ty.depth()).max().unwrap_or(0), arguments.iter().map(|ty| ty.size()).sum())
 }
 

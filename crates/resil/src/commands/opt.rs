@@ -9,12 +9,14 @@ use resil_ide::{Checks, Host};
 use crate::flags::{IgnoredFlags, PipelineFlags};
 use crate::imports::{ImportFlags, OpenModules};
 use crate::outcome::Outcome;
+use crate::toolchain::LibraryFlag;
 use crate::{expectations, extensions, input, open, output, report, swift};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   resil opt -cse app.sil                         Print the file after one pass
-  resil opt -O --stats app.sil -o out.sil        Run all passes, and count what each did
+  resil opt -O --stats app.sil -o out.sil        Optimize, and count what each pass did
+  resil opt -O --stdlib app.sil -o out.sil       Specialize and inline the standard library too
   swiftc -emit-sil App.swift | resil opt -O -    Read standard input")]
 pub(crate) struct Args {
     /// The SIL to read, or - for standard input
@@ -43,6 +45,9 @@ pub(crate) struct Args {
     imports: ImportFlags,
 
     #[command(flatten)]
+    library: LibraryFlag,
+
+    #[command(flatten)]
     _ignored: IgnoredFlags,
 }
 
@@ -51,7 +56,7 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
     let Some(text) = open::sil_text(&args.file)? else { return Ok(Outcome::InputHasErrors) };
 
     // The process is about to end, which frees all of this much faster than dropping it would.
-    let mut host = ManuallyDrop::new(Host::batch_with_imports(args.imports.loader()));
+    let mut host = ManuallyDrop::new(Host::batch_with_imports(args.library.add_to(args.imports.loader())?));
     host.set_source_loader(swift::read_source);
     host.set_lints(extensions::lints());
     let spinner = crate::progress::spinner("optimizing", &name, text.len());

@@ -22,7 +22,7 @@ use crate::outcome::Outcome;
 use crate::packages::{Packages, Unchecked};
 use crate::report::{self, DiagnosticFormat};
 use crate::saves::Saves;
-use crate::toolchain::{Swift, SwiftFlags};
+use crate::toolchain::{LibraryFlag, Swift, SwiftFlags};
 use crate::{advice, extensions, input, output, paths, swift};
 
 #[derive(clap::Args)]
@@ -49,6 +49,9 @@ pub(crate) struct Args {
     imports: ImportFlags,
 
     #[command(flatten)]
+    library: LibraryFlag,
+
+    #[command(flatten)]
     _ignored: IgnoredFlags,
 
     #[command(flatten)]
@@ -70,7 +73,7 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
             packages: PackageFolders::default(),
         },
         saves: Saves::new()?,
-        host: Host::with_imports(swift.loader(args.imports.loader())),
+        host: Host::with_imports(swift.loader(args.library.add_to(args.imports.loader())?)),
         modules: OpenModules::new(args.imports),
         files: BTreeMap::new(),
         swift_files: BTreeMap::new(),

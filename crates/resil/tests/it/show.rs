@@ -107,9 +107,21 @@ fn statistics() {
     let stderr = sandbox().run("opt -O --stats in.sil").stderr;
     expect![[r#"
         1 differentiability-witness-devirtualizer: lookups replaced
-        2 generic-specializer: declined: the callee is not known
-        7 high-level-cse: instructions merged
+        4 generic-specializer: declined: the callee is not known
+        2 high-level-cse: instructions merged
         1 high-level-cse: lazy getters inlined
+        2 cse: dead instructions removed
+        14 cse: instructions merged
+        1 mem2reg: slots promoted
+        4 redundant-load-elimination: declined: a path has not accessed the memory
+        1 redundant-load-elimination: loads removed
+        2 devirtualizer: calls devirtualized
+        4 devirtualizer: declined: the conforming type is not known
+        4 devirtualizer: declined: the method may be overridden
+        11 inline: calls inlined
+        16 inline: declined: the call is recursive
+        6 inline: declined: the callee has no body in the file
+        2 sil-combine: instructions combined
     "#]]
     .assert_eq(&stderr.split_inclusive('\n').map(str::trim_start).collect::<String>());
 }
