@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use resil_ide::{Checks, Host, Pass, Pipeline, Severity};
+use resil_ide::{Checks, Host, Pass, Pipeline, Severity, Step};
 
 pub(crate) use self::toolchain::Toolchain;
 use crate::repository;
@@ -111,13 +111,14 @@ fn compare_form(toolchain: &Toolchain, source: &Path, form: &str, case: &str, ta
 fn compare_passes(toolchain: &Toolchain, sil: &str, level: &str, expected: &[String], case: &str, tally: &mut Tally) {
     let mut host = Host::batch();
     let file = host.set_text("input.sil", sil.to_owned());
-    let alone = Pass::ALL.iter().map(|&pass| (format!("-{}", pass.flag()), vec![pass]));
+    let alone = Pass::ALL.iter().map(|&pass| (format!("-{}", pass.flag()), Pipeline::new(&[pass])));
+    let standard = Step::optimize().into_iter().fold(Pipeline::default(), Pipeline::then);
     let mut compared = BTreeSet::new();
-    for (flag, passes) in
-        [("printed back".into(), vec![])].into_iter().chain(alone).chain([("-O".into(), Pass::ALL.into())])
+    for (flag, pipeline) in
+        [("printed back".into(), Pipeline::default())].into_iter().chain(alone).chain([("-O".into(), standard)])
     {
-        let diagnostics = host.check(file, &Checks::verifier().with_verify_after(&passes));
-        let output = host.optimize(file, &Pipeline::new(&passes)).to_string();
+        let diagnostics = host.check(file, &Checks::verifier().with_verify_pipeline(&pipeline));
+        let output = host.optimize(file, &pipeline).to_string();
         if !compared.insert(output.clone()) && diagnostics.is_empty() {
             continue;
         }

@@ -150,7 +150,7 @@ builtins! {
         StartAsyncLet "startAsyncLet", StartAsyncLetWithLocalBuffer "startAsyncLetWithLocalBuffer",
         EndAsyncLet "endAsyncLet", EndAsyncLetLifetime "endAsyncLetLifetime", FinishAsyncLet "finishAsyncLet",
         GetCurrentAsyncTask "getCurrentAsyncTask", StackAlloc "stackAlloc", UnprotectedStackAlloc "unprotectedStackAlloc",
-        OnFastPath "onFastPath", GlobalStringTablePointer "globalStringTablePointer",
+        StackDealloc "stackDealloc", OnFastPath "onFastPath", GlobalStringTablePointer "globalStringTablePointer",
     }
 
     // Actors and executors

@@ -85,9 +85,15 @@ fn an_edit_redoes_the_function_and_those_that_inlined_it() {
     let (mut workspace, file) = optimized(&program(1, 2), &Disk::default());
     // The result of `@drops_result` comes out equal, so its caller is left alone.
     workspace.set_text(file, &program(3, 2));
-    expect![[]].assert_eq(&redone(&mut workspace, file, &["inline", "printed"]));
+    expect![[r#"
+        inline: above drops_result leaf uses_leaf
+        printed: above above_that drops_result leaf uses_leaf
+    "#]].assert_eq(&redone(&mut workspace, file, &["inline", "printed"]));
     workspace.set_text(file, &program(3, 4));
-    expect![[]].assert_eq(&redone(&mut workspace, file, &["inline", "printed"]));
+    expect![[r#"
+        inline: opaque
+        printed: opaque
+    "#]].assert_eq(&redone(&mut workspace, file, &["inline", "printed"]));
 }
 
 #[test]
@@ -96,10 +102,16 @@ fn an_edit_to_the_file_copies_nothing_again_and_one_to_the_library_only_what_has
     let disk = library(&boxes);
     let (mut workspace, file) = optimized(&text, &disk);
     workspace.set_text(file, &text.replace("  return %r", "  return %n"));
-    expect![[]].assert_eq(&redone(&mut workspace, file, &["specialization", "inline"]));
+    expect![[r#"
+        specialization:
+        inline: weigh
+    "#]].assert_eq(&redone(&mut workspace, file, &["specialization", "inline"]));
     disk.write("Boxes", Some(ModuleText::Sil(boxes.replace("mul_Int64", "add_Int64"))));
     workspace.reload_import(Symbol::new("Boxes"));
-    expect![[]].assert_eq(&redone(&mut workspace, file, &["specialization", "inline"]));
+    expect![[r#"
+        specialization: scaled<> weight<Crate>
+        inline: scaled<> weigh weight<Crate>
+    "#]].assert_eq(&redone(&mut workspace, file, &["specialization", "inline"]));
 }
 
 /// Each keeps a file well formed, and changes what some pass may do.
@@ -140,7 +152,11 @@ fn random_edits_give_what_a_fresh_run_gives() {
             workspace.set_text(file, &text);
             disk.write("Boxes", Some(ModuleText::Sil(boxes.clone())));
             workspace.reload_import(Symbol::new("Boxes"));
-            assert_eq!(workspace.optimize(file, &pipeline()).to_string(), fresh(&text, &disk), "seed {seed}, step {step}");
+            assert_eq!(
+                workspace.optimize(file, &pipeline()).to_string(),
+                fresh(&text, &disk),
+                "seed {seed}, step {step}"
+            );
         }
     }
 }

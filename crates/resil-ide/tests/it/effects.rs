@@ -18,8 +18,11 @@ fn optimized(text: &str, pipeline: &Pipeline) -> String {
 }
 
 #[test]
-fn all_passes() {
-    expect_file!["../../../../test-data/incremental/effects.out"].assert_eq(&optimized(TEXT, &pipeline(Pass::ALL)));
+fn effects_of_specialized_code_reach_cse() {
+    use Pass::*;
+    let passes =
+        [WitnessDevirtualizer, GenericSpecializer, ComputeSideEffects, HighLevelCse, Cse, DeadFunctionElimination];
+    expect_file!["../../../../test-data/incremental/effects.out"].assert_eq(&optimized(TEXT, &pipeline(&passes)));
 }
 
 #[test]
