@@ -110,7 +110,7 @@ pub(crate) fn declaration(imported: &Header) -> Header {
     let is_inline_c = imported.linkage == Some(Linkage::Shared);
     Header {
         linkage: imported.linkage.filter(|_| is_inline_c),
-        attrs: imported.attrs.without(|kind| !is_kept(kind) && !(is_inline_c && kind == Clang)),
+        attrs: imported.attrs.without(|kind| !(is_kept(kind) || is_inline_c && kind == Clang)),
         ..Header::declaration(imported.name, imported.ty)
     }
 }

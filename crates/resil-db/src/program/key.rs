@@ -71,7 +71,6 @@ impl Key {
         let keys = match (label.kind, label.name) {
             (Kind::Heading, _) => [Some(Key::Headings), None],
             (Kind::Import, _) => [Some(Key::Imports), None],
-            (Kind::Global, name) => [name.map(Key::Global), None],
             (Kind::DifferentiabilityWitness, name) => [name.map(Key::Derivatives), None],
             (Kind::Declaration | Kind::WitnessTable, Some(name)) => {
                 // The first name may be a module's, so the second may be the type's.

@@ -88,12 +88,14 @@ fn an_edit_redoes_the_function_and_those_that_inlined_it() {
     expect![[r#"
         inline: above drops_result leaf uses_leaf
         printed: above above_that drops_result leaf uses_leaf
-    "#]].assert_eq(&redone(&mut workspace, file, &["inline", "printed"]));
+    "#]]
+    .assert_eq(&redone(&mut workspace, file, &["inline", "printed"]));
     workspace.set_text(file, &program(3, 4));
     expect![[r#"
         inline: opaque
         printed: opaque
-    "#]].assert_eq(&redone(&mut workspace, file, &["inline", "printed"]));
+    "#]]
+    .assert_eq(&redone(&mut workspace, file, &["inline", "printed"]));
 }
 
 #[test]
@@ -105,13 +107,15 @@ fn an_edit_to_the_file_copies_nothing_again_and_one_to_the_library_only_what_has
     expect![[r#"
         specialization:
         inline: weigh
-    "#]].assert_eq(&redone(&mut workspace, file, &["specialization", "inline"]));
+    "#]]
+    .assert_eq(&redone(&mut workspace, file, &["specialization", "inline"]));
     disk.write("Boxes", Some(ModuleText::Sil(boxes.replace("mul_Int64", "add_Int64"))));
     workspace.reload_import(Symbol::new("Boxes"));
     expect![[r#"
         specialization: scaled<> weight<Crate>
         inline: scaled<> weigh weight<Crate>
-    "#]].assert_eq(&redone(&mut workspace, file, &["specialization", "inline"]));
+    "#]]
+    .assert_eq(&redone(&mut workspace, file, &["specialization", "inline"]));
 }
 
 /// Each keeps a file well formed, and changes what some pass may do.

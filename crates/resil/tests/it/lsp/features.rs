@@ -243,7 +243,9 @@ fn code_actions_edit_the_function_or_return_text() {
 #[test]
 fn a_graph_is_shown_as_a_file_that_lasts_until_the_exit() {
     let mut editor = opened(json!({ "window": { "showDocument": { "support": true } } }));
-    let command = code_actions(&mut editor, 17, Value::Null)[0].take();
+    let actions = code_actions(&mut editor, 17, Value::Null);
+    let is_graph = |action: &&Value| !action["title"].as_str().unwrap().starts_with("Apply");
+    let command = actions.as_array().unwrap().iter().find(is_graph).unwrap().clone();
     assert_eq!(editor.request("workspace/executeCommand", command), Value::Null);
     let uri: Url = serde_json::from_value(editor.receive("window/showDocument")["uri"].take()).unwrap();
     let path = uri.to_file_path().unwrap();
