@@ -10,7 +10,7 @@ pub struct Overloads(FxHashSet<(String, String)>);
 
 impl Overloads {
     pub fn in_tables_of(sil: &str) -> Overloads {
-        let tables = split(sil).into_iter().filter(|piece| is_table(piece.kind));
+        let tables = split(sil).filter(|piece| is_table(piece.kind));
         let repeated = tables.flat_map(|piece| repeated_entries(&sil[piece.range]));
         Overloads(repeated.map(|(method, ty)| (method.to_owned(), ty.to_owned())).collect())
     }
