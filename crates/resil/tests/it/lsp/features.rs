@@ -244,7 +244,7 @@ fn code_actions_edit_the_function_or_return_text() {
 fn a_graph_is_shown_as_a_file_that_lasts_until_the_exit() {
     let mut editor = opened(json!({ "window": { "showDocument": { "support": true } } }));
     let actions = code_actions(&mut editor, 17, Value::Null);
-    let is_graph = |action: &&Value| !action["title"].as_str().unwrap().starts_with("Apply");
+    let is_graph = |action: &&Value| action["title"] == "Show the control-flow graph";
     let command = actions.as_array().unwrap().iter().find(is_graph).unwrap().clone();
     assert_eq!(editor.request("workspace/executeCommand", command), Value::Null);
     let uri: Url = serde_json::from_value(editor.receive("window/showDocument")["uri"].take()).unwrap();
