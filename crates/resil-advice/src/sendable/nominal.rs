@@ -112,7 +112,7 @@ impl<'a> Plan<'a> {
             format!("`{name}` holds only `Sendable` constants: declare it {declare}")
         } else {
             let variables = listed(variables.iter().map(|it| it.name()));
-            format!("nothing changes a `{name}` once it is made: use `let` for {variables}, and declare it {declare}")
+            format!("no `{name}` changes once it is made: use `let` for {variables}, and declare it {declare}")
         };
         self.add_step(step, changes);
         Ok(())
