@@ -43,18 +43,78 @@ fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>) {
     let (order, exits) = (InstOrder::new(body), rewriter.exits());
     let mut budget = Budget::for_function(body.inst_count());
     for alloc in body.insts().filter(|&inst| body[inst].op == Opcode::AllocBox) {
-        let outcome = users(rewriter, alloc).and_then(|users| {
-            let ty = contents(rewriter, alloc, context.program.stage())?;
-            let releases = final_releases(rewriter, alloc, &users, &order, &mut budget)?;
-            let is_destroyed = releases.iter().any(|&it| rewriter.editor[it].op != Opcode::DeallocBox);
-            if rewriter.is_ossa && is_destroyed && !may_be_initialized(rewriter, &users) {
-                return Err("declined: the box is never seen to be initialized");
+        match Promotion::plan(rewriter, alloc, context.program.stage(), &order, &mut budget) {
+            Ok(promotion) => {
+                budget.spend(exits.len());
+                promotion.apply(rewriter, &exits);
+                rewriter.counts.add("boxes moved to the stack");
             }
-            budget.spend(exits.len());
-            promote(rewriter, alloc, ty, &users, &releases, &exits);
-            Ok(())
-        });
-        rewriter.counts.add(outcome.err().unwrap_or("boxes moved to the stack"));
+            Err(reason) => rewriter.counts.add(reason),
+        }
+    }
+}
+
+/// A box that can be a slot.
+struct Promotion {
+    alloc: InstId,
+    /// Of what it holds.
+    ty: Ty,
+    users: Vec<InstId>,
+    /// The users at which its reference count becomes zero.
+    releases: FxHashSet<InstId>,
+}
+
+impl Promotion {
+    fn plan(
+        rewriter: &Rewriter<'_, '_>,
+        alloc: InstId,
+        stage: Option<Stage>,
+        order: &InstOrder,
+        budget: &mut Budget,
+    ) -> Result<Promotion, Declined> {
+        let users = users(rewriter, alloc)?;
+        let ty = contents(rewriter, alloc, stage)?;
+        let releases = final_releases(rewriter, alloc, &users, order, budget)?;
+        let is_destroyed = releases.iter().any(|&it| rewriter.editor[it].op != Opcode::DeallocBox);
+        if rewriter.is_ossa && is_destroyed && !may_be_initialized(rewriter, &users) {
+            return Err("declined: the box is never seen to be initialized");
+        }
+        Ok(Promotion { alloc, ty, users, releases })
+    }
+
+    fn apply(self, rewriter: &mut Rewriter<'_, '_>, exits: &[InstId]) {
+        let Promotion { alloc, ty, users, releases } = self;
+        let editor = &mut rewriter.editor;
+        let is_marked = |kind: &AttrKind| editor[alloc].has(*kind) || users.iter().any(|&user| editor[user].has(*kind));
+        let attrs = [AttrKind::DynamicLifetime, AttrKind::Lexical, AttrKind::VarDecl].into_iter().filter(is_marked);
+        let mut imms: Vec<Imm> = attrs.map(|kind| Imm::Attr(kind.into())).collect();
+        imms.push(Imm::Type(ty));
+        imms.extend(editor[alloc].variable().map(Imm::Variable));
+        let slot = editor.insert_value(Place::Start(editor.entry()), Inst::new(Opcode::AllocStack, &[], &imms));
+        // Each new slot is allocated first and freed last, which keeps the stack in order.
+        for &exit in exits {
+            editor.at(Place::Before(exit)).dealloc_stack(slot);
+        }
+        let address = match users.iter().find(|&&user| editor[user].op == Opcode::MarkUninitialized) {
+            Some(&mark) => {
+                let marked = Inst::new(Opcode::MarkUninitialized, &[slot], &editor[mark].imms);
+                editor.insert_value(Place::Before(mark), marked)
+            }
+            None => slot,
+        };
+        for user in users {
+            if releases.contains(&user) && editor[user].op != Opcode::DeallocBox {
+                editor.at(Place::Before(user)).destroy_addr(address);
+            }
+            match editor[user].op {
+                Opcode::ProjectBox => editor.replace(user, address),
+                _ => editor.remove(user),
+            }
+        }
+        editor.remove(alloc);
+        if let Some(new) = editor.defining_inst(slot) {
+            rewriter.take_position(new, alloc);
+        }
     }
 }
 
@@ -83,8 +143,10 @@ fn users(rewriter: &Rewriter<'_, '_>, alloc: InstId) -> Result<Vec<InstId>, Decl
     let mut pending: Vec<Value> = editor.results(alloc).collect();
     while let Some(boxed) = pending.pop() {
         for (user, _) in editor.uses(boxed) {
+            if editor[user].operands.len() != 1 {
+                return Err(ESCAPES);
+            }
             match editor[user].op {
-                _ if editor[user].operands.len() != 1 => return Err(ESCAPES),
                 CopyValue | BeginBorrow | MoveValue => pending.extend(editor.result(user)),
                 MarkUninitialized if editor.has_one_use(boxed) && editor.defining_inst(boxed) == Some(alloc) => {
                     pending.extend(editor.result(user));
@@ -158,9 +220,12 @@ fn final_releases(
         }
         for successor in editor.successors(block) {
             budget.spend(1);
+            if budget.is_spent() {
+                return Err("declined: too many values would live across too many blocks");
+            }
+            // Paths may meet with different counts in a block that leads nowhere and leaves the box alone.
             let is_idle_trap = !changes.contains_key(&successor) && editor.successors(successor).next().is_none();
             match counts_on_entry.insert(successor, count) {
-                _ if budget.is_spent() => return Err("declined: too many values would live across too many blocks"),
                 None => pending.push((successor, count)),
                 Some(known) if known == count || is_idle_trap => {}
                 Some(_) => return Err(UNKNOWN_COUNT),
@@ -168,44 +233,4 @@ fn final_releases(
         }
     }
     Ok(releases)
-}
-
-fn promote(
-    rewriter: &mut Rewriter<'_, '_>,
-    alloc: InstId,
-    ty: Ty,
-    users: &[InstId],
-    releases: &FxHashSet<InstId>,
-    exits: &[InstId],
-) {
-    let editor = &mut rewriter.editor;
-    let is_marked = |kind: &AttrKind| editor[alloc].has(*kind) || users.iter().any(|&user| editor[user].has(*kind));
-    let attrs = [AttrKind::DynamicLifetime, AttrKind::Lexical, AttrKind::VarDecl].into_iter().filter(is_marked);
-    let mut imms: Vec<Imm> = attrs.map(|kind| Imm::Attr(kind.into())).collect();
-    imms.push(Imm::Type(ty));
-    imms.extend(editor[alloc].variable().map(Imm::Variable));
-    let slot = editor.insert_value(Place::Start(editor.entry()), Inst::new(Opcode::AllocStack, &[], &imms));
-    for &exit in exits {
-        editor.at(Place::Before(exit)).dealloc_stack(slot);
-    }
-    let address = match users.iter().find(|&&user| editor[user].op == Opcode::MarkUninitialized) {
-        Some(&mark) => {
-            let marked = Inst::new(Opcode::MarkUninitialized, &[slot], &editor[mark].imms);
-            editor.insert_value(Place::Before(mark), marked)
-        }
-        None => slot,
-    };
-    for &user in users {
-        if releases.contains(&user) && editor[user].op != Opcode::DeallocBox {
-            editor.at(Place::Before(user)).destroy_addr(address);
-        }
-        match editor[user].op {
-            Opcode::ProjectBox => editor.replace(user, address),
-            _ => editor.remove(user),
-        }
-    }
-    editor.remove(alloc);
-    if let Some(new) = editor.defining_inst(slot) {
-        rewriter.take_position(new, alloc);
-    }
 }

@@ -15,8 +15,13 @@ pub(crate) struct Number {
     pub(crate) value: i128,
 }
 
-/// A builtin's result, and its overflow flag if it has one.
-pub(crate) type Computed = (Number, Option<bool>);
+/// A builtin's result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Computed {
+    pub(crate) number: Number,
+    /// The second element, for a builtin that gives a tuple.
+    pub(crate) overflow: Option<bool>,
+}
 
 pub(crate) fn builtin_type(ty: Ty) -> Option<BuiltinType> {
     match *ty.kind() {
@@ -64,10 +69,10 @@ pub(crate) fn compute(builtin: Builtin, arguments: &[Number], result: BuiltinTyp
     if result == BuiltinType::IntLiteral || has_word && on_target(32) != Some((value, overflow)) {
         return None;
     }
-    Some((Number { ty: result, value }, overflow))
+    Some(Computed { number: Number { ty: result, value }, overflow })
 }
 
-/// A `Builtin.IntLiteral` that could be read has at most 128 bits.
+/// In bits, where a `Word` has `word` of them. A `Builtin.IntLiteral` that could be read has at most 128 bits.
 fn width(ty: BuiltinType, word: u32) -> Option<u32> {
     match ty {
         BuiltinType::Int(width @ 1..=128) => Some(width),
@@ -77,10 +82,12 @@ fn width(ty: BuiltinType, word: u32) -> Option<u32> {
     }
 }
 
+/// Keeps the low `width` bits, and extends their sign.
 fn wrap(value: i128, width: u32) -> i128 {
     value << (128 - width) >> (128 - width)
 }
 
+/// The same bits, read in both ways.
 #[derive(Clone, Copy)]
 struct Integer {
     signed: i128,
@@ -103,6 +110,7 @@ fn fits_signed(value: i128, width: u32) -> bool {
     wrap(value, width) == value
 }
 
+/// The result and any overflow flag. `width` is the result's, and `is_literal` says that the first argument is an `IntLiteral`.
 fn compute_integer(op: BuiltinOp, arguments: &[Integer], width: u32, is_literal: bool) -> Option<(i128, Option<bool>)> {
     use BuiltinOp::*;
     match *arguments {
@@ -179,34 +187,34 @@ fn binary(op: BuiltinOp, a: Integer, b: Integer) -> Option<i128> {
         UDiv => a.unsigned.checked_div(b.unsigned)? as i128,
         UDivExact if a.unsigned.checked_rem(b.unsigned)? == 0 => (a.unsigned / b.unsigned) as i128,
         URem => a.unsigned.checked_rem(b.unsigned)? as i128,
-        _ => compare(op, (a.signed, a.unsigned), (b.signed, b.unsigned))?.into(),
+        _ => compare(op, a, b)?.into(),
     })
 }
 
-/// Each number is given as signed and as unsigned.
-fn compare(op: BuiltinOp, a: (i128, u128), b: (i128, u128)) -> Option<bool> {
+fn compare(op: BuiltinOp, a: Integer, b: Integer) -> Option<bool> {
     use BuiltinOp::*;
     Some(match op {
-        CmpEq => a == b,
-        CmpNe => a != b,
-        CmpSlt => a.0 < b.0,
-        CmpSle => a.0 <= b.0,
-        CmpSgt => a.0 > b.0,
-        CmpSge => a.0 >= b.0,
-        CmpUlt => a.1 < b.1,
-        CmpUle => a.1 <= b.1,
-        CmpUgt => a.1 > b.1,
-        CmpUge => a.1 >= b.1,
+        CmpEq => a.signed == b.signed,
+        CmpNe => a.signed != b.signed,
+        CmpSlt => a.signed < b.signed,
+        CmpSle => a.signed <= b.signed,
+        CmpSgt => a.signed > b.signed,
+        CmpSge => a.signed >= b.signed,
+        CmpUlt => a.unsigned < b.unsigned,
+        CmpUle => a.unsigned <= b.unsigned,
+        CmpUgt => a.unsigned > b.unsigned,
+        CmpUge => a.unsigned >= b.unsigned,
         _ => return None,
     })
 }
 
 /// The result of an integer comparison of a value with itself.
 pub(crate) fn compare_with_itself(op: BuiltinOp) -> Option<bool> {
-    compare(op, (0, 0), (0, 0))
+    let any = Integer { signed: 0, unsigned: 0, width: 1 };
+    compare(op, any, any)
 }
 
-/// The result of an ordering comparison between a constant and an unknown value, if no value could change it.
+/// The result of a comparison between a constant and an unknown value, if no value could change it.
 pub(crate) fn compare_with_any(
     op: BuiltinOp,
     constant: Number,
@@ -218,18 +226,21 @@ pub(crate) fn compare_with_any(
         return None;
     }
     let on_target = |word: u32| {
-        let Integer { signed, unsigned, width } = Integer::new(constant, word)?;
+        let constant = Integer::new(constant, word)?;
+        if is_equality && constant.signed >= 0 {
+            return None;
+        }
+        // The bounds of the unknown value, in both orders at once. A comparison is monotonic between them.
+        let width = constant.width;
         let largest = (mask(width) >> 1) as i128;
-        let (least, greatest) = if is_non_negative {
-            ((0, 0), (largest, largest as u128))
-        } else {
-            ((-largest - 1, 0), (largest, mask(width)))
-        };
-        let with = |other| match is_constant_first {
-            true => compare(op, (signed, unsigned), other),
-            false => compare(op, other, (signed, unsigned)),
-        };
-        if is_equality && signed >= 0 || with(least) != with(greatest) { None } else { with(least) }
+        let mut least = Integer { signed: -largest - 1, unsigned: 0, width };
+        let mut greatest = Integer { signed: largest, unsigned: mask(width), width };
+        if is_non_negative {
+            least.signed = 0;
+            greatest.unsigned = largest as u128;
+        }
+        let with = |other| if is_constant_first { compare(op, constant, other) } else { compare(op, other, constant) };
+        if with(least) == with(greatest) { with(least) } else { None }
     };
     on_target(64).filter(|&result| on_target(32) == Some(result))
 }
@@ -264,7 +275,11 @@ mod tests {
             ];
             for (name, expected) in plain {
                 let computed = compute(builtin(name), &[byte(a), byte(b)], BuiltinType::Int(8));
-                assert_eq!(computed, expected.map(|value| (byte(value), None)), "{name} {a} {b}");
+                assert_eq!(
+                    computed,
+                    expected.map(|value| Computed { number: byte(value), overflow: None }),
+                    "{name} {a} {b}"
+                );
             }
             let signed = |(value, overflow): (u8, bool)| (value.cast_signed(), overflow);
             let checked = [
@@ -275,7 +290,11 @@ mod tests {
             ];
             for (name, (value, overflow)) in checked {
                 let computed = compute(builtin(name), &[byte(a), byte(b), flag], BuiltinType::Int(8));
-                assert_eq!(computed, Some((byte(value), Some(overflow))), "{name} {a} {b}");
+                assert_eq!(
+                    computed,
+                    Some(Computed { number: byte(value), overflow: Some(overflow) }),
+                    "{name} {a} {b}"
+                );
             }
         }
     }
@@ -287,7 +306,7 @@ mod tests {
             for (constant, least) in (i8::MIN..=i8::MAX).flat_map(|constant| [(constant, 0), (constant, i8::MIN)]) {
                 let with = |other| compute(comparison, &[byte(other), byte(constant)], BuiltinType::Int(1));
                 let is_constant = (least..=i8::MAX).all(|other| with(other) == with(0));
-                let expected = with(0).filter(|_| is_constant).map(|(result, _)| result.value != 0);
+                let expected = with(0).filter(|_| is_constant).map(|result| result.number.value != 0);
                 assert_eq!(compare_with_any(comparison.op(), byte(constant), false, least == 0), expected, "{name}");
             }
         }

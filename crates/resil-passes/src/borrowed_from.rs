@@ -25,7 +25,9 @@ impl Rewriter<'_, '_> {
         for phi in arguments.filter(|&argument| self.is_guaranteed_phi(argument)) {
             match self.borrowed_from(phi) {
                 Some(list) => lists.push(list),
-                None if phi.index() >= first_new => _ = missing.insert(phi, BTreeSet::new()),
+                None if phi.index() >= first_new => {
+                    missing.insert(phi, BTreeSet::new());
+                }
                 None => {}
             }
         }
@@ -65,7 +67,8 @@ impl Rewriter<'_, '_> {
     fn solve_enclosing_values(&self, lists: &mut BTreeMap<Value, BTreeSet<Value>>) {
         let (editor, cfg) = (&self.editor, Cfg::new(&self.editor));
         let mut has_grown = true;
-        while std::mem::take(&mut has_grown) {
+        while has_grown {
+            has_grown = false;
             for phi in lists.keys().copied().collect::<Vec<_>>() {
                 let (Some(block), Some(position)) = (editor.defining_block(phi), editor.position(phi)) else {
                     continue;
@@ -76,7 +79,7 @@ impl Rewriter<'_, '_> {
                     let enclosing = if is_reborrow(editor, editor.use_lists(), phi) {
                         self.enclosing_values(&cfg, passed, lists)
                     } else {
-                        self.keepers(&cfg, passed)
+                        self.owner_or_scopes(&cfg, passed)
                     };
                     for value in enclosing {
                         has_grown |= lists.entry(phi).or_default().insert(self.after_branch(edge.terminator, value));
@@ -95,13 +98,13 @@ impl Rewriter<'_, '_> {
             return self.editor[list].values().skip(1).collect();
         }
         match self.defined_by(scope, Opcode::BeginBorrow).and_then(Inst::only_operand) {
-            Some(borrowed) => self.keepers(cfg, borrowed),
+            Some(borrowed) => self.owner_or_scopes(cfg, borrowed),
             None => Vec::new(),
         }
     }
 
     /// An owned value itself, or the scopes of a guaranteed one.
-    fn keepers(&self, cfg: &Cfg, value: Value) -> Vec<Value> {
+    fn owner_or_scopes(&self, cfg: &Cfg, value: Value) -> Vec<Value> {
         if self.ownership(value) == Some(Ownership::Owned) {
             return vec![value];
         }

@@ -3,7 +3,7 @@
 use resil_analysis::alias::{AccessPath, Base};
 use resil_analysis::ownership::parameter;
 use resil_analysis::{AliasAnalysis, Effects, Summary};
-use resil_ir::{AttrKind, BuiltinEffects, Convention, Inst, InstId, Opcode, Traits, Value};
+use resil_ir::{AttrKind, BuiltinEffects, Convention, Inst, InstId, Opcode, Traits, Value, view};
 
 use crate::rewriter::Rewriter;
 use crate::{PassContext, Program};
@@ -39,16 +39,19 @@ impl<'a> Clobbers<'a> {
     pub(crate) fn may_write(&self, rewriter: &Rewriter<'_, '_>, id: InstId, location: &Location) -> bool {
         use Opcode::*;
         let inst = &rewriter.editor[id];
+        let (source, destination) = (view::Store::SOURCE, view::Store::DESTINATION);
         let touches = |index| self.overlaps(inst.operand(index), location);
         // A release may run any `deinit`.
         let releases =
             |index| !location.is_stable && inst.operand(index).and_then(|it| rewriter.is_trivial(it)) != Some(true);
         match inst.op {
             Load => inst.has(AttrKind::Take) && touches(0),
-            Store | StoreBorrow => touches(1) || inst.has(AttrKind::Assign) && releases(1),
+            Store | StoreBorrow => touches(destination) || (inst.has(AttrKind::Assign) && releases(destination)),
             CopyAddr | ExplicitCopyAddr => {
                 let assigns = inst.as_copy_addr().is_none_or(|copy| !copy.initializes());
-                touches(1) || inst.has(AttrKind::Take) && touches(0) || assigns && releases(1)
+                touches(destination)
+                    || (inst.has(AttrKind::Take) && touches(source))
+                    || (assigns && releases(destination))
             }
             DestroyAddr => touches(0) || releases(0),
             DestroyValue | ReleaseValue | StrongRelease => releases(0),
@@ -68,9 +71,10 @@ impl<'a> Clobbers<'a> {
                     let convention = parameter(&rewriter.editor, id, index).map(|it| it.convention());
                     convention.is_none_or(|it| it.is_indirect() && it != Convention::InGuaranteed) && touches(index)
                 };
-                (1..inst.operands.len()).any(is_passed_to_change)
-                    || !location.is_stable
-                        && self.effects(rewriter, inst).intersects(Effects::WRITES | Effects::RELEASES)
+                if (1..inst.operands.len()).any(is_passed_to_change) {
+                    return true;
+                }
+                !location.is_stable && self.effects(rewriter, inst).intersects(Effects::WRITES | Effects::RELEASES)
             }
             _ if inst.is(Traits::WRITES | Traits::RELEASES | Traits::CALLS) || inst.op == BuiltinCall => {
                 !location.is_stable || self.is_given(rewriter, inst, location)
@@ -84,9 +88,8 @@ impl<'a> Clobbers<'a> {
     pub(crate) fn may_need(&self, rewriter: &Rewriter<'_, '_>, inst: &Inst, location: &Location) -> bool {
         let only_names = inst.address_base().is_some() && !inst.is(Traits::READS) || inst.op == Opcode::EndAccess;
         let is_opaque = rewriter.is_deinit_barrier(inst) || inst.is(Traits::RELEASES);
-        !only_names && self.is_given(rewriter, inst, location)
-            || inst.is(Traits::CALLS)
-            || is_opaque && !self.aliases.is_private(location.path.base)
+        let may_reach_it = is_opaque && !self.aliases.is_private(location.path.base);
+        inst.is(Traits::CALLS) || may_reach_it || (!only_names && self.is_given(rewriter, inst, location))
     }
 
     /// Whether an operand may be an address in `location`.

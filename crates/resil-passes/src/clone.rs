@@ -50,7 +50,9 @@ impl<'a> Cloner<'a> {
     /// `arguments` stand for the entry block's.
     pub(crate) fn new(source: &'a Body, arguments: &[Value], editor: &mut Editor<'_>) -> Self {
         let mut values = vec![None; source.value_count()];
-        source[source.entry()].args.iter().zip(arguments).for_each(|(own, &given)| values[own.index()] = Some(given));
+        for (own, &given) in source[source.entry()].args.iter().zip(arguments) {
+            values[own.index()] = Some(given);
+        }
         let first_archetype = editor.archetype_count;
         editor.body_mut().archetype_count += source.archetype_count;
         editor.body_mut().has_numbered_archetypes |= source.has_numbered_archetypes;
@@ -90,7 +92,9 @@ impl<'a> Cloner<'a> {
         if inst.imms.iter().any(|imm| matches!(imm, Imm::Archetype(_) | Imm::Target(_))) {
             inst.imms = inst.imms.into_iter().filter_map(mapped).collect();
         }
-        inst.operands.iter_mut().for_each(|operand| operand.value = self.value(operand.value, editor));
+        for operand in &mut inst.operands {
+            operand.value = self.value(operand.value, editor);
+        }
         let copy = editor.insert_with_results(place, inst, self.source.results(id).len());
         for (own, new) in self.source.results(id).zip(editor.results(copy)) {
             self.values[own.index()] = Some(new);

@@ -52,6 +52,7 @@ fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>) {
     let mut budget = Budget::for_function(body.inst_count());
     scopes::remove_needless(rewriter, &candidates);
     borrowed::remove_copies(rewriter, context, cfg, &candidates, &mut budget);
+    // A borrow of a copy may now be one of a guaranteed value.
     scopes::remove_needless(rewriter, &candidates);
     owned::join_copies(rewriter, cfg, &mut budget);
 }

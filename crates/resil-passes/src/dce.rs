@@ -32,8 +32,14 @@ pub(crate) static PASS: PassInfo = PassInfo {
 };
 
 fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>) {
-    let body = context.body;
     let live = mark(rewriter, context);
+    end_lifetimes(rewriter, context, &live);
+    sweep(rewriter, context, &live);
+}
+
+/// Ends each live value that was passed on to something dead.
+fn end_lifetimes(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>, live: &Live) {
+    let body = context.body;
     let mut open_ends = live.open_ends.clone();
     open_ends.retain(|end| !live.is_received(end));
     if open_ends.len() > 1 {
@@ -53,10 +59,14 @@ fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>) {
             builder.destroy_value(end.value);
         }
     }
+}
+
+fn sweep(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>, live: &Live) {
+    let body = context.body;
     let (descriptions, dead): (Vec<InstId>, Vec<InstId>) =
         body.insts().filter(|&inst| !live.has_inst(inst)).partition(|&inst| body[inst].op == Opcode::DebugValue);
     for description in descriptions {
-        if body[description].values().any(|value| is_dead(rewriter, &live, value)) {
+        if body[description].values().any(|value| is_dead(rewriter, live, value)) {
             rewriter.forget_variable(description);
         }
     }
@@ -72,7 +82,7 @@ fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>) {
         }
     }
     for block in body.blocks().filter(|&block| block != body.entry()) {
-        remove_dead_arguments(rewriter, &live, block);
+        remove_dead_arguments(rewriter, live, block);
     }
     if has_removed_edges {
         rewriter.editor.remove_unreachable_blocks();

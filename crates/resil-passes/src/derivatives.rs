@@ -56,7 +56,9 @@ fn run(context: &mut PassContext<'_, '_>) {
 struct Derivative {
     name: Symbol,
     ty: Ty,
+    /// The type that the lookup states, if that is another.
     converted_to: Option<Ty>,
+    /// Whether the file has it, rather than only an import.
     is_declared: bool,
 }
 
@@ -111,7 +113,7 @@ struct Configuration {
 impl Configuration {
     fn new(attrs: impl Iterator<Item = Attr>, generics: Generics) -> Configuration {
         use AttrKind::{Forward, Linear, Normal, Parameters, Results, Reverse};
-        let telling =
+        let distinguishing =
             attrs.filter(|attr| matches!(attr.kind(), Forward | Reverse | Normal | Linear | Parameters | Results));
         let names: Vec<Ty> = generics.params().map(|param| param.ty()).collect();
         let requirements = generics.requirements().map(|mut requirement| {
@@ -120,13 +122,16 @@ impl Configuration {
             requirement
         });
         Configuration {
-            kind_and_indices: telling.map(|attr| (attr.kind(), attr.argument().split_whitespace().collect())).collect(),
+            kind_and_indices: distinguishing
+                .map(|attr| (attr.kind(), attr.argument().split_whitespace().collect()))
+                .collect(),
             parameter_count: names.len(),
             requirements: requirements.collect(),
         }
     }
 }
 
+/// The type with each generic parameter named by its position.
 fn numbered(ty: Ty, parameters: &[Ty]) -> Ty {
     match parameters.iter().position(|&parameter| parameter == ty) {
         Some(position) => Ty::named(&format!("τ_{position}"), &[]),

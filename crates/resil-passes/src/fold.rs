@@ -15,7 +15,7 @@ use resil_ir::view::BuiltinCall;
 use resil_ir::{BuiltinOp, BuiltinType, Inst, InstId, Opcode, Ownership, Place, Value};
 use smallvec::SmallVec;
 
-use crate::arithmetic::{builtin_type, compare_with_any, compare_with_itself};
+use crate::arithmetic::{Computed, builtin_type, compare_with_any, compare_with_itself};
 use crate::rewriter::Rewriter;
 use crate::simplify::is_same_case;
 
@@ -27,6 +27,7 @@ pub(crate) enum Overflow {
     Keep,
 }
 
+/// Whether a function with this instruction is worth a look.
 pub(crate) fn may_fold(inst: &Inst) -> bool {
     use Opcode::*;
     match inst.op {
@@ -41,16 +42,16 @@ impl Rewriter<'_, '_> {
     pub(crate) fn fold(&mut self, id: InstId, overflow: Overflow) -> bool {
         use Opcode::*;
         match self.editor[id].op {
-            BuiltinCall => self.fold_builtin(id, overflow).is_some() || self.use_simpler_value(id),
+            BuiltinCall => self.fold_builtin(id, overflow) || self.use_simpler_value(id),
             CondFail if self.only_computes(&self.editor[id]) => {
                 self.remove_with_operands(id);
                 true
             }
             StructExtract | TupleExtract | SelectEnum => self.use_simpler_value(id) || self.use_trivial_origins(id),
             DestructureStruct | DestructureTuple | UncheckedEnumData => {
-                self.cancel_aggregate(id).is_some() || self.use_trivial_origins(id)
+                self.cancel_aggregate(id) || self.use_trivial_origins(id)
             }
-            Struct | Tuple => self.cancel_destructure(id).is_some() || self.use_simpler_value(id),
+            Struct | Tuple => self.cancel_destructure(id) || self.use_simpler_value(id),
             _ => self.editor[id].as_conversion().is_some() && self.use_simpler_value(id),
         }
     }
@@ -95,30 +96,34 @@ impl Rewriter<'_, '_> {
         has_changed
     }
 
-    /// Removes a destructuring of what has just been built.
-    fn cancel_aggregate(&mut self, id: InstId) -> Option<()> {
+    /// The instruction that has built what `id` takes apart.
+    fn builder_undone_by(&self, id: InstId) -> Option<InstId> {
         let inst = &self.editor[id];
-        let whole = inst.only_operand()?;
-        let builder = self.editor.defining_inst(whole)?;
+        let builder = self.editor.defining_inst(inst.only_operand()?)?;
         let built = &self.editor[builder];
         let is_inverse = match (inst.op, built.op) {
             (Opcode::DestructureStruct, Opcode::Struct) | (Opcode::DestructureTuple, Opcode::Tuple) => true,
             (Opcode::UncheckedEnumData, Opcode::Enum) => is_same_case(inst.member()?, built.member()?),
             _ => false,
         };
-        let parts: SmallVec<[Value; 4]> = built.values().collect();
-        if !is_inverse || parts.len() != self.editor.results(id).len() {
-            return None;
-        }
-        let is_owned = match self.ownership(whole)? {
-            Ownership::Owned => true,
-            Ownership::None | Ownership::Guaranteed => false,
-            Ownership::Unowned => return None,
+        (is_inverse && built.operands.len() == self.editor.results(id).len()).then_some(builder)
+    }
+
+    /// Removes a destructuring of what has just been built.
+    fn cancel_aggregate(&mut self, id: InstId) -> bool {
+        let Some(builder) = self.builder_undone_by(id) else { return false };
+        let Some(whole) = self.editor.result(builder) else { return false };
+        let parts: SmallVec<[Value; 4]> = self.editor[builder].values().collect();
+        let is_owned = match self.ownership(whole) {
+            Some(Ownership::Owned) => true,
+            Some(Ownership::None | Ownership::Guaranteed) => false,
+            Some(Ownership::Unowned) | None => return false,
         };
+        // An owned aggregate has consumed its parts, so it must go too.
         if is_owned {
             let is_other_use = |user: InstId| user != id && self.editor[user].op != Opcode::DebugValue;
             if self.editor.uses(whole).any(|(user, _)| is_other_use(user)) {
-                return None;
+                return false;
             }
             for description in self.editor.users(whole).into_iter().filter(|&user| user != id) {
                 self.forget_variable(description);
@@ -129,11 +134,19 @@ impl Rewriter<'_, '_> {
             self.editor.replace_uses(result, part);
         }
         self.remove_with_operands(id);
-        Some(())
+        true
     }
 
     /// Removes an aggregate that puts together again what has just been destructured.
-    fn cancel_destructure(&mut self, id: InstId) -> Option<()> {
+    fn cancel_destructure(&mut self, id: InstId) -> bool {
+        let Some((destructure, whole)) = self.destructure_undone_by(id) else { return false };
+        self.editor.replace(id, whole);
+        self.editor.remove(destructure);
+        true
+    }
+
+    /// The instruction whose results only `id` uses, all and in order, and the value that it takes apart.
+    fn destructure_undone_by(&self, id: InstId) -> Option<(InstId, Value)> {
         let editor = &self.editor;
         let destructure = editor.defining_inst(editor[id].operand(0)?)?;
         let whole = editor[destructure].only_operand()?;
@@ -143,43 +156,41 @@ impl Rewriter<'_, '_> {
             && self.has_result_type(id, whole)
             && self.types.is_copyable(self.ty(whole)?)?
             && self.ownership(whole)? == self.ownership(editor.result(id)?)?;
-        if !is_inverse {
-            return None;
-        }
-        self.editor.replace(id, whole);
-        self.editor.remove(destructure);
-        Some(())
+        is_inverse.then_some((destructure, whole))
     }
 
-    fn fold_builtin(&mut self, id: InstId, policy: Overflow) -> Option<()> {
+    fn fold_builtin(&mut self, id: InstId, policy: Overflow) -> bool {
+        let Some(value) = self.builtin_result(id, policy) else { return false };
+        self.replace_result(id, value);
+        true
+    }
+
+    /// A value that can stand for a builtin's result. Any new code for it is put before the builtin.
+    fn builtin_result(&mut self, id: InstId, policy: Overflow) -> Option<Value> {
         let call = self.editor[id].as_builtin()?;
         let (ty, place) = (call.result_type(), Place::Before(id));
-        let value = match (self.evaluator().computed(call), ty.as_tuple()) {
-            (Some((_, Some(true))), _) if policy == Overflow::Keep => {
+        let computed = self.evaluator().computed(call);
+        if let Some([result, flag]) = ty.as_tuple() {
+            let has_overflowed = computed.is_some_and(|it| it.overflow == Some(true));
+            if has_overflowed && policy == Overflow::Keep {
                 self.counts.add("declined: the compiler has yet to report an overflow");
                 return None;
             }
-            (Some((number, Some(overflow))), Some([result, flag])) => {
-                let number = self.editor.insert_value(place, number.to_literal(result.ty));
-                let flag = self.editor.at(place).integer_literal(flag.ty, -i128::from(overflow));
-                self.assemble(place, ty, &[number, flag])
-            }
-            (Some((number, _)), _) => self.editor.insert_value(place, number.to_literal(ty)),
-            (None, Some([_, flag])) => {
-                let result = self.without_overflow(call)?;
-                let flag = self.editor.at(place).integer_literal(flag.ty, 0);
-                self.assemble(place, ty, &[result, flag])
-            }
-            (None, _) => match self.identity(call) {
-                Some(operand) => operand,
-                None => {
-                    let constant = self.constant_result(call)?;
-                    self.editor.at(place).integer_literal(ty, constant)
-                }
-            },
-        };
-        self.replace_result(id, value);
-        Some(())
+            let result = match computed {
+                Some(Computed { number, .. }) => self.editor.insert_value(place, number.to_literal(result.ty)),
+                None => self.without_overflow(call)?,
+            };
+            let flag = self.editor.at(place).integer_literal(flag.ty, -i128::from(has_overflowed));
+            return Some(self.assemble(place, ty, &[result, flag]));
+        }
+        if let Some(Computed { number, .. }) = computed {
+            return Some(self.editor.insert_value(place, number.to_literal(ty)));
+        }
+        if let Some(operand) = self.identity(call) {
+            return Some(operand);
+        }
+        let constant = self.constant_result(call)?;
+        Some(self.editor.at(place).integer_literal(ty, constant))
     }
 
     /// The operand that an integer operation gives back.
@@ -203,14 +214,20 @@ impl Rewriter<'_, '_> {
         if !matches!(builtin_type(call.result_type())?, BuiltinType::Int(_) | BuiltinType::Word) {
             return None;
         }
-        let holds = match (self.evaluator().number(left), self.evaluator().number(right)) {
-            _ if left == right && matches!(op, BuiltinOp::Sub | BuiltinOp::Xor) => return Some(0),
-            _ if left == right && op == BuiltinOp::IsSameMetatype => true,
-            _ if left == right => compare_with_itself(op)?,
-            (Some(constant), None) => compare_with_any(op, constant, true, self.is_non_negative(right))?,
-            (None, Some(constant)) => compare_with_any(op, constant, false, self.is_non_negative(left))?,
-            _ => return None,
+        let holds = if left == right {
+            match op {
+                BuiltinOp::Sub | BuiltinOp::Xor => return Some(0),
+                BuiltinOp::IsSameMetatype => true,
+                _ => compare_with_itself(op)?,
+            }
+        } else {
+            match (self.evaluator().number(left), self.evaluator().number(right)) {
+                (Some(constant), None) => compare_with_any(op, constant, true, self.is_non_negative(right))?,
+                (None, Some(constant)) => compare_with_any(op, constant, false, self.is_non_negative(left))?,
+                _ => return None,
+            }
         };
+        // In one bit, true is -1.
         Some(-i128::from(holds))
     }
 

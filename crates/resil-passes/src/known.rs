@@ -32,6 +32,7 @@ impl<'r, 'd> Rewriter<'r, 'd> {
 }
 
 impl Evaluator<'_, '_, '_> {
+    /// `None` once the fuel has run out.
     fn take_step(&self) -> Option<()> {
         self.fuel.set(self.fuel.get().checked_sub(1)?);
         Some(())
@@ -49,6 +50,7 @@ impl Evaluator<'_, '_, '_> {
         self.rewriter.editor.definition(self.origin(value))
     }
 
+    /// One step towards the [origin](Self::origin).
     fn earlier(&self, value: Value) -> Option<Value> {
         let Some(inst) = self.rewriter.editor.definition(value) else {
             return self.bindings.iter().find(|&&(argument, _)| argument == value).map(|&(_, supposed)| supposed);
@@ -66,8 +68,10 @@ impl Evaluator<'_, '_, '_> {
             }
             Opcode::DestructureStruct | Opcode::DestructureTuple => {
                 let built = self.definition(inst.only_operand()?)?;
-                let is_built = matches!(built.op, Opcode::Struct | Opcode::Tuple);
-                built.operand(self.rewriter.editor.position(value).filter(|_| is_built)?)
+                if !matches!(built.op, Opcode::Struct | Opcode::Tuple) {
+                    return None;
+                }
+                built.operand(self.rewriter.editor.position(value)?)
             }
             Opcode::UncheckedEnumData => {
                 let data = inst.as_unchecked_enum_data()?;
@@ -92,10 +96,10 @@ impl Evaluator<'_, '_, '_> {
         let inst = self.definition(value)?;
         match inst.as_builtin() {
             // Without bindings, whatever could be computed has been folded before its users are looked at.
-            Some(call) if !self.bindings.is_empty() => match self.computed(call)? {
-                (number, None) => Some(number),
-                (_, Some(_)) => None,
-            },
+            Some(call) if !self.bindings.is_empty() => {
+                let Computed { number, overflow } = self.computed(call)?;
+                overflow.is_none().then_some(number)
+            }
             _ => Number::of_literal(inst),
         }
     }
@@ -106,6 +110,10 @@ impl Evaluator<'_, '_, '_> {
         let elements = call.result_type().as_tuple();
         let result = builtin_type(elements.and_then(|it| it.first()).map_or(call.result_type(), |first| first.ty))?;
         let computed = compute(call.builtin(), &arguments, result)?;
-        (elements.map(<[_]>::len) == computed.1.and(Some(2))).then_some(computed)
+        let fits_type = match elements {
+            Some(elements) => elements.len() == 2 && computed.overflow.is_some(),
+            None => computed.overflow.is_none(),
+        };
+        fits_type.then_some(computed)
     }
 }

@@ -16,7 +16,7 @@ macro_rules! passes {
         }
 
         impl Pass {
-            /// Every pass, in a good order.
+            /// Every pass. `Step::optimize` has them in a good order.
             pub const ALL: &[Pass] = &[$(Pass::$variant),+];
         }
 

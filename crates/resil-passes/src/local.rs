@@ -34,6 +34,7 @@ pub(crate) fn rewrite_locally(
     let mut outcome = rewriter.finish();
     if let Some(body) = outcome.function.as_mut().and_then(|function| function.body.as_mut()) {
         put_definitions_first(body);
+        // Later passes size their tables by all instructions, the removed ones included.
         if 4 * body.insts().count() < 3 * body.inst_count() {
             *body = body.compacted();
         }
@@ -72,12 +73,15 @@ fn hides_leak(rewriter: &Rewriter<'_, '_>, context: &PassContext<'_, '_>) -> boo
     let used: FxHashSet<Value> =
         unreachable.flat_map(|it| body.block_insts(it)).flat_map(|it| body[it].values()).collect();
     used.into_iter().any(|value| {
+        let Some(home) = body.defining_block(value) else { return false };
+        if !dominators.is_reachable(home) || dead_ends[home.index()] {
+            return false;
+        }
         let ends = rewriter.editor.uses(value).filter(|&(user, index)| rewriter.use_kind(user, index).ends_lifetime());
-        let mut reached = ends.map(|(user, _)| dominators.is_reachable(body.block_of(user))).peekable();
-        body.defining_block(value).is_some_and(|home| dominators.is_reachable(home) && !dead_ends[home.index()])
-            && rewriter.ownership(value) != Some(Ownership::None)
-            && reached.peek().is_some()
-            && !reached.any(|is_reachable| is_reachable)
+        let ending_blocks: Vec<BlockId> = ends.map(|(user, _)| body.block_of(user)).collect();
+        rewriter.ownership(value) != Some(Ownership::None)
+            && !ending_blocks.is_empty()
+            && ending_blocks.iter().all(|&block| !dominators.is_reachable(block))
     })
 }
 

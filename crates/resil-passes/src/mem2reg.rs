@@ -19,6 +19,7 @@ mod uses;
 use std::cell::LazyCell;
 
 use resil_analysis::{Dominators, InstOrder};
+use resil_ir::view::Store;
 use resil_ir::{AttrKind, BlockId, Imm, Inst, InstId, LoadQualifier, Opcode, Ownership, Place, StoreQualifier, Value};
 use rustc_hash::FxHashMap;
 
@@ -60,7 +61,8 @@ fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>) {
     let dominators = context.flow.dominators();
     let dead_ends = LazyCell::new(|| context.flow.cfg().dead_ends());
     let mut ssa = Ssa::new(dominators, context.flow.frontiers());
-    // Before any is promoted, since that leaves uses of removed loads behind until the end.
+    // Expanding has changed the accesses, so they are found again. That must be done before any slot is promoted, which
+    // leaves uses of removed loads behind until the end.
     let remaining = slots.iter().filter(|slot| rewriter.editor.is_attached(slot.alloc));
     let slots: Vec<Slot> = remaining.filter_map(|slot| Slot::promotable(rewriter, slot.alloc).ok()).collect();
     for mut slot in slots {
@@ -74,6 +76,13 @@ fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>) {
         rewriter.counts.add("slots promoted");
     }
     ssa.finish(&mut rewriter.editor);
+}
+
+/// What an access leaves in the slot.
+enum Contents {
+    Unchanged,
+    Empty,
+    Value(Value),
 }
 
 struct Promotion<'p, 'r, 'd, 's> {
@@ -90,9 +99,12 @@ impl Promotion<'_, '_, '_, '_> {
         let mut assigned = FxHashMap::from_iter([(home, None)]);
         for access in &slot.accesses {
             self.keep_lexical(access.inst);
-            if let Some(contents) = self.contents_after(access) {
-                assigned.insert(self.rewriter.editor.block_of(access.inst), contents);
-            }
+            let held = match self.contents_after(access) {
+                Contents::Unchanged => continue,
+                Contents::Empty => None,
+                Contents::Value(value) => Some(value),
+            };
+            assigned.insert(self.rewriter.editor.block_of(access.inst), held);
         }
         let ownership = if slot.is_owned { Ownership::Owned } else { Ownership::None };
         let is_in_scope = |block| block != home && dominators.dominates(home, block);
@@ -116,12 +128,14 @@ impl Promotion<'_, '_, '_, '_> {
         let rewriter = &mut *self.rewriter;
         let inst = &rewriter.editor[id];
         let is_lexical = self.slot.is_owned && rewriter.editor[self.slot.alloc].has(AttrKind::Lexical);
-        let (true, Opcode::Store | Opcode::StoreBorrow, Some(source)) = (is_lexical, inst.op, inst.operand(0)) else {
+        if !is_lexical || !is_store(inst) {
             return;
-        };
+        }
+        let Some(source) = inst.operand(Store::SOURCE) else { return };
         if rewriter.is_lexical(source) || rewriter.ownership(source) == Some(Ownership::None) {
             return;
         }
+        // Only a `store_borrow` has a result.
         let lexical = match rewriter.editor.result(id) {
             None => rewriter.editor.at(Place::Before(id)).move_value(source, &[AttrKind::Lexical]),
             Some(loan) => {
@@ -133,17 +147,16 @@ impl Promotion<'_, '_, '_, '_> {
                 borrow
             }
         };
-        rewriter.editor.set_operand(id, 0, lexical);
+        rewriter.editor.set_operand(id, Store::SOURCE, lexical);
     }
 
-    /// What the slot holds after an access, if that changes it.
-    fn contents_after(&self, access: &Access) -> Option<Option<Value>> {
+    fn contents_after(&self, access: &Access) -> Contents {
         let inst = &self.rewriter.editor[access.inst];
         match inst.op {
-            Opcode::Store => Some(inst.operand(0)),
-            Opcode::Load if access.takes => Some(None),
-            Opcode::DeallocStack if self.slot.is_owned => Some(None),
-            _ => None,
+            Opcode::Store => inst.operand(Store::SOURCE).map_or(Contents::Empty, Contents::Value),
+            Opcode::Load if access.takes => Contents::Empty,
+            Opcode::DeallocStack if self.slot.is_owned => Contents::Empty,
+            _ => Contents::Unchanged,
         }
     }
 
@@ -154,19 +167,23 @@ impl Promotion<'_, '_, '_, '_> {
         let mut found = Vec::with_capacity(self.slot.accesses.len());
         for access in &self.slot.accesses {
             let block = editor.block_of(access.inst);
-            if current_block.replace(block) != Some(block) {
+            if current_block != Some(block) {
+                current_block = Some(block);
                 let is_home = block == editor.block_of(self.slot.alloc);
                 current = if is_home { Reaching::Nothing } else { self.ssa.at_start(variable, block) };
             }
-            let lent = access.loan.and_then(|loan| editor[loan].operand(0));
+            let lent = access.loan.and_then(|loan| editor[loan].operand(Store::SOURCE));
             found.push(lent.map_or(current, Reaching::Value));
-            if let Some(contents) = self.contents_after(access) {
-                current = contents.map_or(Reaching::Nothing, Reaching::Value);
+            match self.contents_after(access) {
+                Contents::Unchanged => {}
+                Contents::Empty => current = Reaching::Nothing,
+                Contents::Value(value) => current = Reaching::Value(value),
             }
         }
         found
     }
 
+    /// Does to the value what an access does to the old contents of the slot.
     fn rewrite_read(&mut self, access: &Access, variable: &mut SsaVariable, reaching: Reaching) {
         let rewriter = &mut *self.rewriter;
         let (inst, place) = (rewriter.editor[access.inst].clone(), Place::Before(access.inst));
@@ -175,18 +192,21 @@ impl Promotion<'_, '_, '_, '_> {
             return;
         }
         let whole = self.ssa.read(&mut rewriter.editor, variable, reaching);
-        let Some(result) = rewriter.editor.result(access.inst) else {
-            match inst.op {
-                Opcode::Store => rewriter.destroy(place, whole),
-                _ => _ = rewriter.editor.insert(place, Inst::new(Opcode::FixLifetime, &[whole], &[])),
-            }
+        if inst.op == Opcode::Store {
+            rewriter.destroy(place, whole);
             return;
-        };
+        }
+        if inst.op == Opcode::FixLifetime {
+            rewriter.editor.insert(place, Inst::new(Opcode::FixLifetime, &[whole], &[]));
+            return;
+        }
+        let Some(result) = rewriter.editor.result(access.inst) else { return };
         let value = match inst.as_load() {
             Some(_) if access.takes => {
                 access.path.iter().fold(whole, |value, &only| rewriter.disassemble(place, value, &[only])[0])
             }
             Some(load) => rewriter.read_part(place, whole, &access.path, load.qualifier() == LoadQualifier::Copy),
+            // A `load_borrow`.
             None => {
                 let borrow = rewriter.editor.at(place).begin_borrow(whole);
                 for end in rewriter.scope_ends(result) {
@@ -201,24 +221,25 @@ impl Promotion<'_, '_, '_, '_> {
     /// The slot's own variable follows each store. Another is described only if the slot never changes.
     fn describe_variables(&mut self, variable: &SsaVariable, reaching: &[Reaching]) {
         let (slot, rewriter) = (self.slot, &mut *self.rewriter);
-        let has_op = |access: &Access, op| rewriter.editor[access.inst].op == op;
-        let is_store = |access: &&Access| has_op(access, Opcode::Store) || has_op(access, Opcode::StoreBorrow);
-        let stores: Vec<InstId> = slot.accesses.iter().filter(is_store).map(|access| access.inst).collect();
+        let accesses = slot.accesses.iter().map(|access| access.inst);
+        let stores: Vec<InstId> = accesses.filter(|&inst| is_store(&rewriter.editor[inst])).collect();
         let mut declarations = vec![(slot.alloc, Reaching::Nothing)];
         for (access, &reaching) in slot.accesses.iter().zip(reaching) {
-            if has_op(access, Opcode::DebugValue) && access.path.is_empty() {
+            if rewriter.editor[access.inst].op == Opcode::DebugValue && access.path.is_empty() {
                 declarations.push((access.inst, reaching));
             }
         }
         declarations.retain(|&(inst, _)| self.namesakes.allow(rewriter, inst));
         let Some((&(own, _), others)) = declarations.split_first() else { return };
         for &store in &stores {
-            if let Some(source) = rewriter.editor[store].operand(0) {
+            if let Some(source) = rewriter.editor[store].operand(Store::SOURCE) {
                 rewriter.describe_as_value(Place::Before(store), own, source);
             }
         }
         for &(other, reaching) in others {
-            if let (1, Some(value)) = (stores.len(), variable.existing(reaching)) {
+            if stores.len() == 1
+                && let Some(value) = variable.existing(reaching)
+            {
                 rewriter.describe_as_value(Place::Before(other), other, value);
             }
         }
@@ -253,6 +274,10 @@ impl Promotion<'_, '_, '_, '_> {
             }
         }
     }
+}
+
+fn is_store(inst: &Inst) -> bool {
+    matches!(inst.op, Opcode::Store | Opcode::StoreBorrow)
 }
 
 fn assigns(inst: &Inst) -> bool {

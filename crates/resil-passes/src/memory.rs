@@ -122,9 +122,10 @@ impl Rewriter<'_, '_> {
 
     /// Whether it is a `switch_enum_addr` that may be all that shows the compiler that its memory needs no destroy.
     pub(crate) fn may_excuse_destroy(&self, inst: &Inst) -> bool {
-        let (true, Opcode::SwitchEnumAddr, Some(address)) = (self.is_ossa, inst.op, inst.operand(0)) else {
+        if !self.is_ossa || inst.op != Opcode::SwitchEnumAddr {
             return false;
-        };
+        }
+        let Some(address) = inst.operand(0) else { return false };
         let needs_destroy = |case| {
             let payload = self.ty(address).and_then(|ty| self.types.payload(ty.object(), case));
             payload.is_some_and(|payload| self.types.is_trivial(payload) == Some(false))
@@ -150,10 +151,5 @@ impl Rewriter<'_, '_> {
             self.editor.remove(end);
         }
         self.editor.replace(begin, operand);
-    }
-
-    /// The address of a box's first field.
-    pub(crate) fn project_box(&mut self, place: Place, boxed: Value) -> Value {
-        self.editor.at(place).project_box(boxed, 0)
     }
 }

@@ -38,6 +38,7 @@ pub(crate) static PASS: PassInfo = PassInfo {
 fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>) {
     let (body, cfg) = (context.body, context.flow.cfg());
     let clobbers = Clobbers::new(context);
+    // A load needs no search unless something else accesses the same base. The address is always the last operand.
     let base = |inst: InstId| Some(clobbers.aliases.path(body[inst].operands.last()?.value).base);
     let mut accesses: FxHashMap<Option<Base>, usize> = FxHashMap::default();
     for inst in body.insts().filter(|&it| matches!(body[it].op, Opcode::Load | Opcode::LoadBorrow | Opcode::Store)) {
@@ -50,10 +51,11 @@ fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>) {
         if body[load].op != Opcode::Load || accesses[&base(load)] < 2 {
             continue;
         }
-        match (Search { rewriter, clobbers: &clobbers, cfg, budget: &mut budget, replaced: &replaced, load }).plan() {
+        let mut search = Search { rewriter, clobbers: &clobbers, cfg, budget: &mut budget, replaced: &replaced, load };
+        match search.plan() {
             Ok(plan) => {
-                let new = || Forwarder::new(context);
-                forwarder.get_or_insert_with(new).replace(rewriter, load, plan);
+                let forwarder = forwarder.get_or_insert_with(|| Forwarder::new(context));
+                forwarder.replace(rewriter, load, plan);
                 replaced.insert(load);
                 rewriter.counts.add("loads removed");
             }
@@ -97,10 +99,12 @@ impl<'a> Forwarder<'a> {
         }
     }
 
+    /// Brings the value from its sources to the load.
     fn forward(&mut self, rewriter: &mut Rewriter<'_, '_>, load: InstId, ty: Ty, available: &Available) -> Value {
         let mut assigned: FxHashMap<BlockId, Option<Value>> = FxHashMap::default();
         for source in &available.sources {
             let value = self.value_at(rewriter, source, available);
+            // The only source is in the load's own block.
             if available.live_in.is_empty() {
                 return value;
             }
@@ -127,7 +131,9 @@ impl<'a> Forwarder<'a> {
     fn value_at(&mut self, rewriter: &mut Rewriter<'_, '_>, source: &Source, available: &Available) -> Value {
         let editor = &mut rewriter.editor;
         let Some(store) = editor[source.inst].as_store() else {
-            if let Some(address) = editor[source.inst].only_operand().filter(|_| available.takes) {
+            if available.takes
+                && let Some(address) = editor[source.inst].only_operand()
+            {
                 rewriter.change_operation(source.inst, Inst::load(address, LoadQualifier::Take));
             }
             let next = rewriter.editor.next_inst(source.inst).unwrap_or(source.inst);
@@ -136,6 +142,7 @@ impl<'a> Forwarder<'a> {
         if !available.takes {
             return rewriter.read_part(Place::Before(source.inst), source.value, &source.path, available.is_owned);
         }
+        // The value never enters the memory, but the old one must still go.
         if store.qualifier() == StoreQualifier::Assign {
             let destination = store.destination();
             editor.at(Place::Before(source.inst)).destroy_addr(destination);

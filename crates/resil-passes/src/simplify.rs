@@ -1,4 +1,12 @@
 //! Instructions whose result is a value that already exists.
+//!
+//! ```text
+//! %t = tuple (%a, %b)
+//! %e = tuple_extract %t, 1        =>      use %b
+//! use %e
+//! ```
+//!
+//! This only finds the value. CSE and [folding](crate::fold) judge whether its lifetime lets it stand in.
 
 use resil_ir::view::{BuiltinCall, StructExtract, TupleExtract};
 use resil_ir::{AttrKind, BuiltinOp, BuiltinType, Inst, InstId, Member, Opcode, Value};

@@ -40,12 +40,12 @@ struct Simplifier<'s, 'r, 'd> {
     rewriter: &'s mut Rewriter<'r, 'd>,
     has_changed: bool,
     /// How many more instructions threading may copy.
-    copies: Budget,
+    copy_budget: Budget,
 }
 
 fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>) {
-    let copies = Budget::new(200 + context.body.inst_count());
-    let mut simplifier = Simplifier { rewriter, has_changed: false, copies };
+    let copy_budget = Budget::new(200 + context.body.inst_count());
+    let mut simplifier = Simplifier { rewriter, has_changed: false, copy_budget };
     for _ in 0..MAX_ROUNDS {
         simplifier.has_changed = false;
         simplifier.sweep();
@@ -68,6 +68,7 @@ fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>) {
 }
 
 impl Simplifier<'_, '_, '_> {
+    /// Counts a change, which calls for another round.
     fn note(&mut self, event: &'static str) {
         self.rewriter.counts.add(event);
         self.has_changed = true;
@@ -132,13 +133,13 @@ impl Simplifier<'_, '_, '_> {
             return None;
         }
         let successor = rewriter.editor[terminator].as_branch()?.edge().block;
-        let first = rewriter.editor.single_incoming_edge(successor).and(rewriter.editor.first_inst(successor))?;
+        rewriter.editor.single_incoming_edge(successor)?;
         if rewriter.editor[successor].args.iter().any(|&it| rewriter.ownership(it) == Some(Ownership::Unowned)) {
             return None;
         }
         let editor = &mut rewriter.editor;
-        let first = std::iter::successors(Some(first), |&it| editor.next_inst(it))
-            .find(|&it| editor[it].op != Opcode::Borrowed)?;
+        // A `borrowed ... from` goes with its phi.
+        let first = editor.block_insts(successor).find(|&it| editor[it].op != Opcode::Borrowed)?;
         if !editor.merge_with_successor(block) {
             return None;
         }

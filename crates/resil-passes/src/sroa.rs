@@ -38,6 +38,8 @@ pub(crate) static PASS: PassInfo = PassInfo {
 /// How many instructions a split may add for each use of the slot, and in all for each instruction of the function.
 const GROWTH: usize = 16;
 
+const TOO_LARGE: Declined = "declined: the code would grow too much";
+
 fn addresses_part(inst: &Inst) -> bool {
     matches!(inst.op, Opcode::StructElementAddr | Opcode::TupleElementAddr | Opcode::InitEnumDataAddr)
 }
@@ -60,16 +62,19 @@ fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>) {
         } else {
             split(rewriter, &slot)
         };
-        rewriter.counts.add(outcome.as_ref().err().unwrap_or(&"slots split"));
-        for next in outcome.unwrap_or_default() {
-            if listed.insert(next) {
-                worklist.push_back(next);
+        match outcome {
+            Ok(candidates) => {
+                rewriter.counts.add("slots split");
+                for candidate in candidates {
+                    if listed.insert(candidate) {
+                        worklist.push_back(candidate);
+                    }
+                }
             }
+            Err(reason) => rewriter.counts.add(reason),
         }
     }
 }
-
-const TOO_LARGE: Declined = "declined: the code would grow too much";
 
 struct Slot {
     alloc: InstId,
@@ -104,8 +109,8 @@ impl Slot {
 
     fn remove_accesses(&self, rewriter: &mut Rewriter<'_, '_>) {
         for &access in &self.accesses {
-            let ends = rewriter.editor.result(access).map(|scope| rewriter.scope_ends(scope));
-            for end in ends.unwrap_or_default() {
+            let Some(scope) = rewriter.editor.result(access) else { continue };
+            for end in rewriter.scope_ends(scope) {
                 rewriter.editor.remove(end);
             }
         }
@@ -143,9 +148,10 @@ fn split(rewriter: &mut Rewriter<'_, '_>, slot: &Slot) -> Result<Vec<InstId>, De
     let mut next: Vec<InstId> =
         fields.iter().filter_map(|field| rewriter.editor.defining_inst(field.address)).collect();
     for &(user, index) in &slot.uses {
-        if let Some(other) = rewriter.editor[user].as_copy_addr().and_then(|copy| copy.inst.operand(1 - index)) {
-            let other = rewriter.editor.defining_inst(rewriter.address_root(other));
-            next.extend(other.filter(|&other| rewriter.editor[other].op == Opcode::AllocStack));
+        if let Some(copy) = rewriter.editor[user].as_copy_addr() {
+            let other = if index == Store::SOURCE { copy.destination() } else { copy.source() };
+            let root = rewriter.editor.defining_inst(rewriter.address_root(other));
+            next.extend(root.filter(|&root| rewriter.editor[root].op == Opcode::AllocStack));
         }
         split_use(rewriter, slot, &fields, user, index);
     }
@@ -189,6 +195,7 @@ fn check_use(rewriter: &Rewriter<'_, '_>, user: InstId, index: usize) -> Result<
     if can_split { Ok(()) } else { Err("declined: the slot is used as a whole") }
 }
 
+/// Whether an address that is derived from that of a field could lead to another field.
 fn may_leave_field(rewriter: &Rewriter<'_, '_>, field: Value) -> bool {
     let editor = &rewriter.editor;
     let mut pending = vec![field];
@@ -199,7 +206,11 @@ fn may_leave_field(rewriter: &Rewriter<'_, '_>, field: Value) -> bool {
             if is_arithmetic || matches!(inst.op, Opcode::AddressToPointer | Opcode::Unknown | Opcode::Br) {
                 return true;
             }
-            if inst.address_base().or(inst.operand(0).filter(|_| inst.op.keeps_variable())) == Some(address) {
+            let base = match inst.address_base() {
+                None if inst.op.keeps_variable() => inst.operand(0),
+                base => base,
+            };
+            if base == Some(address) {
                 pending.extend(editor.result(user).filter(|&result| result != field));
             }
         }
@@ -207,6 +218,7 @@ fn may_leave_field(rewriter: &Rewriter<'_, '_>, field: Value) -> bool {
     false
 }
 
+/// Replaces `user`, whose operand at `index` is the slot, by the same for each field.
 fn split_use(rewriter: &mut Rewriter<'_, '_>, slot: &Slot, fields: &[Field], user: InstId, index: usize) {
     let (inst, place) = (rewriter.editor[user].clone(), Place::Before(user));
     if let Some(position) = position(rewriter, slot.ty, &inst) {
@@ -234,6 +246,7 @@ fn split_use(rewriter: &mut Rewriter<'_, '_>, slot: &Slot, fields: &[Field], use
             rewriter.editor.at(place).dealloc_stack(field.address);
         }
     } else {
+        // A `copy_addr`, a `destroy_addr` or a `debug_value`.
         for field in fields.iter().filter(|field| inst.op != Opcode::DestroyAddr || !field.is_trivial) {
             let mut narrowed = with_fragment(inst.clone(), slot.ty, field.part);
             for (at, operand) in narrowed.operands.iter_mut().enumerate() {

@@ -1,5 +1,11 @@
 //! Puts a variable that several blocks assign into SSA form.
 //!
+//! ```text
+//! bb1: x = %a; br bb3                 bb1: br bb3(%a)
+//! bb2: x = %b; br bb3         =>      bb2: br bb3(%b)
+//! bb3: use x                          bb3(%x): use %x
+//! ```
+//!
 //! A phi may be needed in the iterated dominance frontier of the assignments (Cytron et al., 1991). It is made only when
 //! a read asks for it. A read finds its definition by a binary search, so the cost of a variable does not grow with the
 //! code that it lives across.
@@ -70,31 +76,36 @@ impl<'a> Ssa<'a> {
         may_be_live: impl Fn(BlockId) -> bool,
     ) -> SsaVariable {
         let joins = self.frontiers.iterated_within(assigned.keys().copied(), may_be_live);
-        let defining = assigned.keys().chain(&joins);
-        let mut subtrees: Vec<_> = defining.filter_map(|&it| Some((self.dominators.subtree(it)?, it))).collect();
+        let nearest = self.nearest_dominators(assigned.keys().chain(&joins).copied());
+        SsaVariable { ty, ownership, assigned, joins: joins.into_iter().map(|block| (block, None)).collect(), nearest }
+    }
+
+    /// Cuts the preorder into runs, each with its start and the nearest of `blocks` that dominates all of it.
+    fn nearest_dominators(&self, blocks: impl Iterator<Item = BlockId>) -> Vec<(usize, Option<BlockId>)> {
+        let mut subtrees: Vec<_> = blocks.filter_map(|block| Some((self.dominators.subtree(block)?, block))).collect();
         subtrees.sort_unstable_by_key(|(subtree, _)| subtree.start);
         subtrees.dedup();
-        let mut nearest = vec![(0, None)];
+        let mut runs = vec![(0, None)];
+        // The subtrees around the current position, each with its end. The innermost is last.
         let mut open: Vec<(usize, BlockId)> = Vec::new();
         let mut subtrees = subtrees.into_iter().peekable();
         loop {
             let is_nested = |start: usize| open.last().is_none_or(|&(end, _)| start < end);
             if let Some((subtree, block)) = subtrees.next_if(|(subtree, _)| is_nested(subtree.start)) {
                 open.push((subtree.end, block));
-                nearest.push((subtree.start, Some(block)));
+                runs.push((subtree.start, Some(block)));
             } else if let Some((end, _)) = open.pop() {
-                nearest.push((end, open.last().map(|&(_, outer)| outer)));
+                runs.push((end, open.last().map(|&(_, outer)| outer)));
             } else {
-                break;
+                return runs;
             }
         }
-        SsaVariable { ty, ownership, assigned, joins: joins.into_iter().map(|block| (block, None)).collect(), nearest }
     }
 
     pub(crate) fn at_end(&self, variable: &SsaVariable, block: BlockId) -> Reaching {
         let Some(subtree) = self.dominators.subtree(block) else { return Reaching::Nothing };
-        let segment = variable.nearest.partition_point(|&(start, _)| start <= subtree.start) - 1;
-        let Some(defining) = variable.nearest[segment].1 else { return Reaching::Nothing };
+        let run = variable.nearest.partition_point(|&(start, _)| start <= subtree.start) - 1;
+        let (_, Some(defining)) = variable.nearest[run] else { return Reaching::Nothing };
         match variable.assigned.get(&defining) {
             Some(&Some(value)) => Reaching::Value(value),
             Some(None) => Reaching::Nothing,
@@ -126,6 +137,7 @@ impl<'a> Ssa<'a> {
         value
     }
 
+    /// A new phi is added to `unfilled`, since its incoming values have yet to be read.
     fn value_of(
         &mut self,
         editor: &mut Editor<'_>,
@@ -149,6 +161,7 @@ impl<'a> Ssa<'a> {
         self.replacements.insert(old, new);
     }
 
+    /// Gives the blocks their phis, and the jumps their arguments.
     pub(crate) fn finish(mut self, editor: &mut Editor<'_>) {
         let sources = self.split_edges_to_phis(editor);
         for (&block, phis) in &self.phis {
@@ -158,12 +171,17 @@ impl<'a> Ssa<'a> {
                 phis.iter().map(|&phi| self.incoming[&(source, phi)]).collect()
             });
         }
-        // Each chain of replacements is followed once, so that no use is moved twice.
+        self.apply_replacements(editor);
+    }
+
+    /// Each chain of replacements is followed once, so that no use is moved twice.
+    fn apply_replacements(&mut self, editor: &mut Editor<'_>) {
         let mut finished: FxHashMap<Value, Value> = FxHashMap::default();
         while let Some((first, mut last)) = self.replacements.pop_first() {
             let mut chain = vec![first];
             while let Some(next) = self.replacements.remove(&last) {
-                chain.push(std::mem::replace(&mut last, next));
+                chain.push(last);
+                last = next;
             }
             let last = finished.get(&last).copied().unwrap_or(last);
             for old in chain {

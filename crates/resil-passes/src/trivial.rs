@@ -1,4 +1,10 @@
 //! Mends ownership SSA after a substitution made some types trivial.
+//!
+//! ```text
+//! bb0(%x : @guaranteed $Int):             bb0(%x : $Int):
+//!   %c = copy_value %x              =>
+//!   store %c to [init] %a                   store %x to [trivial] %a
+//! ```
 
 use resil_ir::{Inst, InstId, LoadQualifier, Opcode, Ownership, StoreQualifier, TypeAttrKind, Value, ValueDef};
 

@@ -40,7 +40,9 @@ fn expected_type(
         (Opcode::Tuple, _) => Some(inst.last_type()?.as_tuple()?.get(index)?.ty),
         (Opcode::Apply | Opcode::TryApply | Opcode::BeginApply | Opcode::PartialApply, 1..) => {
             let arguments: Vec<Param> = types.callee(inst.last_type()?, &inst.substitutions())?.arguments().collect();
-            Some(arguments[arguments.len().checked_sub(inst.operands.len() - index)?].value_type())
+            // From the end, since a `partial_apply` has only the last arguments.
+            let position = arguments.len().checked_sub(inst.operands.len() - index)?;
+            Some(arguments[position].value_type())
         }
         _ => None,
     }

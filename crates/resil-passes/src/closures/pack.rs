@@ -102,7 +102,7 @@ impl Rewriter<'_, '_> {
     fn pack_box(&mut self, place: Place, fields: &[Value], context: &Context) -> Value {
         let boxed = self.editor.at(place).alloc_box(context.param.ty, &[AttrKind::Reflection]);
         let borrowed = if self.is_ossa { self.editor.at(place).begin_borrow(boxed) } else { boxed };
-        let contents = self.project_box(place, borrowed);
+        let contents = self.editor.at(place).project_box(borrowed, 0);
         self.store_fields(place, fields, contents, context);
         if self.is_ossa {
             self.editor.at(place).end_borrow(borrowed);

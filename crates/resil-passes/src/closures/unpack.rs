@@ -38,7 +38,8 @@ impl Rewriter<'_, '_> {
             clean_ups.push(Inst::strong_release(holder));
         }
         for (index, (argument, capture)) in captured.into_iter().zip(&context.captures).enumerate() {
-            let contents = if context.storage == Storage::Box { self.project_box(place, holder) } else { holder };
+            let contents =
+                if context.storage == Storage::Box { self.editor.at(place).project_box(holder, 0) } else { holder };
             let field = self.field_address(place, contents, index, context);
             let mut value = self.read_capture(place, field, capture, &mut clean_ups);
             if capture.is_box() {

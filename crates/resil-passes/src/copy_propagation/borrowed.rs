@@ -29,6 +29,8 @@ use crate::memory::is_checked_access;
 use crate::rewriter::Rewriter;
 
 const MAX_FORWARDED: usize = 32;
+const MAX_PROJECTIONS: usize = 32;
+/// How many instructions may lie between a load and its uses.
 const MAX_STEPS: usize = 1000;
 
 pub(super) fn remove_copies(
@@ -47,14 +49,12 @@ pub(super) fn remove_copies(
         let inst = &rewriter.editor[id];
         let (Some(source), Some(copy)) = (inst.only_operand(), rewriter.editor.result(id)) else { continue };
         if inst.op == Opcode::CopyValue {
-            if remove_copy(rewriter, &mut lifetimes, id, source, copy).is_some() {
-                rewriter.counts.add("copies removed");
-            }
+            remove_copy(rewriter, &mut lifetimes, id, source, copy);
         } else if inst.op == Opcode::Load
             && inst.has(AttrKind::Copy)
             && let Some(reads) = Reads::of(rewriter, copy, false)
             && is_addressable_at(rewriter, &mut lifetimes, source, &reads.all())
-            && is_unchanged(rewriter, &clobbers, cfg, budget, id, &reads).is_some()
+            && is_unchanged(rewriter, &clobbers, cfg, budget, id, &reads)
         {
             rewriter.change_operation(id, Inst::load_borrow(source));
             rewriter.facts.forget(copy);
@@ -77,6 +77,7 @@ struct Reads {
 }
 
 impl Reads {
+    /// `None` if anything consumes the value, other than a destroy or, with `may_forward`, what can pass on a borrowed one.
     fn of(rewriter: &Rewriter<'_, '_>, value: Value, may_forward: bool) -> Option<Reads> {
         let editor = &rewriter.editor;
         let mut reads = Reads::default();
@@ -95,7 +96,9 @@ impl Reads {
                         let made = inst.targets().flat_map(|target| editor[target.block].args.iter().copied());
                         for result in editor.results(user).chain(made) {
                             if rewriter.ownership(result)? != Ownership::None {
-                                rewriter.types.is_copyable(rewriter.ty(result)?).filter(|&it| it)?;
+                                if !rewriter.types.is_copyable(rewriter.ty(result)?)? {
+                                    return None;
+                                }
                                 reads.forwarded.push(result);
                                 pending.push(result);
                             }
@@ -136,27 +139,18 @@ fn can_forward_borrowed(rewriter: &Rewriter<'_, '_>, inst: &Inst, index: usize) 
     is_neutral && inst.forwarding().is_none()
 }
 
-fn remove_copy(
-    rewriter: &mut Rewriter<'_, '_>,
-    lifetimes: &mut Lifetimes<'_>,
-    id: InstId,
-    source: Value,
-    copy: Value,
-) -> Option<()> {
-    let ownership = rewriter.ownership(source)?;
-    if ownership == Ownership::Unowned {
-        return None;
-    }
+fn remove_copy(rewriter: &mut Rewriter<'_, '_>, lifetimes: &mut Lifetimes<'_>, id: InstId, source: Value, copy: Value) {
+    let Some(ownership) = rewriter.ownership(source).filter(|&it| it != Ownership::Unowned) else { return };
     let Some(reads) = Reads::of(rewriter, copy, ownership == Ownership::Guaranteed) else {
         if ownership == Ownership::Guaranteed {
             sink_to_consumer(rewriter, lifetimes, id, source, copy);
         }
-        return None;
+        return;
     };
     // What depends on the copy in an unknown way may be used until the copy ends.
     let needed_at = if reads.escapes { reads.all() } else { reads.users };
     if ownership != Ownership::None && !lifetimes.is_usable_at(rewriter, source, &needed_at) {
-        return None;
+        return;
     }
     for destroy in reads.destroys {
         rewriter.editor.remove(destroy);
@@ -169,22 +163,22 @@ fn remove_copy(
         }
         rewriter.facts.forget(value);
     }
-    Some(())
+    rewriter.counts.add("copies removed");
 }
 
-/// Makes a copy that one path consumes and others destroy only on that path.
+/// If one path consumes a copy and the others destroy it, makes it only on that path.
 fn sink_to_consumer(
     rewriter: &mut Rewriter<'_, '_>,
     lifetimes: &mut Lifetimes<'_>,
     id: InstId,
     source: Value,
     copy: Value,
-) -> Option<()> {
+) {
     let editor = &rewriter.editor;
     let uses = transitive_uses(editor, editor.use_lists(), &rewriter.facts, copy);
     let ends = editor.uses(copy).filter(|&(user, index)| rewriter.may_consume(user, index));
     let (destroys, consumers): (Vec<_>, Vec<_>) = ends.partition(|&(user, _)| editor[user].op == Opcode::DestroyValue);
-    let &[(consumer, index)] = consumers.as_slice() else { return None };
+    let &[(consumer, index)] = consumers.as_slice() else { return };
     let is_named = uses.users.iter().any(|&it| matches!(editor[it].op, Opcode::Borrowed | Opcode::ExtendLifetime));
     let needed_at: Vec<InstId> = uses
         .users
@@ -192,7 +186,7 @@ fn sink_to_consumer(
         .filter(|&it| editor[it].op != Opcode::DestroyValue || editor[it].operand(0) != Some(copy))
         .collect();
     if destroys.is_empty() || uses.escapes || is_named || !lifetimes.is_usable_at(rewriter, source, &needed_at) {
-        return None;
+        return;
     }
     for (destroy, _) in destroys {
         rewriter.editor.remove(destroy);
@@ -201,7 +195,6 @@ fn sink_to_consumer(
     let sunk = rewriter.editor.at(Place::Before(consumer)).copy_value(source);
     rewriter.editor.set_operand(consumer, index, sunk);
     rewriter.counts.add("copies moved to their consumers");
-    Some(())
 }
 
 /// Whether `address` is known to be valid at `users`, but for a slot's deallocation.
@@ -211,7 +204,7 @@ fn is_addressable_at(
     mut address: Value,
     users: &[InstId],
 ) -> bool {
-    for _ in 0..MAX_FORWARDED {
+    for _ in 0..MAX_PROJECTIONS {
         let Some(inst) = rewriter.editor.definition(address) else { return rewriter.is_parameter(address) };
         match (inst.op.info().projection, inst.address_base()) {
             (Projection::Heap, Some(object)) => return lifetimes.is_usable_at(rewriter, object, users),
@@ -226,7 +219,7 @@ fn is_addressable_at(
     false
 }
 
-/// Walks back from each use to the load.
+/// Whether nothing may write to the memory while the loaded value is in use. Walks back from each use to the load.
 fn is_unchanged(
     rewriter: &Rewriter<'_, '_>,
     clobbers: &Clobbers<'_>,
@@ -234,32 +227,32 @@ fn is_unchanged(
     budget: &mut Budget,
     load: InstId,
     reads: &Reads,
-) -> Option<()> {
+) -> bool {
     let editor = &rewriter.editor;
-    let location = clobbers.location(rewriter, editor[load].only_operand()?);
+    let Some(address) = editor[load].only_operand() else { return false };
+    let location = clobbers.location(rewriter, address);
     if matches!(location.path.base, Base::Pointer(_) | Base::Unknown(_)) {
-        return None;
+        return false;
     }
+    let push_preceding = |pending: &mut Vec<InstId>, inst| match editor.previous_inst(inst) {
+        Some(previous) => pending.push(previous),
+        None => pending.extend(cfg.predecessors(editor.block_of(inst)).iter().filter_map(|&it| editor.last_inst(it))),
+    };
     let mut pending = reads.users.clone();
-    pending.extend(reads.destroys.iter().filter_map(|&destroy| editor.previous_inst(destroy)));
-    let first_in_block = reads.destroys.iter().filter(|&&destroy| editor.previous_inst(destroy).is_none());
-    let mut entered: Vec<_> = first_in_block.map(|&destroy| editor.block_of(destroy)).collect();
+    // The destroys themselves will only end the borrow.
+    for &destroy in &reads.destroys {
+        push_preceding(&mut pending, destroy);
+    }
     let mut seen = FxHashSet::from_iter([load]);
-    loop {
-        for block in entered.drain(..) {
-            pending.extend(cfg.predecessors(block).iter().filter_map(|&before| editor.last_inst(before)));
-        }
-        let Some(inst) = pending.pop() else { return Some(()) };
+    while let Some(inst) = pending.pop() {
         budget.spend(1);
         if !seen.insert(inst) {
             continue;
         }
         if seen.len() > MAX_STEPS || budget.is_spent() || clobbers.may_write(rewriter, inst, &location) {
-            return None;
+            return false;
         }
-        match editor.previous_inst(inst) {
-            Some(previous) => pending.push(previous),
-            None => entered.push(editor.block_of(inst)),
-        }
+        push_preceding(&mut pending, inst);
     }
+    true
 }

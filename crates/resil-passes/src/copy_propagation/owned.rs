@@ -37,21 +37,27 @@ pub(super) fn join_copies(rewriter: &mut Rewriter<'_, '_>, cfg: &Cfg, budget: &m
     let dead_ends = LazyCell::new(|| cfg.dead_ends());
     let mut visited = FxHashSet::default();
     for copy in copies {
-        let source = rewriter.editor[copy].only_operand().filter(|_| rewriter.editor.is_attached(copy));
+        if !rewriter.editor.is_attached(copy) {
+            continue;
+        }
+        let source = rewriter.editor[copy].only_operand();
         let Some(value) = source.filter(|&it| rewriter.ownership(it) == Some(Ownership::Owned)) else { continue };
         if !visited.insert(value) {
             continue;
         }
-        let outcome = Family::of(rewriter, value).and_then(|family| {
-            visited.extend(family.copies.iter().flat_map(|&copy| rewriter.editor.results(copy)));
-            let planner = Planner { rewriter, cfg, order: &order, dead_ends: &dead_ends, budget, family: &family };
-            if let Some(plan) = planner.plan()? {
-                rewrite(rewriter, &family, &plan);
+        let family = match Family::of(rewriter, value) {
+            Ok(family) => family,
+            Err(reason) => {
+                rewriter.counts.add(reason);
+                continue;
             }
-            Ok(())
-        });
-        if let Err(reason) = outcome {
-            rewriter.counts.add(reason);
+        };
+        visited.extend(family.copies.iter().flat_map(|&copy| rewriter.editor.results(copy)));
+        let planner = Planner { rewriter, cfg, order: &order, dead_ends: &dead_ends, budget, family: &family };
+        match planner.plan() {
+            Ok(Some(plan)) => rewrite(rewriter, &family, &plan),
+            Ok(None) => {}
+            Err(reason) => rewriter.counts.add(reason),
         }
     }
 }
@@ -76,8 +82,8 @@ impl Family {
         let users = tracked_users(rewriter, value).ok_or("declined: something may depend on the value")?;
         let mut pending = vec![(value, users)];
         while let Some((member, users)) = pending.pop() {
-            // How many of its entries in `users` each instruction has for being no reader.
-            let mut excused: FxHashMap<InstId, usize> = FxHashMap::default();
+            // An instruction may both consume and read the value. It is a reader if it has more uses than these.
+            let mut copying_or_ending_uses: FxHashMap<InstId, usize> = FxHashMap::default();
             for (user, index) in editor.uses(member) {
                 if editor[user].op == Opcode::CopyValue
                     && let Some(copy) = editor.result(user).filter(|&copy| copy != value)
@@ -92,12 +98,14 @@ impl Family {
                 } else {
                     continue;
                 }
-                *excused.entry(user).or_default() += 1;
+                *copying_or_ending_uses.entry(user).or_default() += 1;
             }
             for user in users {
-                match excused.get_mut(&user) {
+                match copying_or_ending_uses.get_mut(&user) {
                     Some(count @ 1..) => *count -= 1,
-                    _ => _ = family.readers.insert(user),
+                    _ => {
+                        family.readers.insert(user);
+                    }
                 }
             }
         }
@@ -141,6 +149,7 @@ impl Planner<'_, '_, '_> {
         let users: Vec<InstId> = family.readers.iter().copied().chain(consumers).collect();
         let mut boundary = self.boundary(users.iter().chain(&family.destroys).copied())?;
         let mut final_consumes = self.final_consumes(&boundary);
+        // Try the shortest lifetime that is allowed, and take it if more consumers then need no copy.
         if final_consumes.len() < family.consumes.len() {
             let in_dead_end = family.destroys.iter().copied().filter(|&it| self.is_dead_end(editor.block_of(it)));
             let mut needed: Vec<InstId> = users.iter().copied().chain(in_dead_end).collect();
@@ -161,6 +170,7 @@ impl Planner<'_, '_, '_> {
         self.dead_ends[block.index()]
     }
 
+    /// Where the value stops being live, if these are its users.
     fn boundary(&mut self, users: impl Iterator<Item = InstId>) -> Result<Boundary, Declined> {
         let editor = &self.rewriter.editor;
         let mut liveness = Liveness::new(editor, self.cfg, self.family.value, []);
@@ -173,6 +183,7 @@ impl Planner<'_, '_, '_> {
         Ok(liveness.boundary(editor, self.cfg, self.order))
     }
 
+    /// The consuming uses that are last uses, and so need no copy.
     fn final_consumes(&self, boundary: &Boundary) -> FxHashSet<(InstId, usize)> {
         let operands: FxHashMap<InstId, usize> = self.family.consumes.iter().copied().collect();
         let last = boundary.last_users.iter().filter(|user| !self.family.readers.contains(user));
@@ -184,6 +195,7 @@ impl Planner<'_, '_, '_> {
         let (rewriter, editor, value) = (self.rewriter, &self.rewriter.editor, self.family.value);
         let is_lexical = rewriter.may_be_lexical(value);
         let mut barriers = Vec::new();
+        // Each instruction, and whether the walk to it began at the end of a lexical lifetime.
         let mut pending: Vec<(InstId, bool)> = Vec::new();
         for &destroy in &self.family.destroys {
             pending.push((destroy, is_lexical && editor[destroy].operand(0) == Some(value)));
@@ -212,12 +224,15 @@ impl Planner<'_, '_, '_> {
     /// A value that is stored just before the end is not destroyed within the access.
     fn ends_checked_access(&self, id: InstId, users: &FxHashSet<InstId>) -> bool {
         let editor = &self.rewriter.editor;
-        let begin = editor[id].only_operand().and_then(|access| editor.definition(access));
-        let is_stored = |previous: InstId| editor[previous].op == Opcode::Store && users.contains(&previous);
-        editor[id].op == Opcode::EndUnpairedAccess
-            || editor[id].op == Opcode::EndAccess
-                && begin.is_none_or(is_checked_access)
-                && !editor.previous_inst(id).is_some_and(is_stored)
+        match editor[id].op {
+            Opcode::EndUnpairedAccess => true,
+            Opcode::EndAccess => {
+                let begin = editor[id].only_operand().and_then(|access| editor.definition(access));
+                let is_stored = |previous: InstId| editor[previous].op == Opcode::Store && users.contains(&previous);
+                begin.is_none_or(is_checked_access) && !editor.previous_inst(id).is_some_and(is_stored)
+            }
+            _ => false,
+        }
     }
 
     fn place_destroys(

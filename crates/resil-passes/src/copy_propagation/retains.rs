@@ -30,6 +30,7 @@ pub(super) fn remove_pairs(rewriter: &mut Rewriter<'_, '_>, body: &Body) {
                 (Opcode::Store, _) => {}
                 _ if rewriter.only_computes(inst) => {}
                 (op, _) if op == Opcode::BuiltinCall || inst.is(Traits::RELEASES | Traits::CALLS | Traits::WRITES) => {
+                    // A new map, since clearing a large one again and again would take quadratic time.
                     retains = FxHashMap::default();
                 }
                 _ => {}

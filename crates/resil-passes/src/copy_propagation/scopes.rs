@@ -33,24 +33,24 @@ pub(super) fn remove_needless(rewriter: &mut Rewriter<'_, '_>, candidates: &[Ins
     }
 }
 
-fn remove_if_needless(rewriter: &mut Rewriter<'_, '_>, id: InstId) -> Option<()> {
+fn remove_if_needless(rewriter: &mut Rewriter<'_, '_>, id: InstId) {
     let inst = &rewriter.editor[id];
     if !matches!(inst.op, Opcode::BeginBorrow | Opcode::MoveValue) {
-        return None;
+        return;
     }
-    let (operand, result) = (inst.only_operand()?, rewriter.editor.result(id)?);
-    let ownership = rewriter.ownership(operand)?;
+    let (Some(operand), Some(result)) = (inst.only_operand(), rewriter.editor.result(id)) else { return };
+    let Some(ownership) = rewriter.ownership(operand) else { return };
     let says_more = |kind| match kind {
         AttrKind::Lexical => ownership != Ownership::None && !rewriter.is_lexical(operand),
         AttrKind::VarDecl => false,
         _ => true,
     };
     if ownership == Ownership::Unowned || inst.attrs().any(|attr| says_more(attr.kind())) {
-        return None;
+        return;
     }
     if inst.op == Opcode::BeginBorrow {
         if !rewriter.is_local_borrow(result) || ownership == Ownership::Owned && needs_borrow(rewriter, result) {
-            return None;
+            return;
         }
         remove_lifetime_marks(rewriter, result);
         rewriter.remove_scope(id);
@@ -62,7 +62,6 @@ fn remove_if_needless(rewriter: &mut Rewriter<'_, '_>, id: InstId) -> Option<()>
         rewriter.editor.replace(id, operand);
         rewriter.counts.add("moves removed");
     }
-    Some(())
 }
 
 fn needs_borrow(rewriter: &Rewriter<'_, '_>, borrow: Value) -> bool {

@@ -37,6 +37,7 @@ impl Live {
         self.values[value.index()]
     }
 
+    /// Whether what the value is passed to is live, and so goes on ending it.
     pub(super) fn is_received(&self, end: &OpenEnd) -> bool {
         end.phi.map_or(self.has_inst(end.user), |phi| self.has_value(phi))
     }
@@ -89,8 +90,9 @@ pub(super) fn mark(rewriter: &Rewriter<'_, '_>, context: &PassContext<'_, '_>) -
             Item::Value(value) => marker.mark_value(value),
             Item::Block(block) => {
                 if let Some(dependences) = &mut control_dependences
-                    && !std::mem::replace(&mut is_live_block[block.index()], true)
+                    && !is_live_block[block.index()]
                 {
+                    is_live_block[block.index()] = true;
                     let branches = dependences.take(block).into_iter().filter_map(|it| body.last_inst(it));
                     marker.worklist.extend(branches.map(Item::Inst));
                 }
@@ -101,8 +103,8 @@ pub(super) fn mark(rewriter: &Rewriter<'_, '_>, context: &PassContext<'_, '_>) -
 }
 
 impl Marker<'_, '_, '_> {
-    /// `paths_part` says of a block that the paths from it do not meet again.
-    fn add_roots(&mut self, paths_part: impl Fn(BlockId) -> bool) {
+    /// `paths_diverge` says of a block that the paths from it do not meet again.
+    fn add_roots(&mut self, paths_diverge: impl Fn(BlockId) -> bool) {
         let body = self.body;
         // The text of an unknown instruction may mention any archetype.
         let has_unknown = body.archetype_count > 0 && body.insts().any(|inst| body[inst].op == Opcode::Unknown);
@@ -113,12 +115,17 @@ impl Marker<'_, '_, '_> {
             }
             for id in body.block_insts(block) {
                 let inst = &body[id];
+                // An instruction that binds an archetype must stay unless all users of that can be told.
                 let opening = inst.opened_archetype().and_then(|it| self.openings.get_mut(it.0 as usize));
-                let is_unlisted = match opening {
-                    Some(opening) => opening.replace(id).is_some() || has_unknown,
+                let has_hidden_users = match opening {
+                    Some(opening) => {
+                        let is_bound_twice = opening.is_some();
+                        *opening = Some(id);
+                        is_bound_twice || has_unknown
+                    }
                     None => inst.is(Traits::OPENS),
                 };
-                if is_unlisted || self.has_effect(id) || inst.is(Traits::TERMINATOR) && paths_part(block) {
+                if has_hidden_users || self.has_effect(id) || inst.is(Traits::TERMINATOR) && paths_diverge(block) {
                     self.worklist.push(Item::Inst(id));
                 } else if inst.op == Opcode::DebugValue && body.archetype_count > 0 {
                     described.push(inst);
@@ -183,12 +190,14 @@ impl Marker<'_, '_, '_> {
     }
 
     fn mark_inst(&mut self, id: InstId) {
-        if std::mem::replace(&mut self.live.insts[id.index()], true) {
+        if self.live.has_inst(id) {
             return;
         }
+        self.live.insts[id.index()] = true;
         let (body, inst) = (self.body, &self.body[id]);
         self.worklist.push(Item::Block(body.block_of(id)));
         self.worklist.extend(body.results(id).map(Item::Value));
+        // What a branch passes to a phi is live only if the phi is.
         let own_operands = match inst.op {
             Opcode::Br => 0,
             Opcode::CondBr => 1,
@@ -207,9 +216,10 @@ impl Marker<'_, '_, '_> {
     }
 
     fn mark_value(&mut self, value: Value) {
-        if std::mem::replace(&mut self.live.values[value.index()], true) {
+        if self.live.has_value(value) {
             return;
         }
+        self.live.values[value.index()] = true;
         match self.body[value] {
             ValueDef::Result(inst) => self.worklist.push(Item::Inst(inst)),
             ValueDef::Argument { block, ty, attrs } => {
@@ -218,8 +228,8 @@ impl Marker<'_, '_, '_> {
                     self.mark_incoming(block, value, Ownership::stated(attrs) == Ownership::Guaranteed);
                 }
             }
-            ValueDef::Undef(ty) => return ty.into_iter().for_each(|ty| self.mark_type(ty)),
-            ValueDef::Missing => return,
+            ValueDef::Undef(Some(ty)) => return self.mark_type(ty),
+            ValueDef::Undef(None) | ValueDef::Missing => return,
         }
         let rewriter = self.rewriter;
         for (user, index) in rewriter.editor.uses(value) {
@@ -254,36 +264,49 @@ impl Marker<'_, '_, '_> {
     fn keep_end(&mut self, value: Value, user: InstId, index: usize) {
         let (rewriter, inst) = (self.rewriter, &self.body[user]);
         let phi = receiver(self.body, user, index);
-        let is_borrow = match rewriter.use_kind(user, index) {
-            UseKind::Consume | UseKind::Unknown if rewriter.ownership(value) != Some(Ownership::None) => false,
-            UseKind::Reborrow if rewriter.ownership(value) != Some(Ownership::None) => true,
-            _ => return,
-        };
-        let can_end_here = if is_borrow {
-            // Scopes end in the reverse order of their instructions, which says nothing about two phis.
-            let is_unordered = |&operand: &Value| {
-                rewriter.ownership(operand) == Some(Ownership::Guaranteed)
-                    && rewriter.defined_by(operand, Opcode::BeginBorrow).is_none()
-            };
-            inst.operands.len() <= MAX_OPERANDS
-                && inst.values().filter(is_unordered).nth(1).is_none()
-                && rewriter.defined_by(value, Opcode::LoadBorrow).is_none()
-                && inst.first_target().is_some_and(|target| !self.borrowing_blocks.contains(&target.block))
-        } else {
-            rewriter.ownership(value) == Some(Ownership::Owned)
-                && rewriter.use_kind(user, index) == UseKind::Consume
-                && rewriter.ty(value).is_some_and(|ty| rewriter.types.is_copyable(ty) == Some(true))
-                && (self.is_soon_destroyed(user) || !rewriter.may_be_lexical(value))
-        };
-        if can_end_here {
-            if let (true, Some(phi), Some(target)) = (is_borrow, phi, inst.first_target()) {
-                self.waiting_reborrows.entry(target.block).or_default().push(phi);
-            }
-            self.live.open_ends.push(OpenEnd { user, value, is_borrow, phi });
-            self.worklist.push(Item::Block(self.body.block_of(user)));
-        } else {
-            self.worklist.push(phi.map_or(Item::Inst(user), Item::Value));
+        let kind = rewriter.use_kind(user, index);
+        let may_end = matches!(kind, UseKind::Consume | UseKind::Unknown | UseKind::Reborrow);
+        if !may_end || rewriter.ownership(value) == Some(Ownership::None) {
+            return;
         }
+        let can_end_here = match kind {
+            UseKind::Reborrow => self.can_end_borrow_before(value, inst),
+            UseKind::Consume => self.can_destroy_before(value, user),
+            _ => false,
+        };
+        if !can_end_here {
+            self.worklist.push(phi.map_or(Item::Inst(user), Item::Value));
+            return;
+        }
+        let is_borrow = kind == UseKind::Reborrow;
+        if is_borrow
+            && let Some(phi) = phi
+            && let Some(target) = inst.first_target()
+        {
+            self.waiting_reborrows.entry(target.block).or_default().push(phi);
+        }
+        self.live.open_ends.push(OpenEnd { user, value, is_borrow, phi });
+        self.worklist.push(Item::Block(self.body.block_of(user)));
+    }
+
+    fn can_end_borrow_before(&self, borrow: Value, jump: &Inst) -> bool {
+        let rewriter = self.rewriter;
+        // Scopes end in the reverse order of their instructions, which says nothing about two phis.
+        let is_unordered = |&operand: &Value| {
+            rewriter.ownership(operand) == Some(Ownership::Guaranteed)
+                && rewriter.defined_by(operand, Opcode::BeginBorrow).is_none()
+        };
+        jump.operands.len() <= MAX_OPERANDS
+            && jump.values().filter(is_unordered).count() <= 1
+            && rewriter.defined_by(borrow, Opcode::LoadBorrow).is_none()
+            && jump.first_target().is_some_and(|target| !self.borrowing_blocks.contains(&target.block))
+    }
+
+    fn can_destroy_before(&self, value: Value, consumer: InstId) -> bool {
+        let rewriter = self.rewriter;
+        rewriter.ownership(value) == Some(Ownership::Owned)
+            && rewriter.ty(value).is_some_and(|ty| rewriter.types.is_copyable(ty) == Some(true))
+            && (self.is_soon_destroyed(consumer) || !rewriter.may_be_lexical(value))
     }
 
     /// Whether the owned results of an instruction are all destroyed before the next deinit barrier.

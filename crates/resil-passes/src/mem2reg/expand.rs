@@ -16,6 +16,7 @@ use resil_ir::{BlockId, Inst, InstId, LoadQualifier, Member, Opcode, Ownership, 
 
 use crate::rewriter::Rewriter;
 
+/// Whether a slot with such an access can be promoted only after [`into_loads_and_stores`].
 pub(super) fn is_needed(op: Opcode) -> bool {
     use Opcode::*;
     matches!(op, DestroyAddr | CopyAddr | InjectEnumAddr | SelectEnumAddr | SwitchEnumAddr)
@@ -50,7 +51,7 @@ pub(crate) fn into_loads_and_stores(rewriter: &mut Rewriter<'_, '_>, id: InstId)
             } else {
                 rewriter.load_take(place, address, is_trivial)
             };
-            return on_value(rewriter, id, Opcode::SelectEnum, subject);
+            return change_subject(rewriter, id, Opcode::SelectEnum, subject);
         }
         Opcode::SwitchEnumAddr => return expand_switch(rewriter, id, address, ty, is_trivial),
         _ => return,
@@ -78,49 +79,61 @@ fn expand_copy(rewriter: &mut Rewriter<'_, '_>, id: InstId, is_trivial: bool) {
     }
 }
 
-fn on_value(rewriter: &mut Rewriter<'_, '_>, id: InstId, op: Opcode, subject: Value) {
+/// Makes an instruction on an enum in memory the one, `op`, on the value `subject`.
+fn change_subject(rewriter: &mut Rewriter<'_, '_>, id: InstId, op: Opcode, subject: Value) {
     let mut inst = Inst { op, ..rewriter.editor[id].clone() };
     inst.operands[0] = subject.into();
     rewriter.editor.rewrite(id, inst);
 }
 
-/// A successor of a switch, its case if it has just one, and the type of the argument that it must take.
-type SwitchArgument = (BlockId, Option<Member>, Option<Ty>);
+/// A successor of a switch.
+pub(super) struct Arm {
+    block: BlockId,
+    /// If only one leads there.
+    case: Option<Member>,
+    /// That of the argument that it must take, if any.
+    argument_type: Option<Ty>,
+}
 
 /// What a `switch_enum` in place of this `switch_enum_addr` must pass. Without OSSA, it need pass nothing.
-pub(super) fn switch_arguments(rewriter: &Rewriter<'_, '_>, id: InstId) -> Option<Vec<SwitchArgument>> {
+pub(super) fn switch_arms(rewriter: &Rewriter<'_, '_>, id: InstId) -> Option<Vec<Arm>> {
     let switch = rewriter.editor[id].as_switch_enum()?;
-    let mut arguments = Vec::new();
+    let mut arms = Vec::new();
     if !rewriter.is_ossa {
-        return Some(arguments);
+        return Some(arms);
     }
     let ty = rewriter.ty(switch.subject())?.object();
+    let arm_for = |case, block| Some(Arm { block, case: Some(case), argument_type: rewriter.payload_of(ty, case)? });
     for (case, block) in switch.cases() {
-        arguments.push((block, Some(case), rewriter.payload_of(ty, case)?));
+        arms.push(arm_for(case, block)?);
     }
     if let Some(block) = switch.default() {
-        arguments.push(match default_cases(rewriter.types, ty, switch)? {
-            DefaultCases::One { case, .. } => (block, Some(case), rewriter.payload_of(ty, case)?),
-            DefaultCases::Other => (block, None, Some(ty)),
+        arms.push(match default_cases(rewriter.types, ty, switch)? {
+            DefaultCases::One { case, .. } => arm_for(case, block)?,
+            DefaultCases::Other => Arm { block, case: None, argument_type: Some(ty) },
         });
     }
-    let is_known = |&(block, _, ty): &SwitchArgument| {
-        rewriter.editor.single_incoming_edge(block).is_some()
-            && ty.is_none_or(|ty| rewriter.types.is_trivial(ty).is_some())
+    let can_take_argument = |arm: &Arm| {
+        rewriter.editor.single_incoming_edge(arm.block).is_some()
+            && arm.argument_type.is_none_or(|ty| rewriter.types.is_trivial(ty).is_some())
     };
-    arguments.iter().all(is_known).then_some(arguments)
+    arms.iter().all(can_take_argument).then_some(arms)
 }
 
 fn expand_switch(rewriter: &mut Rewriter<'_, '_>, id: InstId, address: Value, ty: Ty, is_trivial: bool) {
-    let Some(arguments) = switch_arguments(rewriter, id) else { return };
+    let Some(arms) = switch_arms(rewriter, id) else { return };
     let subject = rewriter.load_take(Place::Before(id), address, is_trivial);
-    on_value(rewriter, id, Opcode::SwitchEnum, subject);
-    for (block, case, argument_type) in arguments {
+    change_subject(rewriter, id, Opcode::SwitchEnum, subject);
+    for Arm { block, case, argument_type } in arms {
         let argument = argument_type.map(|ty| {
             let is_owned = rewriter.types.is_trivial(ty) == Some(false);
             rewriter.editor.add_argument(block, ty, if is_owned { Ownership::Owned } else { Ownership::None }.attrs())
         });
-        let (false, Some(first)) = (is_trivial, rewriter.editor.first_inst(block)) else { continue };
+        // Loading a trivial value has left it in memory.
+        if is_trivial {
+            continue;
+        }
+        let Some(first) = rewriter.editor.first_inst(block) else { continue };
         let place = Place::Before(first);
         let rebuilt = case.map(|case| rewriter.editor.at(place).enum_(ty, case, argument));
         if let Some(value) = rebuilt.or(argument) {

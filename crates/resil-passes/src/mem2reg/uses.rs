@@ -6,7 +6,7 @@ use resil_ir::view::Store;
 use resil_ir::{AttrKind, InstId, Opcode, Ty, Value};
 use smallvec::SmallVec;
 
-use super::expand::switch_arguments;
+use super::expand::switch_arms;
 use crate::Declined;
 use crate::aggregate::{Part, UNKNOWN_LAYOUT};
 use crate::debug_info::is_plain_debug_value;
@@ -28,14 +28,24 @@ pub(super) struct Slot {
     pub(super) scaffolding: Vec<InstId>,
 }
 
-#[derive(Clone)]
 pub(super) struct Access {
     pub(super) inst: InstId,
+    /// From the whole to the part that it accesses.
     pub(super) path: SmallVec<[Part; 2]>,
     /// The `store_borrow` whose result it goes through.
     pub(super) loan: Option<InstId>,
     /// Whether it moves the owned contents out.
     pub(super) takes: bool,
+}
+
+/// An address in the slot.
+#[derive(Clone)]
+struct Address {
+    value: Value,
+    path: SmallVec<[Part; 2]>,
+    loan: Option<InstId>,
+    /// Whether what it points to is all that the slot holds, as a struct's only field is.
+    is_all: bool,
 }
 
 impl Slot {
@@ -44,35 +54,27 @@ impl Slot {
         let address = editor.result(alloc).ok_or(IN_MEMORY)?;
         let ty = rewriter.ty(address).ok_or(UNKNOWN_LAYOUT)?.object();
         let mut slot = Slot { alloc, ty, is_owned: false, accesses: Vec::new(), scaffolding: vec![alloc] };
-        // Each address, with the way to it, and whether what it points to is all that the slot holds.
-        let mut pending =
-            vec![(address, Access { inst: alloc, path: SmallVec::new(), loan: None, takes: false }, true)];
-        while let Some((address, way, is_all)) = pending.pop() {
-            for (user, index) in editor.uses(address) {
-                let (inst, mut access) = (&editor[user], Access { inst: user, ..way.clone() });
-                if let Some(result) = editor.result(user) {
-                    if let Some(part) = Part::addressed_by(inst).filter(|_| way.path.len() < MAX_DEPTH) {
-                        access.path.push(part);
-                        pending.push((result, access, is_all && is_only_part(rewriter, address, part)));
+        let mut pending = vec![Address { value: address, path: SmallVec::new(), loan: None, is_all: true }];
+        while let Some(address) = pending.pop() {
+            for (user, index) in editor.uses(address.value) {
+                let op = editor[user].op;
+                if let Some(derived) = address.derived_by(rewriter, user) {
+                    pending.push(derived);
+                    // That one writes to the slot too.
+                    if op != Opcode::StoreBorrow {
                         slot.scaffolding.push(user);
                         continue;
-                    } else if inst.op == Opcode::BeginAccess && rewriter.is_removable_access(user) {
-                        pending.push((result, access, is_all));
-                        slot.scaffolding.push(user);
-                        continue;
-                    } else if inst.op == Opcode::StoreBorrow {
-                        pending.push((result, Access { loan: Some(user), ..way.clone() }, is_all));
                     }
                 }
-                if matches!(inst.op, Opcode::EndAccess | Opcode::EndBorrow) {
+                if matches!(op, Opcode::EndAccess | Opcode::EndBorrow) {
                     slot.scaffolding.push(user);
                     continue;
                 }
-                access.takes = check_access(rewriter, &access, address, index)?;
-                if access.takes && (!is_all || access.loan.is_some()) {
+                let takes = address.check_access(rewriter, user, index)?;
+                if takes && (!address.is_all || address.loan.is_some()) {
                     return Err(PARTIAL);
                 }
-                slot.accesses.push(access);
+                slot.accesses.push(Access { inst: user, path: address.path.clone(), loan: address.loan, takes });
             }
         }
         slot.is_owned = slot.check_contents(rewriter)?;
@@ -86,16 +88,14 @@ impl Slot {
         if self.accesses.iter().all(|it| matches!(editor[it.inst].op, Opcode::DeallocStack | Opcode::DebugValue)) {
             return Ok(false);
         }
-        match types.is_address_only(self.ty) {
-            // A value of the type is stored, so this function knows its layout.
-            _ if has(Opcode::Store) || has(Opcode::StoreBorrow) => {}
-            Some(false) => {}
-            Some(true) => return Err("declined: the type must stay in memory"),
-            None => return Err(UNKNOWN_LAYOUT),
+        // A function that stores a value of the type knows its layout.
+        let is_stored = has(Opcode::Store) || has(Opcode::StoreBorrow);
+        if !is_stored && types.is_address_only(self.ty).ok_or(UNKNOWN_LAYOUT)? {
+            return Err("declined: the type must stay in memory");
         }
         let is_whole = self.accesses.iter().all(|access| access.path.is_empty());
-        if types.is_copyable(self.ty) == Some(false) && !(rewriter.is_ossa && is_whole && !has(Opcode::SwitchEnumAddr))
-        {
+        let needs_no_copy = rewriter.is_ossa && is_whole && !has(Opcode::SwitchEnumAddr);
+        if types.is_copyable(self.ty) == Some(false) && !needs_no_copy {
             return Err("declined: the value cannot be copied");
         }
         if !rewriter.is_ossa || types.is_trivial(self.ty).ok_or(UNKNOWN_LAYOUT)? {
@@ -123,37 +123,72 @@ fn is_only_part(rewriter: &Rewriter<'_, '_>, whole: Value, part: Part) -> bool {
     }
 }
 
-/// Says whether the access takes an owned value from `address`, which is its operand at `index`.
-fn check_access(rewriter: &Rewriter<'_, '_>, access: &Access, address: Value, index: usize) -> Result<bool, Declined> {
-    let inst = &rewriter.editor[access.inst];
-    let is_owned = || Ok(!rewriter.is_trivial(address).ok_or(UNKNOWN_LAYOUT)? && rewriter.is_ossa);
-    let write = || if access.path.is_empty() && access.loan.is_none() { Ok(false) } else { Err(PARTIAL) };
-    match (inst.op, index) {
-        (Opcode::DeallocStack | Opcode::FixLifetime, _) => Ok(false),
-        (Opcode::DebugValue, _) if is_plain_debug_value(inst) => Ok(false),
-        (Opcode::Load, _) => Ok(inst.has(AttrKind::Take) && is_owned()?),
-        (Opcode::LoadBorrow, _) => match rewriter.editor.result(access.inst) {
-            Some(borrow) if rewriter.is_local_borrow(borrow) => Ok(false),
-            _ => Err(BORROWED),
-        },
-        (Opcode::Store | Opcode::StoreBorrow, Store::DESTINATION) => write(),
-        (Opcode::DestroyAddr, _) if !rewriter.is_ossa => Ok(false),
-        (Opcode::DestroyAddr, _) => is_owned(),
-        (Opcode::CopyAddr, Store::SOURCE) => Ok(is_owned()? && inst.has(AttrKind::Take)),
-        (Opcode::CopyAddr, Store::DESTINATION) => is_owned().and(write()),
-        (Opcode::InjectEnumAddr, _) => {
-            let ty = rewriter.ty(address).ok_or(UNKNOWN_LAYOUT)?.object();
-            match inst.member().and_then(|case| rewriter.payload_of(ty, case)) {
-                Some(None) => is_owned().and(write()),
-                Some(Some(_)) => Err(PARTIAL),
-                None => Err(UNKNOWN_LAYOUT),
+impl Address {
+    /// The address in the slot that `user` makes of this one, if any.
+    fn derived_by(&self, rewriter: &Rewriter<'_, '_>, user: InstId) -> Option<Address> {
+        let inst = &rewriter.editor[user];
+        let mut derived = Address { value: rewriter.editor.result(user)?, ..self.clone() };
+        match inst.op {
+            Opcode::BeginAccess if rewriter.is_removable_access(user) => {}
+            Opcode::StoreBorrow => derived.loan = Some(user),
+            _ => {
+                let part = Part::addressed_by(inst).filter(|_| self.path.len() < MAX_DEPTH)?;
+                derived.path.push(part);
+                derived.is_all = self.is_all && is_only_part(rewriter, self.value, part);
             }
         }
-        (Opcode::SelectEnumAddr, 0) => is_owned().and(Ok(false)),
-        (Opcode::SwitchEnumAddr, _) => {
-            switch_arguments(rewriter, access.inst).ok_or(UNKNOWN_LAYOUT)?;
-            if is_owned()? { write() } else { Ok(false) }
+        Some(derived)
+    }
+
+    /// Says whether `user` takes an owned value from this address, which is its operand at `index`.
+    fn check_access(&self, rewriter: &Rewriter<'_, '_>, user: InstId, index: usize) -> Result<bool, Declined> {
+        let inst = &rewriter.editor[user];
+        // This fails for an unknown type, whose loads and stores could not be spelled.
+        let is_owned = || -> Result<bool, Declined> {
+            let is_trivial = rewriter.is_trivial(self.value).ok_or(UNKNOWN_LAYOUT)?;
+            Ok(rewriter.is_ossa && !is_trivial)
+        };
+        match (inst.op, index) {
+            (Opcode::Load, _) => return Ok(inst.has(AttrKind::Take) && is_owned()?),
+            (Opcode::DestroyAddr, _) => return Ok(rewriter.is_ossa && is_owned()?),
+            (Opcode::CopyAddr, Store::SOURCE) => return Ok(is_owned()? && inst.has(AttrKind::Take)),
+            (Opcode::DeallocStack | Opcode::FixLifetime, _) => {}
+            (Opcode::DebugValue, _) if is_plain_debug_value(inst) => {}
+            (Opcode::LoadBorrow, _) => {
+                if !rewriter.editor.result(user).is_some_and(|borrow| rewriter.is_local_borrow(borrow)) {
+                    return Err(BORROWED);
+                }
+            }
+            (Opcode::Store | Opcode::StoreBorrow, Store::DESTINATION) => self.check_write()?,
+            (Opcode::CopyAddr, Store::DESTINATION) => {
+                is_owned()?;
+                self.check_write()?;
+            }
+            (Opcode::InjectEnumAddr, _) => {
+                let ty = rewriter.ty(self.value).ok_or(UNKNOWN_LAYOUT)?.object();
+                let payload = inst.member().and_then(|case| rewriter.payload_of(ty, case)).ok_or(UNKNOWN_LAYOUT)?;
+                if payload.is_some() {
+                    return Err(PARTIAL);
+                }
+                is_owned()?;
+                self.check_write()?;
+            }
+            (Opcode::SelectEnumAddr, 0) => {
+                is_owned()?;
+            }
+            (Opcode::SwitchEnumAddr, _) => {
+                switch_arms(rewriter, user).ok_or(UNKNOWN_LAYOUT)?;
+                // An owned value is taken and stored again.
+                if is_owned()? {
+                    self.check_write()?;
+                }
+            }
+            _ => return Err(IN_MEMORY),
         }
-        _ => Err(IN_MEMORY),
+        Ok(false)
+    }
+
+    fn check_write(&self) -> Result<(), Declined> {
+        if self.path.is_empty() && self.loan.is_none() { Ok(()) } else { Err(PARTIAL) }
     }
 }

@@ -24,8 +24,10 @@ const MAX_STEPS: usize = 2000;
 const MAX_PARTS: usize = 16;
 const MAX_DEPTH: usize = 4;
 
+/// How to make the value of a load.
 pub(super) enum Plan {
     Whole(Ty, Available),
+    /// Each field is known by itself.
     Parts(Ty, Vec<Plan>),
 }
 
@@ -91,6 +93,7 @@ impl Search<'_, '_, '_> {
         Ok(Plan::Parts(ty, plans))
     }
 
+    /// Walks back along every path to a source. Sets `has_seen_part` if it meets an access to a part of `location`.
     fn find(
         &mut self,
         location: &Location,
@@ -146,19 +149,28 @@ impl Search<'_, '_, '_> {
             }
         }
         if is_owned {
-            for from in live_out {
-                self.budget.spend(self.cfg.successors(from).len());
-                let leaving = self.cfg.successors(from).iter().filter(|to| !available.live_in.contains(to));
-                available.exits.extend(leaving.map(|&to| (from, to)));
-            }
-        }
-        if takes && !std::mem::take(&mut available.exits).iter().all(|&(_, to)| self.only_traps(to)) {
-            return Err(NEEDED);
-        }
-        if available.exits.iter().any(|&(_, to)| self.cfg.predecessors(to).len() > 1) {
-            return Err("declined: a lifetime might end on a critical edge");
+            self.find_exits(&mut available, live_out)?;
         }
         Ok(available)
+    }
+
+    /// Finds where an owned value must be destroyed. `live_out` has the blocks that it must leave.
+    fn find_exits(&mut self, available: &mut Available, live_out: BTreeSet<BlockId>) -> Result<(), Declined> {
+        let mut exits = Vec::new();
+        for from in live_out {
+            self.budget.spend(self.cfg.successors(from).len());
+            let leaving = self.cfg.successors(from).iter().filter(|to| !available.live_in.contains(to));
+            exits.extend(leaving.map(|&to| (from, to)));
+        }
+        // The memory is empty on those edges, which only a trap cannot tell. There the value may leak.
+        if available.takes {
+            return if exits.iter().all(|&(_, to)| self.only_traps(to)) { Ok(()) } else { Err(NEEDED) };
+        }
+        if exits.iter().any(|&(_, to)| self.cfg.predecessors(to).len() > 1) {
+            return Err("declined: a lifetime might end on a critical edge");
+        }
+        available.exits = exits;
+        Ok(())
     }
 
     fn only_traps(&self, block: BlockId) -> bool {
@@ -191,7 +203,8 @@ impl Search<'_, '_, '_> {
         };
         // The old value's `deinit` runs after the store, and only an open access keeps it from the memory.
         let is_exposed = !location.is_stable && rewriter.defined_by(address, Opcode::BeginAccess).is_none();
-        if inst.has(AttrKind::Assign) && is_exposed || takes && !steps.is_empty() {
+        let is_taken_from_larger_value = takes && !steps.is_empty();
+        if (inst.has(AttrKind::Assign) && is_exposed) || is_taken_from_larger_value {
             return None;
         }
         let mut current = rewriter.ty(address)?.object();

@@ -42,6 +42,7 @@ impl Simplifier<'_, '_, '_> {
         self.remove_arguments(block, &edges, &removed);
     }
 
+    /// The value that can stand for a phi. If each edge passes its own copy of one constant, that is a new copy.
     fn only_incoming_value(&mut self, block: BlockId, edges: &[Edge], position: usize, phi: Value) -> Option<Value> {
         let (rewriter, editor) = (&*self.rewriter, &self.rewriter.editor);
         let passed = edges.iter().map(|&edge| editor.edge_arguments(edge)[position].value);
@@ -57,11 +58,11 @@ impl Simplifier<'_, '_, '_> {
         let constant = editor.definition(first).filter(|&inst| is_constant(inst))?.clone();
         if !others.all(|value| editor.definition(value) == Some(&constant))
             || rewriter.ownership(first)? != Ownership::None
+            || rewriter.ownership(phi)? == Ownership::Guaranteed
         {
             return None;
         }
-        (rewriter.ownership(phi)? != Ownership::Guaranteed)
-            .then(|| self.rewriter.editor.insert_value(Place::Start(block), constant))
+        Some(self.rewriter.editor.insert_value(Place::Start(block), constant))
     }
 
     /// Whether a guaranteed phi is known not to depend on another phi of its block.
@@ -93,10 +94,10 @@ impl Simplifier<'_, '_, '_> {
     }
 
     /// Makes each `br` to a block that holds only a `br` go where that one does.
-    pub(super) fn bypass_if_empty(&mut self, block: BlockId) -> Option<()> {
+    pub(super) fn bypass_if_empty(&mut self, block: BlockId) {
         let editor = &self.rewriter.editor;
-        let jump = editor.first_inst(block)?;
-        let onward = editor[jump].as_branch()?.edge();
+        let Some(jump) = editor.first_inst(block) else { return };
+        let Some(onward) = editor[jump].as_branch().map(|branch| branch.edge()) else { return };
         let (target, passed) = (onward.block, onward.arguments.to_vec());
         let is_only_passed_on = |&argument: &Value| {
             let ValueDef::Argument { attrs, .. } = editor[argument] else { return false };
@@ -104,7 +105,7 @@ impl Simplifier<'_, '_, '_> {
                 && editor.uses(argument).all(|(user, _)| user == jump)
         };
         if target == block || !editor[block].args.iter().all(is_only_passed_on) {
-            return None;
+            return;
         }
         let jumps: Vec<Edge> =
             editor.incoming_edges(block).filter(|it| editor[it.terminator].op == Opcode::Br).collect();
@@ -119,7 +120,6 @@ impl Simplifier<'_, '_, '_> {
         if !jumps.is_empty() {
             self.remove_orphans(vec![block]);
         }
-        Some(())
     }
 }
 

@@ -9,7 +9,7 @@
 //!
 //! An owned subject is consumed where the switch consumed it.
 
-use resil_ir::{BlockId, Builtin, Inst, InstId, List, Member, Opcode, Ownership, Place, Symbol, Ty, Value};
+use resil_ir::{BlockId, Builtin, Inst, InstId, List, Member, Opcode, Operand, Ownership, Place, Symbol, Ty, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -36,6 +36,13 @@ impl Known {
     }
 }
 
+/// Where some edges and jumps end, and what they pass there.
+#[derive(PartialEq)]
+pub(super) struct Destination {
+    pub(super) block: BlockId,
+    pub(super) arguments: Vec<Value>,
+}
+
 /// The index of the edge that a terminator takes for each value.
 #[derive(Default)]
 pub(super) struct Choices {
@@ -57,6 +64,7 @@ impl Choices {
             choices.default = switch.default().map(|_| switch.cases().count());
         } else {
             terminator.as_cond_branch()?;
+            // The edge for true comes first.
             choices.integers.insert(0, 1);
             choices.default = Some(0);
         }
@@ -103,9 +111,10 @@ impl Simplifier<'_, '_, '_> {
     pub(super) fn fold_terminator(&mut self, terminator: InstId) {
         let inst = &self.rewriter.editor[terminator];
         let known = Known::of(&self.rewriter.evaluator(), inst).or_else(|| self.only_possible_case(inst));
-        match known {
-            Some(known) => _ = self.take_known_edge(terminator, known),
-            None => _ = self.fold_trapping_branch(terminator),
+        if let Some(known) = known {
+            self.take_known_edge(terminator, known);
+        } else {
+            self.fold_trapping_branch(terminator);
         }
     }
 
@@ -119,18 +128,20 @@ impl Simplifier<'_, '_, '_> {
         (possible.next().is_none() && !switch.default().is_some_and(is_possible)).then_some(Known::Case(case))
     }
 
-    pub(super) fn take_known_edge(&mut self, terminator: InstId, known: Known) -> Option<()> {
+    /// Says whether the terminator has become a jump.
+    pub(super) fn take_known_edge(&mut self, terminator: InstId, known: Known) -> bool {
         let rewriter = &mut *self.rewriter;
         let inst = rewriter.editor[terminator].clone();
-        let (target, passed) = inst.edges().nth(Choices::of(rewriter, &inst)?.edge(known)?)?;
+        let index = Choices::of(rewriter, &inst).and_then(|choices| choices.edge(known));
+        let Some((target, passed)) = index.and_then(|index| inst.edges().nth(index)) else { return false };
         let mut arguments: SmallVec<[Value; 4]> = inst.operands[passed].iter().map(|operand| operand.value).collect();
         if let Known::Case(case) = known {
+            let Some(subject) = inst.operand(0) else { return false };
             if !rewriter.can_take_apart(&inst) || rewriter.editor[target].args.len() > 1 {
-                return None;
+                return false;
             }
             let argument = rewriter.editor[target].args.first().copied();
-            let result = rewriter.switch_result(Place::Before(terminator), inst.operand(0)?, case, argument);
-            arguments.extend(result);
+            arguments.extend(rewriter.switch_result(Place::Before(terminator), subject, case, argument));
         }
         self.jump(terminator, target, &arguments);
         self.note("branches folded");
@@ -141,7 +152,7 @@ impl Simplifier<'_, '_, '_> {
         {
             self.rewriter.fold(extraction, Overflow::Keep);
         }
-        Some(())
+        true
     }
 
     /// Puts a `br` in the place of a terminator, and removes what only that needed.
@@ -152,12 +163,15 @@ impl Simplifier<'_, '_, '_> {
         self.rewriter.remove_unused(old.values().collect());
     }
 
-    fn fold_trapping_branch(&mut self, terminator: InstId) -> Option<()> {
-        let branch = self.rewriter.editor[terminator].as_cond_branch()?;
+    fn fold_trapping_branch(&mut self, terminator: InstId) {
+        let Some(branch) = self.rewriter.editor[terminator].as_cond_branch() else { return };
         let (mut condition, place) = (branch.condition(), Place::Before(terminator));
-        let (check, onward, is_negated) = match self.failing_check(branch.true_edge().block) {
-            Some(check) => (check, branch.false_edge(), false),
-            None => (self.failing_check(branch.false_edge().block)?, branch.true_edge(), true),
+        let (check, onward, is_negated) = if let Some(check) = self.failing_check(branch.true_edge().block) {
+            (check, branch.false_edge(), false)
+        } else if let Some(check) = self.failing_check(branch.false_edge().block) {
+            (check, branch.true_edge(), true)
+        } else {
+            return;
         };
         let (target, arguments) = (onward.block, onward.arguments.to_vec());
         let editor = &mut self.rewriter.editor;
@@ -172,7 +186,6 @@ impl Simplifier<'_, '_, '_> {
         self.rewriter.take_position(hoisted, check);
         self.jump(terminator, target, &arguments);
         self.note("branches turned into checks");
-        Some(())
     }
 
     /// The `cond_fail` with which a block is certain to trap, before it does anything else.
@@ -183,41 +196,52 @@ impl Simplifier<'_, '_, '_> {
         (condition.value != 0 && editor[editor.next_inst(check)?].op == Opcode::Unreachable).then_some(check)
     }
 
-    /// Replaces a branch whose every edge leads to one block with the same arguments, through at most an empty block.
-    pub(super) fn join_equal_successors(&mut self, block: BlockId) -> Option<()> {
+    /// Replaces a branch by a jump if all its edges lead to one block with the same arguments.
+    pub(super) fn join_equal_successors(&mut self, block: BlockId) {
         use Opcode::*;
-        let rewriter = &mut *self.rewriter;
-        let editor = &rewriter.editor;
-        let terminator = editor.last_inst(block)?;
-        let inst = &editor[terminator];
-        if !matches!(inst.op, CondBr | SwitchValue | SwitchEnum | SwitchEnumAddr) || rewriter.may_excuse_destroy(inst) {
-            return None;
+        let Some(terminator) = self.rewriter.editor.last_inst(block) else { return };
+        let inst = &self.rewriter.editor[terminator];
+        let is_choice = matches!(inst.op, CondBr | SwitchValue | SwitchEnum | SwitchEnumAddr);
+        if !is_choice || self.rewriter.may_excuse_destroy(inst) {
+            return;
         }
-        let mut destinations = inst.edges().map(|(target, passed)| {
-            let first = &editor[editor.first_inst(target)?];
-            let is_unused = |&it: &Value| !editor.is_used(it) && rewriter.ownership(it) != Some(Ownership::Owned);
-            match first.as_branch() {
-                Some(branch) if editor.single_incoming_edge(target).is_some() => {
-                    let onward = branch.edge();
-                    editor[target].args.iter().all(is_unused).then(|| (onward.block, onward.arguments.to_vec()))
-                }
-                _ if passed.len() == editor[target].args.len() => {
-                    Some((target, inst.operands[passed].iter().map(|operand| operand.value).collect()))
-                }
-                _ => None,
+        let Some(Destination { block: target, arguments }) = self.common_destination(inst) else { return };
+        let Some(subject) = inst.operand(0) else { return };
+        if inst.op == SwitchEnum {
+            let Some(ownership) = self.rewriter.ownership(subject) else { return };
+            if ownership == Ownership::Owned {
+                self.rewriter.destroy(Place::Before(terminator), subject);
             }
-        });
-        let (target, arguments) = destinations.next()??;
-        if !destinations.all(|other| other.is_some_and(|(block, passed)| block == target && passed == arguments)) {
-            return None;
-        }
-        drop(destinations);
-        let subject = inst.operand(0)?;
-        if inst.op == SwitchEnum && rewriter.ownership(subject)? == Ownership::Owned {
-            rewriter.destroy(Place::Before(terminator), subject);
         }
         self.jump(terminator, target, &arguments);
         self.note("branches folded");
-        Some(())
+    }
+
+    fn common_destination(&self, terminator: &Inst) -> Option<Destination> {
+        let mut all = terminator.edges().map(|(target, passed)| self.destination(target, &terminator.operands[passed]));
+        let first = all.next()??;
+        all.all(|other| other.as_ref() == Some(&first)).then_some(first)
+    }
+
+    /// Where an edge leads, through at most one empty block.
+    fn destination(&self, target: BlockId, passed: &[Operand]) -> Option<Destination> {
+        let editor = &self.rewriter.editor;
+        if let Some(jump) = editor[editor.first_inst(target)?].as_branch()
+            && editor.single_incoming_edge(target).is_some()
+        {
+            let onward = jump.edge();
+            let destination = Destination { block: onward.block, arguments: onward.arguments.to_vec() };
+            return self.can_skip_arguments(target).then_some(destination);
+        }
+        // Otherwise the terminator makes the arguments, as a `switch_enum` does.
+        let is_passed_all = passed.len() == editor[target].args.len();
+        is_passed_all.then(|| Destination { block: target, arguments: passed.iter().map(|it| it.value).collect() })
+    }
+
+    /// Whether nothing uses the arguments of a block, and none of them needs to be consumed.
+    pub(super) fn can_skip_arguments(&self, block: BlockId) -> bool {
+        let rewriter = &*self.rewriter;
+        let is_unused = |&it: &Value| !rewriter.editor.is_used(it) && rewriter.ownership(it) != Some(Ownership::Owned);
+        rewriter.editor[block].args.iter().all(is_unused)
     }
 }

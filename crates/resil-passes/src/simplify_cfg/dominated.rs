@@ -22,6 +22,7 @@ const TRUE: Known = Known::Integer(-1);
 impl Simplifier<'_, '_, '_> {
     /// Says whether the CFG has changed.
     pub(super) fn fold_dominated_conditions(&mut self, dominators: &Dominators) -> bool {
+        // What the only edge to a block says, until the walk gets there.
         let mut on_entry: FxHashMap<BlockId, (Value, Known)> = FxHashMap::default();
         // An entry whose block does not dominate the current one is out of scope for the rest of the walk.
         let mut decided: FxHashMap<Value, (BlockId, Known)> = FxHashMap::default();
@@ -53,8 +54,10 @@ impl Simplifier<'_, '_, '_> {
                         self.note("checks removed");
                     }
                     (Opcode::CondFail, Some(_)) => {}
-                    (Opcode::CondFail, None) => _ = decided.insert(subject, (block, FALSE)),
-                    (_, Some(known)) => has_folded |= self.take_known_edge(test, known).is_some(),
+                    (Opcode::CondFail, None) => {
+                        decided.insert(subject, (block, FALSE));
+                    }
+                    (_, Some(known)) => has_folded |= self.take_known_edge(test, known),
                     (_, None) => {
                         let is_only_way = |block| self.rewriter.editor.single_incoming_edge(block).is_some();
                         let outcomes = outcomes(&inst).into_iter().filter(|&(block, _)| is_only_way(block));

@@ -10,40 +10,47 @@
 //!
 //! The blocks on the way may only make constants. Any other value that they pass dominates the switch.
 
-use resil_ir::{BlockId, Imm, Inst, Opcode, Ownership, Place, Value};
+use resil_ir::{BlockId, Imm, Inst, Opcode, Ownership, Place, Ty, Value};
 
 use super::Simplifier;
 use super::arguments::is_constant;
+use super::branches::Destination;
 
+/// An arm may pass through so many blocks, each with so many constants, to one with so many phis.
 const MAX_BLOCKS: usize = 4;
 const MAX_CONSTANTS: usize = 4;
 const MAX_ARGUMENTS: usize = 2;
 
-impl Simplifier<'_, '_, '_> {
-    pub(super) fn select_instead_of_switch(&mut self, block: BlockId) -> Option<()> {
-        let terminator = self.rewriter.editor.last_inst(block)?;
-        let switch = Some(&self.rewriter.editor[terminator]).filter(|it| it.op == Opcode::SwitchEnum)?.clone();
-        let arms: Vec<_> = switch.targets().map(|target| self.follow_arm(target.block)).collect::<Option<_>>()?;
-        let (target, subject) = (arms.first()?.0, switch.operand(0)?);
-        let rewriter = &mut *self.rewriter;
-        let phis = &rewriter.editor[target].args;
-        if phis.len() > MAX_ARGUMENTS || arms.iter().any(|&(other, _)| other != target) {
-            return None;
-        }
-        let trivial =
-            |&phi: &Value| rewriter.ty(phi).filter(|&ty| !ty.is_address() && rewriter.is_trivial(phi) == Some(true));
-        let types: Vec<_> = phis.iter().map(trivial).collect::<Option<_>>()?;
-        let is_owned = rewriter.ownership(subject)? == Ownership::Owned;
+/// A switch that can be a `select_enum` for each phi of `target`.
+struct Selection {
+    subject: Value,
+    is_owned: bool,
+    target: BlockId,
+    /// Those of the phis.
+    types: Vec<Ty>,
+    arms: Vec<Destination>,
+}
 
+impl Simplifier<'_, '_, '_> {
+    pub(super) fn select_instead_of_switch(&mut self, block: BlockId) {
+        let Some(terminator) = self.rewriter.editor.last_inst(block) else { return };
+        let switch = &self.rewriter.editor[terminator];
+        let Some(Selection { subject, is_owned, target, types, arms }) = self.as_selection(switch) else { return };
+        let cases: Vec<Imm> = switch.members().map(Imm::Member).collect();
+        let rewriter = &mut *self.rewriter;
         let place = Place::Before(terminator);
         let mut selected = Vec::new();
         for (position, ty) in types.into_iter().enumerate() {
             let mut operands = vec![subject];
-            for (_, passed) in &arms {
-                let constant = rewriter.editor.definition(passed[position]).filter(|&it| is_constant(it)).cloned();
-                operands.push(constant.map_or(passed[position], |it| rewriter.editor.insert_value(place, it)));
+            for arm in &arms {
+                let mut value = arm.arguments[position];
+                // A constant may be made in the arm, which is about to go.
+                if let Some(constant) = rewriter.editor.definition(value).filter(|&it| is_constant(it)).cloned() {
+                    value = rewriter.editor.insert_value(place, constant);
+                }
+                operands.push(value);
             }
-            let imms: Vec<Imm> = switch.members().map(Imm::Member).chain([Imm::Type(ty)]).collect();
+            let imms: Vec<Imm> = cases.iter().copied().chain([Imm::Type(ty)]).collect();
             selected.push(rewriter.editor.insert_value(place, Inst::new(Opcode::SelectEnum, &operands, &imms)));
         }
         if is_owned {
@@ -51,14 +58,30 @@ impl Simplifier<'_, '_, '_> {
         }
         self.jump(terminator, target, &selected);
         self.note("switches turned into selections");
-        Some(())
     }
 
-    /// The first block with phis that an arm leads to, and what it passes.
-    fn follow_arm(&self, mut block: BlockId) -> Option<(BlockId, Vec<Value>)> {
-        let (rewriter, editor) = (&*self.rewriter, &self.rewriter.editor);
-        let is_unused = |&it: &Value| !editor.is_used(it) && rewriter.ownership(it) != Some(Ownership::Owned);
-        if !editor[block].args.iter().all(is_unused) {
+    fn as_selection(&self, switch: &Inst) -> Option<Selection> {
+        if switch.op != Opcode::SwitchEnum {
+            return None;
+        }
+        let rewriter = &*self.rewriter;
+        let arms: Vec<_> = switch.targets().map(|target| self.follow_arm(target.block)).collect::<Option<_>>()?;
+        let target = arms.first()?.block;
+        let phis = &rewriter.editor[target].args;
+        if phis.len() > MAX_ARGUMENTS || arms.iter().any(|arm| arm.block != target) {
+            return None;
+        }
+        let trivial_type =
+            |&phi: &Value| rewriter.ty(phi).filter(|&ty| !ty.is_address() && rewriter.is_trivial(phi) == Some(true));
+        let types = phis.iter().map(trivial_type).collect::<Option<_>>()?;
+        let subject = switch.operand(0)?;
+        Some(Selection { subject, is_owned: rewriter.ownership(subject)? == Ownership::Owned, target, types, arms })
+    }
+
+    /// The first block with phis that an arm leads to.
+    fn follow_arm(&self, mut block: BlockId) -> Option<Destination> {
+        let editor = &self.rewriter.editor;
+        if !self.can_skip_arguments(block) {
             return None;
         }
         for _ in 0..MAX_BLOCKS {
@@ -72,7 +95,7 @@ impl Simplifier<'_, '_, '_> {
                 }
             }
             if !editor[onward.block].args.is_empty() {
-                return Some((onward.block, onward.arguments.to_vec()));
+                return Some(Destination { block: onward.block, arguments: onward.arguments.to_vec() });
             }
             block = onward.block;
         }

@@ -49,7 +49,7 @@ impl Simplifier<'_, '_, '_> {
         let mut copies = Copies::new();
         for (block, edges) in decided {
             match self.check_copyable(block, edges.len()) {
-                Ok(()) => _ = self.thread(block, &edges, &mut copies),
+                Ok(()) => self.thread(block, &edges, &mut copies),
                 Err(reason) => self.rewriter.counts.add(reason),
             }
         }
@@ -62,8 +62,12 @@ impl Simplifier<'_, '_, '_> {
         let is_small = |block: BlockId| {
             (1..=MAX_INSTS).contains(&editor[block].args.len()) && editor.block_insts(block).nth(MAX_INSTS).is_none()
         };
+        if !is_small(block) {
+            return None;
+        }
+        // Each phi on the way to the branch, with what it is passed.
         let mut bindings = Vec::new();
-        let mut last = &editor[editor.last_inst(block).filter(|_| is_small(block))?];
+        let mut last = &editor[editor.last_inst(block)?];
         for _ in 0..MAX_JUMPS {
             let Some(onward) = last.as_branch().map(|branch| branch.edge()) else { break };
             if !is_join[onward.block.index()] || !is_small(onward.block) {
@@ -82,6 +86,7 @@ impl Simplifier<'_, '_, '_> {
         (!edges.is_empty()).then_some(edges)
     }
 
+    /// Charges `times` copies of the block to the budget, if it can be copied at all.
     fn check_copyable(&mut self, block: BlockId, times: usize) -> Result<(), Declined> {
         const LEAVES: Declined = "declined: a block to thread leaves a value that no phi can hold";
         let (rewriter, editor) = (&*self.rewriter, &self.rewriter.editor);
@@ -121,10 +126,10 @@ impl Simplifier<'_, '_, '_> {
         if !editor[block].args.iter().all(is_plain) {
             return Err(LEAVES);
         }
-        if self.copies.is_spent() {
+        if self.copy_budget.is_spent() {
             return Err("declined: the code would grow too much");
         }
-        self.copies.spend(size * times);
+        self.copy_budget.spend(size * times);
         Ok(())
     }
 
@@ -133,12 +138,17 @@ impl Simplifier<'_, '_, '_> {
         editor.uses(value).any(|(user, _)| editor.block_of(user) != block)
     }
 
-    fn thread(&mut self, block: BlockId, edges: &[(Edge, Known)], copies: &mut Copies) -> Option<()> {
-        let terminator = self.rewriter.editor.last_inst(block)?;
+    /// Gives each of `edges` its own copy of `block`, which ends in a jump.
+    fn thread(&mut self, block: BlockId, edges: &[(Edge, Known)], copies: &mut Copies) {
+        let Some(terminator) = self.rewriter.editor.last_inst(block) else { return };
         let is_jump = self.rewriter.editor[terminator].op == Opcode::Br;
-        let choices = if is_jump { None } else { Some(Choices::of(self.rewriter, &self.rewriter.editor[terminator])?) };
-        let exit = |known| choices.as_ref().map_or(Some(0), |choices| choices.edge(known));
-        let edges: Vec<_> = edges.iter().filter_map(|&(edge, known)| Some((edge, known, exit(known)?))).collect();
+        // Each edge, with the index of the edge by which its copy leaves.
+        let edges: Vec<(Edge, Known, usize)> = if is_jump {
+            edges.iter().map(|&(edge, known)| (edge, known, 0)).collect()
+        } else {
+            let Some(choices) = Choices::of(self.rewriter, &self.rewriter.editor[terminator]) else { return };
+            edges.iter().filter_map(|&(edge, known)| Some((edge, known, choices.edge(known)?))).collect()
+        };
         self.hoist_constants(block);
 
         // Each way out ends in a `br` of its own, whose target the copies can jump to as well.
@@ -149,26 +159,27 @@ impl Simplifier<'_, '_, '_> {
         let landings = if is_jump { vec![block] } else { editor.split_edges(terminator, &exits) };
         let subject = editor[terminator].operand(0);
         for (edge, known, exit) in edges {
-            let landing = landings[exits.binary_search(&exit).ok()?];
+            let landing = landings[exits.partition_point(|&other| other < exit)];
+            let Some(onward) = self.rewriter.editor.last_inst(landing) else { continue };
             let (copy, mut values) = self.copy_block(block, edge);
             let editor = &mut self.rewriter.editor;
-            let mut jump = editor[editor.last_inst(landing)?].clone();
-            for operand in &mut jump.operands {
-                operand.value = *values.get(&operand.value).unwrap_or(&operand.value);
-            }
+            let jump = with_operands_mapped(&editor[onward], &values);
             let jump = editor.insert(Place::End(copy), jump);
             self.rewriter.take_position(jump, terminator);
-            if let (false, Known::Case(case), Some(subject)) = (is_jump, known, subject) {
+            if !is_jump
+                && let Known::Case(case) = known
+                && let Some(subject) = subject
+            {
                 let subject = *values.get(&subject).unwrap_or(&subject);
                 let argument = self.rewriter.editor[landing].args.first().copied();
-                values.extend(argument.zip(self.rewriter.switch_result(Place::Before(jump), subject, case, argument)));
+                let payload = self.rewriter.switch_result(Place::Before(jump), subject, case, argument);
+                values.extend(argument.zip(payload));
             }
             for (original, value) in values {
                 copies.entry(original).or_default().push((copy, value));
             }
             self.note("jumps threaded");
         }
-        Some(())
     }
 
     /// A phi would hide a literal or a function from its later users.
@@ -204,10 +215,7 @@ impl Simplifier<'_, '_, '_> {
             editor.block_insts(block).filter(|&it| !editor[it].is(Traits::TERMINATOR)).collect();
         for original in originals {
             let editor = &mut self.rewriter.editor;
-            let mut inst = editor[original].clone();
-            for operand in &mut inst.operands {
-                operand.value = *values.get(&operand.value).unwrap_or(&operand.value);
-            }
+            let inst = with_operands_mapped(&editor[original], &values);
             let new = editor.insert_with_results(Place::End(copy), inst, editor.results(original).len());
             values.extend(editor.results(original).zip(editor.results(new)));
             self.rewriter.take_position(new, original);
@@ -252,7 +260,15 @@ impl Simplifier<'_, '_, '_> {
     }
 }
 
-/// `None` if it is far from the blocks.
+fn with_operands_mapped(inst: &Inst, values: &FxHashMap<Value, Value>) -> Inst {
+    let mut inst = inst.clone();
+    for operand in &mut inst.operands {
+        operand.value = *values.get(&operand.value).unwrap_or(&operand.value);
+    }
+    inst
+}
+
+/// The nearest block that dominates all the reachable ones. `None` if that is far above the first.
 fn common_dominator(dominators: &Dominators, blocks: impl Iterator<Item = BlockId>) -> Option<BlockId> {
     let mut reachable = blocks.filter(|&block| dominators.is_reachable(block));
     let mut ancestors = std::iter::successors(reachable.next(), |&it| dominators.immediate_dominator(it)).take(64);

@@ -17,6 +17,7 @@ use super::{Slot, UNKNOWN_LAYOUT};
 use crate::Declined;
 use crate::rewriter::Rewriter;
 
+/// How many instructions may lie between an `init_enum_data_addr` and its `inject_enum_addr`.
 const MAX_DISTANCE: usize = 200;
 
 struct Initialization {
@@ -64,6 +65,7 @@ pub(super) fn separate(rewriter: &mut Rewriter<'_, '_>, slot: &Slot) -> Result<V
     Ok(allocs)
 }
 
+/// Walks from `init` to its `inject_enum_addr`, and counts off the uses of the payload's address on the way.
 fn follow(rewriter: &Rewriter<'_, '_>, init: InstId, slot_users: &FxHashSet<InstId>) -> Option<Initialization> {
     let editor = &rewriter.editor;
     let (address, case) = (editor.result(init)?, editor[init].member()?);
@@ -74,7 +76,8 @@ fn follow(rewriter: &Rewriter<'_, '_>, init: InstId, slot_users: &FxHashSet<Inst
     let mut current = init;
     for _ in 0..MAX_DISTANCE {
         current = match editor[current].as_try_apply() {
-            Some(call) => editor.single_incoming_edge(call.normal()).and(editor.first_inst(call.normal()))?,
+            Some(call) if editor.single_incoming_edge(call.normal()).is_none() => return None,
+            Some(call) => editor.first_inst(call.normal())?,
             None => editor.next_inst(current)?,
         };
         let inst = &editor[current];
@@ -85,8 +88,9 @@ fn follow(rewriter: &Rewriter<'_, '_>, init: InstId, slot_users: &FxHashSet<Inst
         let used = inst.values().filter(|value| addresses.contains(value)).count();
         uses_ahead = uses_ahead.checked_sub(used)?;
         if used > 0 && inst.address_base().is_some() {
-            addresses.push(editor.result(current)?);
-            uses_ahead += editor.uses(editor.result(current)?).count();
+            let projection = editor.result(current)?;
+            addresses.push(projection);
+            uses_ahead += editor.uses(projection).count();
         } else if used > 0 && !keeps_no_address(inst.op) {
             return None;
         }
