@@ -55,6 +55,7 @@ impl Snapshot {
         let mut kept = sil_parts(document, root, &tables);
 
         let mut needs = Needs::new(&tree);
+        // Raw SIL has yet to be checked, which needs lifetimes and the isolation of each callee.
         let is_checked = self.view.file(file).stage().is_some_and(|stage| stage != Stage::Raw);
         for (_, text) in kept.values() {
             needs.read(text);
@@ -80,7 +81,10 @@ impl Snapshot {
         let mut previous = None;
         for (kind, text) in kept.into_values().filter(|(_, text)| !text.is_empty()) {
             let continues_list = kind == Kind::Scopes && previous == Some(kind);
-            out.extend([if out.is_empty() || continues_list { "" } else { "\n" }, text.trim_start_matches('\n')]);
+            if !out.is_empty() && !continues_list {
+                out.push('\n');
+            }
+            out += text.trim_start_matches('\n');
             previous = Some(kind);
         }
         match module {
@@ -166,11 +170,16 @@ fn for_each_mention(text: &str, mut visit: impl FnMut(&str)) {
                 visit(&format!("@{}", token.text.trim_matches('"')));
             }
             Lexeme::Word => visit(token.text),
-            Lexeme::Hash => [token.text, token.name()].into_iter().for_each(&mut visit),
+            Lexeme::Hash => {
+                visit(token.text);
+                visit(token.name());
+            }
             Lexeme::At => {
+                // A symbol may have dots in it, which end a token.
                 let rest = &text[token.start..];
                 let symbol = rest[1..].split(|c| !is_name_char(c) && c != '.').next().unwrap_or_default();
-                [&rest[..1 + symbol.len()], token.name()].into_iter().for_each(&mut visit);
+                visit(&rest[..1 + symbol.len()]);
+                visit(token.name());
             }
             _ => {}
         }

@@ -51,12 +51,14 @@ pub struct State<'a> {
 /// The snapshots in a text, in order.
 pub fn read(text: &str) -> Vec<Snapshot<'_>> {
     let headings: Vec<(usize, Heading<'_>)> = headings(text).collect();
-    let read_one = |(index, &(start, heading))| {
-        let end = headings.get(index + 1).map_or(text.len(), |&(next, _): &(usize, _)| next);
+    let read_one = |index: usize| {
+        let (start, heading) = headings[index];
+        let end = headings.get(index + 1).map_or(text.len(), |&(next, _)| next);
         Snapshot::read(heading, &text[start..end])
     };
-    let parts: Vec<(Snapshot<'_>, usize)> = headings.par_iter().enumerate().map(read_one).collect();
+    let parts: Vec<(Snapshot<'_>, usize)> = (0..headings.len()).into_par_iter().map(read_one).collect();
 
+    // Only this step depends on earlier snapshots, and so runs on one thread.
     let mut line = 1 + headings.first().map_or(0, |&(start, _)| count_lines(&text[..start]));
     let mut latest = FxHashMap::default();
     let mut snapshots = Vec::with_capacity(parts.len());
@@ -76,7 +78,8 @@ impl<'a> Snapshot<'a> {
     fn read(heading: Heading<'a>, section: &'a str) -> (Snapshot<'a>, usize) {
         let below = section.split_once('\n').map_or("", |(_, below)| below);
         let (mut functions, mut is_whole_module) = (Vec::new(), false);
-        let (mut end, mut line, mut scopes) = (0, 1, "");
+        let (mut end, mut line) = (0, 1);
+        let mut scopes_above = "";
         for piece in split(below) {
             let item = &below[piece.range.clone()];
             let Some(text) = without_messages(piece.kind, item) else { break };
@@ -85,16 +88,18 @@ impl<'a> Snapshot<'a> {
                 Kind::Stage if end > 0 => break,
                 Kind::Stage => is_whole_module = true,
                 Kind::Function => {
-                    let state = State { symbol: piece.name, text, scopes, line };
+                    let state = State { symbol: piece.name, text, scopes: scopes_above, line };
                     functions.push(Function { state, previous: None, differs: true });
                 }
                 _ => {}
             }
-            scopes = if piece.kind == Kind::Scopes { text } else { "" };
+            scopes_above = if piece.kind == Kind::Scopes { text } else { "" };
             end = piece.range.start + text.len();
             line += count_lines(text);
-            // A function that follows a message belongs to that.
-            if text.len() < item.len() || heading.unit == Unit::Function && !functions.is_empty() {
+            // Any SIL after a message, or after the heading's one function, is quoted by a message.
+            let has_message = text.len() < item.len();
+            let is_complete = heading.unit == Unit::Function && !functions.is_empty();
+            if has_message || is_complete {
                 break;
             }
         }

@@ -33,7 +33,7 @@ const CUTS: [(&str, Cut); 16] = [
     ("unused items", items::unused),
     ("conformances", items::conformances),
     ("members", items::members),
-    ("operands", code::operands),
+    ("copies", code::copies),
     ("attributes", code::attributes),
     ("items", items::all),
 ];
@@ -58,6 +58,13 @@ struct Search<'a> {
     known_errors: BTreeSet<&'static str>,
     /// The hashes of the texts that are not worth asking about again.
     settled: FxHashSet<u128>,
+}
+
+/// A candidate, with the places at which it was cut.
+struct Attempt {
+    places: Range<usize>,
+    candidate: Candidate,
+    hash: u128,
 }
 
 /// The smallest form that was found of `text`, which must pass. It does not depend on `jobs`, the number of tests at a time.
@@ -92,11 +99,12 @@ impl Search<'_> {
             let mut end = count;
             while end > 0 {
                 let batch = self.next_batch(cut, width, &mut end);
-                if let Some((places, best)) = self.first_to_pass(batch)? {
-                    self.judge.keep(&best.text)?;
-                    self.best = best;
+                if let Some(passed) = self.first_to_pass(batch)? {
+                    self.judge.keep(&passed.candidate.text)?;
+                    self.best = passed.candidate;
                     count = self.count(cut);
-                    (end, has_gained) = (places.start.min(count), true);
+                    end = passed.places.start.min(count);
+                    has_gained = true;
                 }
             }
             width = if width == 1 { 0 } else { width.min(count).div_ceil(2) };
@@ -104,6 +112,7 @@ impl Search<'_> {
         Ok(has_gained)
     }
 
+    /// How many places the best candidate has for a cut.
     fn count(&self, cut: Cut) -> usize {
         let mut chooser = Chooser::new(0..0);
         cut(&self.best, &mut chooser);
@@ -111,7 +120,7 @@ impl Search<'_> {
     }
 
     /// New and valid candidates for the places before `end`, which moves back past them.
-    fn next_batch(&mut self, cut: Cut, width: usize, end: &mut usize) -> Vec<(Range<usize>, Candidate)> {
+    fn next_batch(&mut self, cut: Cut, width: usize, end: &mut usize) -> Vec<Attempt> {
         let mut batch = Vec::new();
         while *end > 0 && batch.len() < self.jobs {
             let places = end.saturating_sub(width)..*end;
@@ -123,7 +132,7 @@ impl Search<'_> {
             }
             let mut candidate = Candidate::new(text);
             if candidate.errors().is_subset(&self.known_errors) {
-                batch.push((places, candidate));
+                batch.push(Attempt { places, candidate, hash });
             } else {
                 self.settled.insert(hash);
             }
@@ -131,21 +140,21 @@ impl Search<'_> {
         batch
     }
 
-    fn first_to_pass(&mut self, batch: Vec<(Range<usize>, Candidate)>) -> Result<Option<(Range<usize>, Candidate)>> {
+    /// Tests them all at once. A later one that passes is not settled, so the result is that of testing one by one.
+    fn first_to_pass(&mut self, batch: Vec<Attempt>) -> Result<Option<Attempt>> {
         let judge = self.judge;
         let verdicts: Vec<Result<bool>> = std::thread::scope(|scope| {
-            let texts = batch.iter().map(|(_, candidate)| candidate.text.as_str());
+            let texts = batch.iter().map(|attempt| attempt.candidate.text.as_str());
             let tests: Vec<_> = texts.map(|text| scope.spawn(move || judge.passes(text))).collect();
             tests.into_iter().map(|test| test.join().unwrap_or_else(|it| std::panic::resume_unwind(it))).collect()
         });
         let mut first = None;
-        for (tried, verdict) in batch.into_iter().zip(verdicts) {
-            let hash = xxh3_128(tried.1.text.as_bytes());
+        for (attempt, verdict) in batch.into_iter().zip(verdicts) {
             if !verdict? {
-                self.settled.insert(hash);
+                self.settled.insert(attempt.hash);
             } else if first.is_none() {
-                self.settled.insert(hash);
-                first = Some(tried);
+                self.settled.insert(attempt.hash);
+                first = Some(attempt);
             }
         }
         Ok(first)

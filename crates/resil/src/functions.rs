@@ -1,19 +1,21 @@
 //! Finds the function that a command line names.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use resil_ide::{FileId, FunctionInfo, Snapshot};
 
 use crate::output::printable;
 
 const MAX_CANDIDATES: usize = 20;
 
-/// A function's symbol, and its demangled name.
 #[derive(Clone, Copy)]
-pub(crate) struct Named<'a>(pub(crate) &'a str, pub(crate) Option<&'a str>);
+pub(crate) struct Named<'a> {
+    pub(crate) symbol: &'a str,
+    pub(crate) demangled: Option<&'a str>,
+}
 
 impl<'a> From<&'a FunctionInfo> for Named<'a> {
     fn from(function: &'a FunctionInfo) -> Named<'a> {
-        Named(&function.symbol, function.demangled.as_deref())
+        Named { symbol: &function.symbol, demangled: function.demangled.as_deref() }
     }
 }
 
@@ -25,42 +27,33 @@ pub(crate) fn find<'a>(
     name: &str,
 ) -> Result<&'a FunctionInfo> {
     let all: Vec<Named<'_>> = functions.iter().map(Named::from).collect();
-    Ok(&functions[position(&all, name, |path, line| Ok(snapshot.functions_from_source(file, path, line)?))?])
+    let from_source = |path: &str, line| Ok(snapshot.functions_from_source(file, path, line)?);
+    Ok(&functions[position(&all, name, from_source)?])
 }
 
-/// That of the function with this symbol, else from this `File.swift:LINE`, else with this demangled name, else of the only
-/// one whose demangled name contains it, closures apart. `from_source` gives the symbols for a line.
+/// Where the one function is that `name` means: as a symbol, else as `File.swift:LINE`, else as a demangled name.
+/// `from_source` gives the symbols for a line.
 pub(crate) fn position(
     functions: &[Named<'_>],
     name: &str,
     from_source: impl FnOnce(&str, u32) -> Result<Vec<String>>,
 ) -> Result<usize> {
-    let matching = |fits: &dyn Fn(Named<'_>) -> bool| (0..functions.len()).filter(|&it| fits(functions[it])).collect();
-    let with_symbol: Vec<usize> = matching(&|Named(symbol, _)| symbol == name.strip_prefix('@').unwrap_or(name));
-    if let Some(&first) = with_symbol.first() {
-        return Ok(first);
+    let symbol = name.strip_prefix('@').unwrap_or(name);
+    if let Some(position) = functions.iter().position(|function| function.symbol == symbol) {
+        return Ok(position);
     }
-    let mut candidates: Vec<usize>;
-    if let Some((path, line)) = source_line(name) {
-        let symbols = from_source(path, line)?;
-        candidates = matching(&|Named(symbol, _)| symbols.iter().any(|it| it == symbol));
-        if candidates.is_empty() {
-            bail!(
+    let candidates = match source_line(name) {
+        Some((path, line)) => {
+            let symbols = from_source(path, line)?;
+            let found = positions(functions, |function| symbols.iter().any(|it| it == function.symbol));
+            ensure!(
+                !found.is_empty(),
                 "no function has code from {name}\nSIL has Swift lines only if it is printed with -Xllvm -sil-print-debuginfo"
             );
+            found
         }
-    } else {
-        candidates = matching(&|Named(_, demangled)| demangled == Some(name));
-        if candidates.is_empty() {
-            candidates = matching(&|Named(_, demangled)| demangled.is_some_and(|it| it.contains(name)));
-            // Not the closures in it: `closure #1 in deliver()`.
-            let is_own = |demangled: &str| demangled.split(" in ").next().is_some_and(|own| own.contains(name));
-            let outermost: Vec<usize> = matching(&|Named(_, demangled)| demangled.is_some_and(is_own));
-            if outermost.len() == 1 {
-                candidates = outermost;
-            }
-        }
-    }
+        None => with_demangled_name(functions, name),
+    };
     match candidates[..] {
         [] => bail!("no function has the symbol `{name}`, or that in its demangled name"),
         [only] => Ok(only),
@@ -75,6 +68,25 @@ pub(crate) fn position(
     }
 }
 
+/// Those that have exactly this name, or else those that have it as a part.
+fn with_demangled_name(functions: &[Named<'_>], name: &str) -> Vec<usize> {
+    let exact = positions(functions, |function| function.demangled == Some(name));
+    if !exact.is_empty() {
+        return exact;
+    }
+    // `deliver` means `deliver()`, rather than `closure #1 in deliver()`.
+    let has_in_own_name = |demangled: &str| demangled.split(" in ").next().is_some_and(|own| own.contains(name));
+    let outermost = positions(functions, |function| function.demangled.is_some_and(has_in_own_name));
+    if outermost.len() == 1 {
+        return outermost;
+    }
+    positions(functions, |function| function.demangled.is_some_and(|it| it.contains(name)))
+}
+
+fn positions(functions: &[Named<'_>], fits: impl Fn(Named<'_>) -> bool) -> Vec<usize> {
+    (0..functions.len()).filter(|&position| fits(functions[position])).collect()
+}
+
 /// Reads `File.swift:LINE`. A column may follow, as in a diagnostic.
 pub(crate) fn source_line(name: &str) -> Option<(&str, u32)> {
     let end = name.rfind(".swift:")? + ".swift".len();
@@ -83,7 +95,7 @@ pub(crate) fn source_line(name: &str) -> Option<(&str, u32)> {
 
 /// `@symbol // demangled name`, safe to show on a terminal.
 pub(crate) fn title<'a>(function: impl Into<Named<'a>>) -> String {
-    let Named(symbol, demangled) = function.into();
+    let Named { symbol, demangled } = function.into();
     let comment = demangled.map(|name| format!(" // {name}")).unwrap_or_default();
     printable(&format!("@{symbol}{comment}"))
 }

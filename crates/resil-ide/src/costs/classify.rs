@@ -6,7 +6,7 @@ use resil_ir::{AttrKind, Opcode, Traits};
 use super::{CostKind, callee_name};
 use crate::ir::{Instruction, Type, Value};
 
-/// Unreachable code can define a value by itself.
+/// A limit is needed, since in unreachable code a chain of definitions can be a cycle.
 const LONGEST_CHAIN: usize = 64;
 
 pub(super) fn cost_of(inst: Instruction<'_>) -> Option<(CostKind, String)> {

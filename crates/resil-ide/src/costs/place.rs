@@ -18,14 +18,17 @@ const NEIGHBOURS: usize = 16;
 
 /// Its position, and the function that was inlined there.
 pub(super) fn of(inst: Instruction<'_>, scopes: &Scopes<'_>) -> (Option<SourceLocation>, Option<String>) {
+    // The innermost comes first, and the function's own last.
     let frames = scopes.frames(inst.id().raw);
-    let placed = frames.iter().rposition(|frame| frame.loc.is_some());
-    let stated = placed.and_then(|index| source_location(frames[index].loc?));
-    match placed.unwrap_or(frames.len() - 1).checked_sub(1) {
-        Some(inner) => (stated, Some(callee_name(&frames[inner].function))),
-        None if frames.len() > 1 => (stated, None),
-        None => (scopes.exact_location(inst.id().raw).or_else(|| nearby(inst, scopes)).or(stated), None),
+    let outermost_with_loc = frames.iter().rposition(|frame| frame.loc.is_some());
+    let stated = outermost_with_loc.and_then(|index| source_location(frames[index].loc?));
+    if frames.len() <= 1 {
+        let exact = scopes.exact_location(inst.id().raw);
+        return (exact.or_else(|| nearby(inst, scopes)).or(stated), None);
     }
+    let caller = outermost_with_loc.unwrap_or(frames.len() - 1);
+    let inlined = frames[..caller].last();
+    (stated, inlined.map(|frame| callee_name(&frame.function)))
 }
 
 /// Where its operand is made, if that is in the same loop, or else where the code next to it is.

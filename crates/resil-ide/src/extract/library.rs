@@ -13,6 +13,7 @@ const REQUIREMENTS: &[(&str, &str)] = &[
     ("BitwiseCopyable", ""),
     ("CaseIterable", "allCases"),
     ("Clock", "now minimumResolution sleep"),
+    ("Codable", ""),
     ("CodingKey", "stringValue intValue init"),
     ("Collection", "startIndex endIndex index subscript indices"),
     ("Comparable", "<"),
@@ -53,8 +54,9 @@ pub(super) fn head_of(name: &str) -> Option<&'static str> {
 
 /// A top-level name of `Swift` or `_Concurrency`.
 pub(super) struct LibraryType {
+    name: String,
     pub(super) module: &'static str,
-    /// Or a name for several.
+    /// Or an alias for several protocols, as `Codable` is.
     pub(super) is_protocol: bool,
     /// The names that it inherits.
     pub(super) inherits: Vec<&'static str>,
@@ -73,6 +75,7 @@ impl LibraryType {
         let members = if is_protocol { rest.split('}').next().unwrap_or_default() } else { "" };
         let inherits: Vec<_> = words(inherits).filter(|&word| is_protocol && word != name).collect();
         Some(LibraryType {
+            name: name.to_owned(),
             module,
             is_protocol,
             constraints: inherits.iter().copied().chain(words(clause)).chain(words(members)).collect(),
@@ -81,18 +84,24 @@ impl LibraryType {
         })
     }
 
-    /// The names of the members that a conformance to it needs, and whether those are all.
-    pub(super) fn requirements(&self, name: &str) -> (Vec<&'static str>, bool) {
+    /// The names of the members that a conformance to it is known to need.
+    pub(super) fn requirements(&self) -> Vec<&'static str> {
         let mut names = self.associated_types.clone();
-        let mut is_complete = name == "Codable";
-        for (_, listed) in REQUIREMENTS.iter().filter(|(protocol, _)| *protocol == name) {
+        for (_, listed) in REQUIREMENTS.iter().filter(|(protocol, _)| *protocol == self.name) {
             names.extend(listed.split_whitespace());
-            is_complete = true;
         }
-        if name.starts_with("ExpressibleBy") {
+        if self.is_literal_protocol() {
             names.push("init");
-            is_complete = true;
         }
-        (names, is_complete)
+        names
+    }
+
+    /// Whether it needs no others.
+    pub(super) fn has_known_requirements(&self) -> bool {
+        self.is_literal_protocol() || REQUIREMENTS.iter().any(|(protocol, _)| *protocol == self.name)
+    }
+
+    fn is_literal_protocol(&self) -> bool {
+        self.name.starts_with("ExpressibleBy")
     }
 }

@@ -24,7 +24,7 @@ pub(super) struct Needs<'t, 'a> {
     tree: &'t Tree<'a>,
     nodes: &'t [Node<'a>],
     is_kept: Vec<bool>,
-    /// Those of [`Node::inherited`] that each node keeps, by their positions.
+    /// Those of [`Node::inheritance`] that each node keeps, by their positions.
     conformances: Vec<BTreeSet<usize>>,
     /// Every word in what is kept.
     words: FxHashSet<String>,
@@ -212,21 +212,21 @@ impl<'t, 'a> Needs<'t, 'a> {
         conformers.any(|(_, names)| names.contains(name)) || self.has_unknown_conformance(parent)
     }
 
-    /// Its members are then the best guess at what the protocol asks for.
+    /// If a node conforms to a protocol whose requirements are unknown, all its members are the best guess at what the protocol asks for.
     fn has_unknown_conformance(&self, index: usize) -> bool {
         if self.conformances[index].is_empty() {
             return false;
         }
-        let (entries, _) = self.nodes[index].inherited();
+        let entries = self.nodes[index].inheritance().entries;
         let is_unknown = |name: &str| match LibraryType::named(name) {
             _ if self.tree.declares(name) || MARKERS.contains(&name) => false,
-            Some(library) => library.is_protocol && !library.requirements(name).1,
+            Some(library) => library.is_protocol && !library.has_known_requirements(),
             None => true,
         };
         self.conformances[index].iter().any(|&position| names_in(entries[position]).into_iter().any(is_unknown))
     }
 
-    /// Says whether there were any more to keep.
+    /// Keeps those conformances of a node that are now needed, and says whether any was new.
     fn add_conformances(&mut self, index: usize) -> bool {
         let nodes = self.nodes;
         let node = &nodes[index];
@@ -234,17 +234,13 @@ impl<'t, 'a> Needs<'t, 'a> {
             return false;
         }
         let mut has_grown = false;
-        for (position, entry) in node.inherited().0.into_iter().enumerate() {
+        for (position, entry) in node.inheritance().entries.into_iter().enumerate() {
             if self.conformances[index].contains(&position) {
                 continue;
             }
             let mut implied = self.with_inherited(names_in(entry));
-            let is_protocol = |name: &str| {
-                let is_own =
-                    self.tree.types(name).any(|it| matches!(it.kind(), DeclKind::Protocol | DeclKind::TypeAlias));
-                is_own || LibraryType::named(name).is_some_and(|library| library.is_protocol)
-            };
-            let is_base = position == 0 && !names_in(entry).into_iter().all(is_protocol);
+            // A superclass, or the type of an enum's raw values.
+            let is_base = position == 0 && !names_in(entry).into_iter().all(|name| self.may_be_protocol(name));
             if is_base && node.kind() == DeclKind::Enum {
                 implied.insert("RawRepresentable".to_owned());
             }
@@ -261,6 +257,11 @@ impl<'t, 'a> Needs<'t, 'a> {
         has_grown
     }
 
+    fn may_be_protocol(&self, name: &str) -> bool {
+        let is_own = self.tree.types(name).any(|it| matches!(it.kind(), DeclKind::Protocol | DeclKind::TypeAlias));
+        is_own || is_library_protocol(name)
+    }
+
     /// Protocols, and all that they refine.
     fn with_inherited<'n>(&'n self, mut worklist: Vec<&'n str>) -> BTreeSet<String> {
         let mut all = BTreeSet::new();
@@ -270,16 +271,17 @@ impl<'t, 'a> Needs<'t, 'a> {
             }
             for node in self.tree.types(name) {
                 match node.kind() {
-                    DeclKind::Protocol => worklist.extend(node.inherited().0.into_iter().flat_map(names_in)),
+                    DeclKind::Protocol => worklist.extend(node.inheritance().entries.into_iter().flat_map(names_in)),
                     DeclKind::TypeAlias => {
-                        worklist.extend(node.text.split_once('=').into_iter().flat_map(|it| names_in(it.1)))
+                        if let Some((_, aliased)) = node.text.split_once('=') {
+                            worklist.extend(names_in(aliased));
+                        }
                     }
                     _ => {}
                 }
             }
             let inherited = LibraryType::named(name).into_iter().flat_map(|library| library.inherits);
-            let is_protocol = |name: &&str| LibraryType::named(name).is_some_and(|library| library.is_protocol);
-            worklist.extend(inherited.filter(|name| !matches!(*name, "Copyable" | "Escapable")).filter(is_protocol));
+            worklist.extend(inherited.filter(|&it| is_library_protocol(it) && !matches!(it, "Copyable" | "Escapable")));
         }
         all
     }
@@ -295,7 +297,7 @@ impl<'t, 'a> Needs<'t, 'a> {
             let names = self.witnesses.entry(path).or_default();
             for protocol in protocols {
                 names.extend(own.get(protocol.as_str()).into_iter().flatten());
-                names.extend(LibraryType::named(protocol).into_iter().flat_map(|it| it.requirements(protocol).0));
+                names.extend(LibraryType::named(protocol).into_iter().flat_map(|it| it.requirements()));
             }
         }
     }
@@ -331,6 +333,10 @@ impl<'t, 'a> Needs<'t, 'a> {
         let mut namesakes = self.nodes.iter().enumerate().filter(is_namesake);
         namesakes.any(|(_, other)| other.parent.is_some_and(|it| self.nodes[it].path == owner.path))
     }
+}
+
+fn is_library_protocol(name: &str) -> bool {
+    LibraryType::named(name).is_some_and(|library| library.is_protocol)
 }
 
 /// The protocols or the class in an entry of an inheritance clause, without their modules and generic arguments.

@@ -8,7 +8,7 @@ use resil_syntax::code::code;
 use resil_syntax::tokens::{Lexeme, Token};
 
 use super::library::LibraryType;
-use super::tree::{Node, Tree};
+use super::tree::{Inheritance, Node, Tree};
 use crate::splice::spliced;
 
 /// These are about a body, an initial value or the syntax of uses, and ask for members that the extract may lack.
@@ -28,8 +28,6 @@ const NEEDLESS: [&str; 13] = [
     "lazy",
 ];
 
-const LAZY_STORAGE: &str = "$__lazy_storage_$_";
-
 /// The text of a node, with those entries of its inheritance clause that are at the positions in `conformances`.
 pub(super) fn readable(tree: &Tree<'_>, node: &Node<'_>, conformances: &BTreeSet<usize>) -> String {
     let tokens: Vec<Token<'_>> = code(node.text).collect();
@@ -43,7 +41,7 @@ pub(super) fn readable(tree: &Tree<'_>, node: &Node<'_>, conformances: &BTreeSet
             }
         }
         _ => {
-            let (entries, clause) = node.inherited();
+            let Inheritance { entries, clause } = node.inheritance();
             let kept: Vec<String> = conformances.iter().map(|&position| unshadowed(tree, entries[position])).collect();
             if kept != entries {
                 edits.push((clause, if kept.is_empty() { String::new() } else { format!(" : {}", kept.join(", ")) }));
@@ -103,9 +101,7 @@ pub(super) fn without_lifetimes(text: &str) -> String {
 
 /// The storage of a lazy property has a name that cannot be declared. Symbols that have that name in them stay.
 pub(super) fn with_lazy_storage_renamed(text: &str) -> String {
-    [" ", "."].iter().fold(text.to_owned(), |text, lead| {
-        text.replace(&format!("{lead}{LAZY_STORAGE}"), &format!("{lead}__lazy_storage_"))
-    })
+    text.replace(" $__lazy_storage_$_", " __lazy_storage_").replace(".$__lazy_storage_$_", ".__lazy_storage_")
 }
 
 /// `typealias Element = Element`, for a generic parameter that is an associated type.
@@ -210,7 +206,10 @@ fn accessors(tokens: &[Token<'_>]) -> Option<(Range<usize>, String)> {
             _ => {}
         }
     }
+    let is_only_block = tokens.iter().filter(|it| it.text == "{").count() == 1;
+    if is_plain || !is_only_block {
+        return None;
+    }
     let block = format!("{{ {}{}}}", getter?, setter.unwrap_or_default());
-    (!is_plain && tokens.iter().filter(|it| it.text == "{").count() == 1)
-        .then(|| (tokens[open].start..last.range().end, block))
+    Some((tokens[open].start..last.range().end, block))
 }

@@ -27,6 +27,13 @@ pub(super) struct Node<'a> {
     pub(super) path: String,
 }
 
+/// What a type or an extension lists after its colon.
+pub(super) struct Inheritance<'a> {
+    pub(super) entries: Vec<&'a str>,
+    /// Where all that is in the node's text, with the colon.
+    pub(super) clause: Range<usize>,
+}
+
 impl Node<'_> {
     pub(super) fn kind(&self) -> DeclKind {
         self.decl.as_ref().map_or(DeclKind::Unreadable, |decl| decl.kind)
@@ -45,35 +52,36 @@ impl Node<'_> {
         self.decl.as_ref().is_some_and(|decl| decl.modifiers.has(modifier))
     }
 
-    /// Each type that a type or an extension lists after its colon, and the whole clause.
-    pub(super) fn inherited(&self) -> (Vec<&str>, Range<usize>) {
+    pub(super) fn inheritance(&self) -> Inheritance<'_> {
         let (mut entries, mut clause) = (Vec::new(), 0..0);
         if self.closing.is_none() {
-            return (entries, clause);
+            return Inheritance { entries, clause };
         }
-        let (mut depth, mut entry_start, mut previous) = (0, None, ("", 0));
+        let mut depth = 0;
+        let mut entry_start = None;
+        let (mut previous, mut previous_end) = ("", 0);
         for token in code(self.text) {
             match token.text {
-                ">" if previous.0 == "-" => {}
+                ">" if previous == "-" => {}
                 "<" | "(" | "[" => depth += 1,
                 ">" | ")" | "]" => depth -= 1,
                 ":" if depth == 0 && entry_start.is_none() => {
-                    clause.start = previous.1;
+                    clause.start = previous_end;
                     entry_start = Some(token.range().end);
                 }
                 "," | "{" | "where" if depth == 0 => {
                     entries.extend(entry_start.map(|start| self.text[start..token.start].trim()));
                     entry_start = Some(token.range().end);
                     if token.text != "," {
-                        clause.end = if entries.is_empty() { 0 } else { previous.1 };
+                        clause.end = if entries.is_empty() { 0 } else { previous_end };
                         break;
                     }
                 }
                 _ => {}
             }
-            previous = (token.text, token.range().end);
+            (previous, previous_end) = (token.text, token.range().end);
         }
-        (entries, clause)
+        Inheritance { entries, clause }
     }
 }
 
@@ -93,8 +101,10 @@ impl<'a> Tree<'a> {
 
     /// Adds the declarations of one item.
     pub(super) fn add(&mut self, text: &'a str) {
+        // The types and extensions whose members are being read.
         let mut open: Vec<usize> = Vec::new();
         let mut lines = text.split_inclusive('\n').peekable();
+        // The lines that are in no node yet, and how many brackets they leave open.
         let (mut start, mut end, mut depth) = (0, 0, 0);
         while let Some(line) = lines.next() {
             end += line.len();

@@ -51,18 +51,19 @@ impl<'a> Function<'a> {
 
 fn instructions<'a>(state: State<'a>, texts: &[String]) -> Vec<Instruction<'a>> {
     let mut instructions = Vec::new();
-    let mut callee = "";
+    // The compiler names the function of a `function_ref` in a comment on the line before.
+    let mut comment_above = "";
     // The compiler indents nothing else.
     for (line, written) in (state.line..).zip(state.text.lines()).filter(|(_, written)| written.starts_with(' ')) {
         let written = written.trim_start();
         let Some(last) = code(written).last() else {
-            callee = written;
+            comment_above = written;
             continue;
         };
         let whole = &written[..last.range().end];
-        let is_match = texts.iter().any(|text| whole.contains(text) || callee.contains(text));
+        let is_match = texts.iter().any(|text| whole.contains(text) || comment_above.contains(text));
         instructions.push(Instruction { line, text: without_position(whole), is_match });
-        callee = "";
+        comment_above = "";
     }
     instructions
 }

@@ -25,7 +25,7 @@ pub(super) fn is_same(old: &str, new: &str) -> bool {
     loop {
         match (old.next(), new.next()) {
             (None, None) => return true,
-            (Some(old), Some(new)) if old == new || meaning(old).eq(meaning(new)) => {}
+            (Some(old), Some(new)) if old == new || significant_tokens(old).eq(significant_tokens(new)) => {}
             _ => return false,
         }
     }
@@ -36,7 +36,7 @@ fn code_lines(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The tokens of a line, without its position, and without the scope of a variable that it describes.
-fn meaning(line: &str) -> impl Iterator<Item = &str> {
+fn significant_tokens(line: &str) -> impl Iterator<Item = &str> {
     let mut previous = "";
     code(without_position(line)).filter_map(move |token| {
         let is_scope = previous == "scope";

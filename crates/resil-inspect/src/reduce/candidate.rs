@@ -61,16 +61,17 @@ impl Chooser {
     }
 
     /// Goes on to the next place, and says whether to cut there.
-    pub(super) fn take(&mut self) -> bool {
+    pub(super) fn pick_next(&mut self) -> bool {
+        let is_chosen = self.chosen.contains(&self.next);
         self.next += 1;
-        self.chosen.contains(&(self.next - 1))
+        is_chosen
     }
 
     /// Takes each as a place, and gives those at which to cut.
     pub(super) fn pick<T>(&mut self, places: impl IntoIterator<Item = T>) -> Vec<T> {
         let mut picked = Vec::new();
         for place in places {
-            if self.take() {
+            if self.pick_next() {
                 picked.push(place);
             }
         }

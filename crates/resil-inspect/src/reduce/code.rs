@@ -26,14 +26,14 @@ pub(super) fn bodies(candidate: &Candidate, chooser: &mut Chooser) -> String {
         part.label.function_name()?;
         let header = resil_db::header(part.db, part.item).filter(|header| header.has_body)?;
         let declared = Header { effects: List::EMPTY, ..header.without_body() };
-        chooser.take().then(|| print(part, declared, None, &SourceMap::default()))
+        chooser.pick_next().then(|| print(part, declared, None, &SourceMap::default()))
     })
 }
 
 /// All `loc`s and scopes, in one cut.
 pub(super) fn positions(candidate: &Candidate, chooser: &mut Chooser) -> String {
     let has_any = candidate.text.contains(", loc ") || candidate.text.contains("sil_scope");
-    if !has_any || !chooser.take() {
+    if !has_any || !chooser.pick_next() {
         return candidate.text.clone();
     }
     candidate.rewritten(|part| {
@@ -83,7 +83,7 @@ pub(super) fn branches(candidate: &Candidate, chooser: &mut Chooser) -> String {
 /// Joins blocks that follow each other, and removes those that nothing leads to.
 pub(super) fn straight_blocks(candidate: &Candidate, chooser: &mut Chooser) -> String {
     edit_functions(candidate, |Draft { editor, .. }| {
-        if editor.blocks().len() > 1 && chooser.take() {
+        if editor.blocks().len() > 1 && chooser.pick_next() {
             editor.remove_unreachable_blocks();
             editor.merge_straight_blocks();
         }
@@ -96,9 +96,9 @@ pub(super) fn instructions(candidate: &Candidate, chooser: &mut Chooser) -> Stri
         let editor = &draft.editor;
         let chosen = chooser.pick(editor.insts().filter(|&inst| editor.next_inst(inst).is_some()));
         let users = chosen.iter().flat_map(|&inst| editor.results(inst)).flat_map(|result| editor.users(result));
-        let mut doomed: Vec<InstId> = users.filter(|&user| only_cleans_up(&editor[user])).collect();
-        doomed.extend(chosen);
-        for inst in doomed.into_iter().rev() {
+        let mut to_remove: Vec<InstId> = users.filter(|&user| only_cleans_up(&editor[user])).collect();
+        to_remove.extend(chosen);
+        for inst in to_remove.into_iter().rev() {
             if draft.editor.is_attached(inst) {
                 draft.remove(inst);
             }
@@ -112,8 +112,8 @@ fn only_cleans_up(inst: &Inst) -> bool {
     !inst.is(Traits::TERMINATOR) && (ends || inst.op == Opcode::DebugValue)
 }
 
-/// Has an operand's user skip the instruction that has only copied, borrowed or marked it.
-pub(super) fn operands(candidate: &Candidate, chooser: &mut Chooser) -> String {
+/// Replaces an instruction by its first operand if that has its type, as for a copy, a borrow or a mark.
+pub(super) fn copies(candidate: &Candidate, chooser: &mut Chooser) -> String {
     edit_functions(candidate, |Draft { editor, types, .. }| {
         let keeps_type = |&inst: &InstId| match (editor.result(inst), editor[inst].operand(0)) {
             (Some(result), Some(operand)) => types.ty(result).is_some() && types.ty(result) == types.ty(operand),
@@ -122,8 +122,8 @@ pub(super) fn operands(candidate: &Candidate, chooser: &mut Chooser) -> String {
         let is_single = |&inst: &InstId| editor.results(inst).len() == 1;
         for inst in chooser.pick(editor.insts().filter(is_single).filter(keeps_type)) {
             let (Some(result), Some(operand)) = (editor.result(inst), editor[inst].operand(0)) else { continue };
-            let ends: BTreeSet<InstId> = editor.users(result).into_iter().collect();
-            for user in ends {
+            let users: BTreeSet<InstId> = editor.users(result).into_iter().collect();
+            for user in users {
                 if editor[user].is(Traits::ENDS_SCOPE) && !editor[user].is(Traits::TERMINATOR) {
                     editor.remove(user);
                 }
@@ -150,7 +150,7 @@ pub(super) fn arguments(candidate: &Candidate, chooser: &mut Chooser) -> String 
                 continue;
             }
             for &argument in &chosen {
-                draft.forget(argument);
+                draft.replace_by_undef(argument);
             }
             draft.editor.retain_arguments(block, |argument| !chosen.contains(&argument));
             if is_entry && let Some(ty) = draft.header.function_type() {
@@ -168,7 +168,7 @@ pub(super) fn attributes(candidate: &Candidate, chooser: &mut Chooser) -> String
         let mut header = function.header;
         let dropped = chooser.pick(header.attrs);
         header.attrs = header.attrs.into_iter().filter(|attr| !dropped.contains(attr)).collect();
-        if !header.effects.is_empty() && chooser.take() {
+        if !header.effects.is_empty() && chooser.pick_next() {
             header.effects = List::EMPTY;
         }
         (header != function.header).then(|| print(part, header, function.body.clone(), map))
@@ -180,11 +180,11 @@ impl Draft<'_> {
         let results: Vec<Value> = self.editor.results(inst).collect();
         self.editor.remove(inst);
         for result in results {
-            self.forget(result);
+            self.replace_by_undef(result);
         }
     }
 
-    fn forget(&mut self, value: Value) {
+    fn replace_by_undef(&mut self, value: Value) {
         if self.editor.is_used(value) {
             let stated = || self.editor.uses(value).find_map(|(user, index)| self.editor[user].operands[index].stated);
             let ty = self.types.ty(value).or_else(stated);
@@ -211,8 +211,8 @@ fn is_editable(body: &Body) -> bool {
     body.insts().all(|inst| {
         let passes_enough = |(target, passed): (BlockId, Range<usize>)| body[target].args.len() == passed.len();
         let is_last = body.next_inst(inst).is_none();
-        let ends_block = body[inst].op == Opcode::Unknown || body[inst].is(Traits::TERMINATOR) == is_last;
-        ends_block && (!body[inst].is(Traits::BRANCH) || body[inst].edges().all(passes_enough))
+        let is_in_place = body[inst].op == Opcode::Unknown || body[inst].is(Traits::TERMINATOR) == is_last;
+        is_in_place && (!body[inst].is(Traits::BRANCH) || body[inst].edges().all(passes_enough))
     })
 }
 

@@ -6,7 +6,7 @@ use resil_db::Kind;
 use resil_syntax::code::{code, members as member_ranges};
 use resil_syntax::split::subject_path;
 use resil_syntax::tokens::{Lexeme, is_name_char, tokens};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::candidate::{Candidate, Chooser, Part};
 
@@ -23,11 +23,16 @@ fn is_table(kind: Kind) -> bool {
 }
 
 pub(super) fn all(candidate: &Candidate, chooser: &mut Chooser) -> String {
-    candidate.rewritten(|_| chooser.take().then(String::new))
+    remove_parts(candidate, chooser, |_| true)
 }
 
 pub(super) fn tables(candidate: &Candidate, chooser: &mut Chooser) -> String {
-    candidate.rewritten(|part| (is_table(part.label.kind) && chooser.take()).then(String::new))
+    remove_parts(candidate, chooser, |part| is_table(part.label.kind))
+}
+
+/// Each part that `may_go` is a place.
+fn remove_parts(candidate: &Candidate, chooser: &mut Chooser, may_go: impl Fn(Part<'_>) -> bool) -> String {
+    candidate.rewritten(|part| if may_go(part) && chooser.pick_next() { Some(String::new()) } else { None })
 }
 
 /// The declarations that no body or table names, directly or not.
@@ -41,9 +46,9 @@ pub(super) fn unused(candidate: &Candidate, chooser: &mut Chooser) -> String {
             None => worklist.push(index),
         }
     }
-    let mut is_used = vec![false; parts.len()];
+    let mut used = FxHashSet::default();
     while let Some(index) = worklist.pop() {
-        is_used[index] = true;
+        used.insert(parts[index].item);
         let text = parts[index].text;
         for token in code(text) {
             // A symbol may have dots in it.
@@ -54,8 +59,7 @@ pub(super) fn unused(candidate: &Candidate, chooser: &mut Chooser) -> String {
             }
         }
     }
-    let mut is_used = is_used.into_iter();
-    candidate.rewritten(|_| (!is_used.next()? && chooser.take()).then(String::new))
+    remove_parts(candidate, chooser, |part| !used.contains(&part.item))
 }
 
 /// `None` for an item that matters though nothing names it.
@@ -73,7 +77,7 @@ fn provided_name(part: Part<'_>) -> Option<&'static str> {
 pub(super) fn comments(candidate: &Candidate, chooser: &mut Chooser) -> String {
     let text = &candidate.text;
     let comments: Vec<_> = tokens(text).filter(|token| token.lexeme == Lexeme::Comment).map(|it| it.range()).collect();
-    if comments.is_empty() || !chooser.take() {
+    if comments.is_empty() || !chooser.pick_next() {
         return text.clone();
     }
     let mut out = String::new();
@@ -102,16 +106,20 @@ pub(super) fn conformances(candidate: &Candidate, chooser: &mut Chooser) -> Stri
     })
 }
 
+/// Each `: A, B` after the name of a type or an extension.
 fn inheritance_clauses(text: &str) -> Vec<Range<usize>> {
     let mut clauses = Vec::new();
-    let (mut is_in_head, mut angles, mut start, mut previous_end) = (false, 0, None, 0);
+    let mut is_in_head = false;
+    let mut open_angles = 0;
+    let mut start = None;
+    let mut previous_end = 0;
     for token in code(text) {
         match token.text {
-            "struct" | "class" | "enum" | "actor" | "protocol" | "extension" => (is_in_head, angles) = (true, 0),
-            "<" => angles += 1,
-            ">" => angles -= 1,
-            ":" if is_in_head && angles == 0 => start = start.or(Some(previous_end)),
-            "{" | "where" | "func" | "var" | "let" | "subscript" if angles == 0 => {
+            "struct" | "class" | "enum" | "actor" | "protocol" | "extension" => (is_in_head, open_angles) = (true, 0),
+            "<" => open_angles += 1,
+            ">" => open_angles -= 1,
+            ":" if is_in_head && open_angles == 0 => start = start.or(Some(previous_end)),
+            "{" | "where" | "func" | "var" | "let" | "subscript" if open_angles == 0 => {
                 clauses.extend(start.take().map(|start| start..previous_end));
                 is_in_head = false;
             }

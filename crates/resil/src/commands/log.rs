@@ -77,7 +77,10 @@ fn find<'a>(snapshots: &[Snapshot<'a>], name: &str) -> Result<State<'a>> {
     states.retain(|state| seen.insert(state.symbol));
 
     let names: Vec<Option<String>> = states.iter().map(State::name).collect();
-    let named: Vec<_> = states.iter().zip(&names).map(|(state, name)| Named(state.symbol, name.as_deref())).collect();
+    let mut named = Vec::new();
+    for (state, name) in states.iter().zip(&names) {
+        named.push(Named { symbol: state.symbol, demangled: name.as_deref() });
+    }
     let from_source = |path: &str, line| {
         let mut host = Host::batch();
         let file = host.set_text("log", states.iter().flat_map(|state| [state.scopes, state.text, "\n"]).collect());

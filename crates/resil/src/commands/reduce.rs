@@ -19,7 +19,7 @@ use crate::report::{self, counted};
 use crate::{input, open, output, paths, progress};
 
 const PLACEHOLDER: &str = "{}";
-/// Without `--timeout`, a test may take this many times as long as the first, and at least the least.
+/// Without `--timeout`, a test may take this many times as long as the first, or [`LEAST_TIMEOUT`] if that is longer.
 const TIMEOUT_FACTOR: u32 = 10;
 const LEAST_TIMEOUT: Duration = Duration::from_secs(10);
 /// Of what the command said when it refused the input.
@@ -56,9 +56,11 @@ struct Tester<'a> {
 }
 
 struct Status {
+    /// The kind of cut that is being tried.
     cut: String,
+    /// In lines of code.
     size: usize,
-    /// When that cut began.
+    /// The size when that cut began.
     size_before: usize,
 }
 
@@ -68,7 +70,7 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
     ensure!(args.output != Path::new("-"), "OUT is rewritten as the work goes on, so it must be a file");
     ensure!(paths::resolve(&args.file) != paths::resolve(&args.output), "OUT is the input, which would be lost");
     let Some(text) = open::sil_text(&args.file)? else { return Ok(Outcome::InputHasErrors) };
-    let (text, started) = (text.replace("\r\n", "\n"), Instant::now());
+    let text = text.replace("\r\n", "\n");
     let first_size = size(&text);
     let mut tester = Tester {
         command: &args.command,
@@ -80,6 +82,7 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
     };
 
     let name = input::name(&args.file);
+    let started = Instant::now();
     let first = tester.test(&text)?.with_context(|| format!("the command ran out of time on {name} itself"))?;
     if !first.status.success() {
         let said = String::from_utf8_lossy(&[first.stdout, first.stderr].concat()).into_owned();
@@ -87,7 +90,9 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
             said.lines().take(QUOTED_LINES).map(|line| format!("\n{}", output::printable(line))).collect();
         bail!("the command must succeed on {name} itself, and it ended with {}{said}", first.status);
     }
-    tester.timeout = tester.timeout.or(Some(LEAST_TIMEOUT.max(started.elapsed() * TIMEOUT_FACTOR)));
+    if tester.timeout.is_none() {
+        tester.timeout = Some(LEAST_TIMEOUT.max(started.elapsed() * TIMEOUT_FACTOR));
+    }
     tester.keep(&text)?;
 
     let best = reduce(text, rayon::current_num_threads(), &tester)?;
@@ -116,6 +121,7 @@ impl Tester<'_> {
         self.show_progress();
 
         let runner = Runner::default();
+        // A second thread ends the command, unless `done` is dropped in time.
         let (done, wait) = mpsc::channel::<()>();
         let result = std::thread::scope(|scope| {
             let runner = &runner;

@@ -30,20 +30,19 @@ enum Event<'a> {
 
 impl Query<'_> {
     pub(super) fn render(&self, snapshots: &[Snapshot<'_>], format: Format) -> String {
-        let is_wanted = |state: &State<'_>| self.function.is_none_or(|wanted| wanted.symbol == state.symbol);
-        let (mut out, mut titled) = (String::new(), None);
+        let mut out = String::new();
+        let mut last_symbol = None;
         for (number, snapshot) in (1..).zip(snapshots) {
-            let present = snapshot.functions.iter().filter(|function| is_wanted(&function.state));
-            let present = present.filter_map(|function| Some((function.state, self.event(function)?)));
-            let removed = snapshot.removed.iter().filter(|state| is_wanted(state) && self.function.is_some());
-            for (state, event) in present.chain(removed.map(|&state| (state, Event::Removed))) {
+            for (state, event) in self.events(snapshot) {
                 match format {
                     Format::Json => out += &format!("{}\n", self.object(number, snapshot, state, event)),
                     Format::Human if matches!(event, Event::Unchanged) => {}
                     Format::Human => {
-                        if titled != Some(state.symbol) {
-                            titled = Some(state.symbol);
-                            out += &format!("{}\n", functions::title(Named(state.symbol, state.name().as_deref())));
+                        if last_symbol != Some(state.symbol) {
+                            last_symbol = Some(state.symbol);
+                            let name = state.name();
+                            out += &functions::title(Named { symbol: state.symbol, demangled: name.as_deref() });
+                            out.push('\n');
                         }
                         out.extend(self.lines(number, snapshot, event).iter().map(|line| printable(line) + "\n"));
                     }
@@ -55,6 +54,23 @@ impl Query<'_> {
             out.push('\n');
         }
         out
+    }
+
+    fn events<'a>(&self, snapshot: &Snapshot<'a>) -> Vec<(State<'a>, Event<'a>)> {
+        let mut events = Vec::new();
+        for function in &snapshot.functions {
+            if self.function.is_none_or(|wanted| wanted.symbol == function.state.symbol)
+                && let Some(event) = self.event(function)
+            {
+                events.push((function.state, event));
+            }
+        }
+        if let Some(wanted) = self.function
+            && let Some(&state) = snapshot.removed.iter().find(|state| state.symbol == wanted.symbol)
+        {
+            events.push((state, Event::Removed));
+        }
+        events
     }
 
     fn event<'a>(&self, function: &Function<'a>) -> Option<Event<'a>> {

@@ -13,8 +13,10 @@ pub(super) fn render(snapshots: &[Snapshot<'_>], format: Format) -> String {
         out += &format!("{:>8} {:>9}  {:<52} {}\n", "snapshot", "line", "pass", "of");
     }
     for (number, snapshot) in (1..).zip(snapshots) {
-        let function =
-            snapshot.functions.first().filter(|_| snapshot.heading.unit == Unit::Function).map(|it| it.state);
+        let function = match snapshot.heading.unit {
+            Unit::Function => snapshot.functions.first().map(|it| it.state),
+            Unit::Module => None,
+        };
         if let Format::Json = format {
             out += &format!("{}\n", object(number, snapshot, function, snapshot.is_changed()));
             continue;

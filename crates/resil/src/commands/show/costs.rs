@@ -53,6 +53,7 @@ pub(super) fn ranking(subject: &Subject, functions: &[&FunctionInfo], format: Fo
     })
 }
 
+/// Those that a run which does not trap can meet.
 fn usual(costs: &[Cost]) -> impl Iterator<Item = &Cost> {
     costs.iter().filter(|cost| !cost.is_before_trap)
 }
@@ -113,7 +114,7 @@ fn by_line(costs: &[Cost], sil_file: &str) -> Vec<String> {
             Some(source) => {
                 let swift = files.get(sil_file, &source.file);
                 let text = swift.index.line(source.line as usize - 1).map_or("", |range| swift.text[range].trim());
-                format!("  {}  {}", source_line(source), cut(&text.replace('\t', " ")))
+                format!("  {}  {}", source_line(source), shortened(&text.replace('\t', " ")))
             }
             None => "  (no Swift line)".to_owned(),
         });
@@ -128,8 +129,10 @@ fn summary(costs: &[Cost]) -> String {
     for cost in usual(costs) {
         *counts.entry(cost.kind).or_default() += 1;
     }
-    let count =
-        |(kind, count): (CostKind, usize)| counted(count, &kind.name().replace('-', " ")).replace("copys", "copies");
+    let count = |(kind, count): (CostKind, usize)| match kind {
+        CostKind::Copy if count > 1 => format!("{count} copies"),
+        _ => counted(count, &kind.name().replace('-', " ")),
+    };
     let mut summary = counts.into_iter().map(count).collect::<Vec<_>>().join(", ");
     if summary.is_empty() {
         summary += "no costs";
@@ -148,8 +151,10 @@ fn entries(costs: &[&Cost], has_sil_file: bool) -> Vec<String> {
     }
     let mut entries = Vec::new();
     for ((inlined_from, kind, what), sil_lines) in alike {
-        let mut entry = format!("  {:>4} {} {}", sil_lines.len(), kind.name(), cut(what)).trim_end().to_owned();
-        entry.extend(inlined_from.as_deref().map(|callee| format!(", from {}", cut(callee))));
+        let mut entry = format!("  {:>4} {} {}", sil_lines.len(), kind.name(), shortened(what)).trim_end().to_owned();
+        if let Some(callee) = inlined_from {
+            entry += &format!(", from {}", shortened(callee));
+        }
         if has_sil_file {
             let mut numbers: Vec<String> = sil_lines.iter().take(MAX_SIL_LINES).map(u32::to_string).collect();
             if sil_lines.len() > MAX_SIL_LINES {
@@ -162,7 +167,7 @@ fn entries(costs: &[&Cost], has_sil_file: bool) -> Vec<String> {
     entries
 }
 
-fn cut(text: &str) -> String {
+fn shortened(text: &str) -> String {
     match text.char_indices().nth(MAX_COLUMNS) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
