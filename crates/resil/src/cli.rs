@@ -20,7 +20,9 @@ use crate::{flags, report};
     version,
     after_help = "Examples:
   resil check .                        Find and explain data races in a Swift package
-  resil opt -O app.sil -o out.sil      Run all passes
+  resil fix .                          Mend them
+  resil show costs App.swift           See what the compiler's -O has left in each function
+  resil opt -O app.sil -o out.sil      Optimize SIL
   resil watch -O app.sil -o out.sil    Do that again on every save
   resil help opt                       Show one command's flags and examples
 

@@ -25,7 +25,7 @@ pub(crate) enum Command {
     Opt(opt::Args),
     /// Build a Swift program, with resil in place of the compiler's SIL optimizer
     Build(build::Args),
-    /// Report what is wrong with SIL files
+    /// Find data races in Swift, and errors in SIL
     Check(check::Args),
     /// Explain a diagnostic code, with an example and its fixes
     Explain(explain::Args),

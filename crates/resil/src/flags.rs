@@ -105,7 +105,8 @@ impl Args for Passes {
         let positioned =
             |flag: Arg| flag.action(ArgAction::Append).num_args(0).default_missing_value("").help_heading(HEADING);
         let passes = extensions::passes().map(|pass| Arg::new(pass.flag()).long(pass.flag()));
-        let all = Arg::new(ALL_PASSES).short('O').alias("O").help("All of them, in a good order");
+        let all =
+            Arg::new(ALL_PASSES).short('O').alias("O").help("The standard pipeline, for a file that is a whole module");
         let list = Arg::new(PASS_LIST).long(PASS_LIST).value_name("LIST").value_parser(pass_list::parse);
         let list = list.action(ArgAction::Append).help_heading(HEADING);
         let list = list.help("Passes and groups, such as 'cse, repeat(4, generic-specializer, bottom-up(cse))'");

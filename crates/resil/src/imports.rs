@@ -15,9 +15,9 @@ pub(crate) struct ImportFlags {
     #[arg(short = 'I', short_alias = 'F', value_name = "DIR")]
     pub(crate) import_folders: Vec<PathBuf>,
 
-    /// Choose among a module's interfaces by this triple. In a package, check only the target of this name
-    #[arg(long = "target", value_name = "NAME")]
-    pub(crate) targets: Vec<String>,
+    /// Choose among a module's interfaces by this target triple [default: this machine's]
+    #[arg(long, overrides_with = "triple")]
+    pub(crate) triple: Option<String>,
 }
 
 /// The files of a host that others can import: `M.sil` is the module `M`.
@@ -44,7 +44,7 @@ impl ImportFlags {
     }
 
     fn find(&self, module: &str) -> Option<PathBuf> {
-        let triple = self.targets.last().map_or_else(Triple::of_this_machine, |triple| Triple::parse(triple));
+        let triple = self.triple.as_deref().map_or_else(Triple::of_this_machine, Triple::parse);
         self.import_folders.iter().find_map(|folder| find_in(folder, module, &triple))
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use resil_ide::{Activity, Diagnostic, Location};
 use resil_swift::{Cache, Cancelled, Judgement, Package, Report, package_around};
 
@@ -12,6 +12,26 @@ use crate::toolchain::Swift;
 use crate::{paths, progress, report};
 
 const MANIFEST: &str = "Package.swift";
+
+#[derive(clap::Args)]
+pub(crate) struct TargetFlag {
+    /// In a package, take only the target of this name; may be repeated
+    #[arg(long = "target", value_name = "NAME")]
+    pub(crate) names: Vec<String>,
+}
+
+impl TargetFlag {
+    /// For input that is no package, where the flag would have no effect.
+    pub(crate) fn ensure_unused(&self) -> Result<()> {
+        if let Some(name) = self.names.first() {
+            bail!(
+                "`--target {name}` names a target of a package, and no package is being read\n\
+                 to choose among a module's interfaces, give --triple"
+            );
+        }
+        Ok(())
+    }
+}
 
 pub(crate) struct Packages {
     list: Vec<Checked>,
@@ -58,6 +78,10 @@ impl Packages {
             list.push(Checked { package, focus, report: Report::default(), is_due: true });
         }
         Ok(Packages { list, base })
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.list.is_empty()
     }
 
     pub(crate) fn is_root(&self, folder: &Path) -> bool {

@@ -4,6 +4,9 @@ use resil_ide::Step;
 
 use crate::extensions;
 
+/// The words that start a group, and so cannot name a pass.
+pub(crate) const GROUPS: [&str; 3] = ["repeat", "bottom-up", "if-changed"];
+
 /// How often a `repeat` that states no number may run.
 const DEFAULT_ROUNDS: u32 = 10;
 const MAX_DEPTH: usize = 8;

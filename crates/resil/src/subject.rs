@@ -10,7 +10,7 @@ use resil_swift::{Compiled, Form, SIL_NAME};
 
 use crate::imports::ImportFlags;
 use crate::outcome::Outcome;
-use crate::packages::Packages;
+use crate::packages::{Packages, TargetFlag};
 use crate::report::{self, DiagnosticFormat};
 use crate::toolchain::{Swift, SwiftFlags};
 use crate::{functions, input, open, paths, progress, swift};
@@ -25,6 +25,9 @@ pub(crate) struct SubjectArgs {
 
     #[command(flatten)]
     imports: ImportFlags,
+
+    #[command(flatten)]
+    targets: TargetFlag,
 
     /// Flags for $SWIFTC (default swiftc), which then compiles FILE as one module, even in a package
     #[arg(last = true, value_name = "SWIFTC_FLAG")]
@@ -44,12 +47,12 @@ pub(crate) struct Subject {
 impl SubjectArgs {
     /// `None` if there is no SIL, for a reason that has been reported.
     pub(crate) fn open(&self, form: Form) -> Result<Option<Subject>> {
-        let swift =
-            Swift::new(SwiftFlags { build_tests: false, migrate: false, swiftc_flags: self.swiftc_flags.clone() });
+        let swift = Swift::new(SwiftFlags { swiftc_flags: self.swiftc_flags.clone(), ..SwiftFlags::default() });
         let (name, text) = if paths::is_swift(&self.file) || self.file.is_dir() {
             (SIL_NAME.to_owned(), self.compile(&swift, form)?)
         } else {
             ensure!(self.swiftc_flags.is_empty(), "the flags after `--` are for compiling Swift, and this is SIL");
+            self.targets.ensure_unused()?;
             (input::name(&self.file), open::sil_text(&self.file)?)
         };
         let Some(text) = text else { return Ok(None) };
@@ -63,7 +66,7 @@ impl SubjectArgs {
     fn compile(&self, swift: &Swift, form: Form) -> Result<Option<String>> {
         self.file.metadata().with_context(|| format!("cannot read {}", self.file.display()))?;
         let named = std::slice::from_ref(&self.file);
-        let packages = Packages::find(named, &self.imports.targets, swift, DiagnosticFormat::Human)?;
+        let packages = Packages::find(named, &self.targets.names, swift, DiagnosticFormat::Human)?;
         let packages: Vec<_> = packages.each().map(|(package, ..)| package).collect();
         ensure!(packages.len() < 2, "{} has several packages; name one", self.file.display());
 
@@ -73,7 +76,10 @@ impl SubjectArgs {
                 let source = self.function.as_deref().and_then(functions::source_line).map(|(path, _)| Path::new(path));
                 package.target_sil(form, source, &|step| spinner.set_message(step.to_owned()))?
             }
-            None => swift.compile_as(form, &self.loose_files()?)?,
+            None => {
+                self.targets.ensure_unused()?;
+                swift.compile_as(form, &self.loose_files()?)?
+            }
         };
         drop(spinner);
         swift.report_repairs();

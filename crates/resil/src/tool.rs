@@ -4,8 +4,8 @@ use std::process::ExitCode;
 
 use resil_ide::{CustomPass, Lint};
 
-use crate::cli;
 use crate::extensions::Extensions;
+use crate::{cli, pass_list};
 
 /// resil with all its commands, and with further lints and passes.
 #[derive(Debug, Default)]
@@ -34,7 +34,7 @@ impl Tool {
         let flag = pass.flag();
         let is_plain = flag.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
         assert!(is_plain && matches!(flag.as_bytes(), [b'a'..=b'z', b'a'..=b'z', ..]), "`{flag}` cannot be a flag");
-        let is_taken = matches!(flag, "repeat" | "bottom-up") || cli::is_option_beside_passes(flag);
+        let is_taken = pass_list::GROUPS.contains(&flag) || cli::is_option_beside_passes(flag);
         assert!(!is_taken, "a pass cannot be called `{flag}`, which means something else on the command line");
         self.0.passes.retain(|other| other.flag() != flag);
         self.0.passes.push(pass);
@@ -61,6 +61,7 @@ mod tests {
         let is_accepted =
             |flag| std::panic::catch_unwind(|| _ = Tool::new().with_pass(CustomPass::new(flag, |_| {}))).is_ok();
         assert_eq!(["cse", "strip", "compare"].map(is_accepted), [true; 3]);
-        assert_eq!(["stats", "jobs", "help", "passes", "wmo", "repeat", "Strip", "o"].map(is_accepted), [false; 8]);
+        assert_eq!(["stats", "jobs", "help", "passes", "wmo", "Strip", "o"].map(is_accepted), [false; 7]);
+        assert_eq!(["repeat", "bottom-up", "if-changed", "target"].map(is_accepted), [false; 4]);
     }
 }

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use crate::imports::{ImportFlags, OpenModules};
 use crate::input::{self, ReadError};
 use crate::outcome::Outcome;
-use crate::packages::Packages;
+use crate::packages::{Packages, TargetFlag};
 use crate::report::{self, DiagnosticFormat, counted};
 use crate::toolchain::{Swift, SwiftFlags};
 use crate::{advice, comparison, extensions, output, paths, progress, swift};
@@ -39,6 +39,9 @@ pub(crate) struct Args {
     imports: ImportFlags,
 
     #[command(flatten)]
+    targets: TargetFlag,
+
+    #[command(flatten)]
     swift: SwiftFlags,
 }
 
@@ -49,8 +52,11 @@ enum Input {
 
 pub(crate) fn run(args: Args) -> Result<Outcome> {
     let swift = Swift::new(args.swift);
-    let mut packages = Packages::find(&args.paths, &args.imports.targets, &swift, args.format)?;
+    let mut packages = Packages::find(&args.paths, &args.targets.names, &swift, args.format)?;
     let mut files = files(args.paths, &packages)?;
+    if packages.is_empty() {
+        args.targets.ensure_unused()?;
+    }
     packages.check(|error| Err(error.error))?;
     files.retain(|file| !packages.covers(file));
 
@@ -68,7 +74,7 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
     let mut text = report::render(&diagnostics, args.format)?;
     if args.format == DiagnosticFormat::Human {
         let mut checked = counted(files.len() + packages.reports().map(|it| it.file_count).sum::<usize>(), "file");
-        if packages.reports().next().is_some() {
+        if !packages.is_empty() {
             checked += &format!(" in {}", counted(packages.reports().map(|it| it.target_count).sum(), "target"));
         }
         let agreement = if does_agree { "; the compiler agrees" } else { "" };
@@ -81,7 +87,7 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
 fn compare(ours: &[Diagnostic], packages: &mut Packages, files: &[PathBuf], swift: &Swift) -> Result<Vec<Diagnostic>> {
     let loose: Vec<PathBuf> =
         files.iter().filter(|file| paths::is_swift(file)).map(|file| paths::entry(file)).collect();
-    ensure!(!loose.is_empty() || packages.each().next().is_some(), "--compare needs Swift files or a package, not SIL");
+    ensure!(!loose.is_empty() || !packages.is_empty(), "--compare needs Swift files or a package, not SIL");
     let mut theirs = packages.judge()?;
     if !loose.is_empty() {
         theirs.add(swift.judge(&loose)?);

@@ -18,6 +18,8 @@ use crate::{expectations, extensions, input, open, output, report, swift};
   resil opt -O --stats app.sil -o out.sil        Optimize, and count what each pass did
   resil opt -O --stdlib app.sil -o out.sil       Specialize and inline the standard library too
   swiftc -emit-sil App.swift | resil opt -O -    Read standard input")]
+// That is how `sil-opt` spells it, and here no package can be meant.
+#[command(mut_arg("triple", |flag| flag.alias("target")))]
 pub(crate) struct Args {
     /// The SIL to read, or - for standard input
     file: PathBuf,

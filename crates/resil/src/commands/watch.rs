@@ -19,7 +19,7 @@ use crate::flags::{IgnoredFlags, PipelineFlags};
 use crate::import_watch::ImportWatch;
 use crate::imports::{ImportFlags, OpenModules};
 use crate::outcome::Outcome;
-use crate::packages::{Packages, Unchecked};
+use crate::packages::{Packages, TargetFlag, Unchecked};
 use crate::report::{self, DiagnosticFormat};
 use crate::saves::Saves;
 use crate::toolchain::{LibraryFlag, Swift, SwiftFlags};
@@ -55,17 +55,24 @@ pub(crate) struct Args {
     _ignored: IgnoredFlags,
 
     #[command(flatten)]
+    targets: TargetFlag,
+
+    #[command(flatten)]
     swift: SwiftFlags,
 }
 
-pub(crate) fn run(args: Args) -> Result<Outcome> {
+pub(crate) fn run(mut args: Args) -> Result<Outcome> {
     check_paths(&args)?;
     let swift = Swift::new(args.swift);
     let pipeline = args.pipeline.pipeline();
     // Passes work on one module's SIL, so for them all Swift files are compiled together.
     let optimizes = args.output.is_some() || !pipeline.steps.is_empty();
     let searched = if optimizes { &[] } else { args.paths.as_slice() };
-    let packages = Packages::find(searched, &args.imports.targets, &swift, args.format)?;
+    let packages = Packages::find(searched, &args.targets.names, &swift, args.format)?;
+    // Without a package the flags are those of `opt`, whose `-target` is a triple.
+    if packages.is_empty() && args.imports.triple.is_none() {
+        args.imports.triple = args.targets.names.pop();
+    }
     let mut watch = Watch {
         watched: Watched {
             inputs: Inputs::new(&args.paths, args.output.as_deref()),

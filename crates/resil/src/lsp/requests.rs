@@ -119,7 +119,7 @@ mod tests {
 
     fn server() -> (Arc<Server>, BufReader<PipeReader>) {
         let (reader, writer) = io::pipe().unwrap();
-        let imports = ImportFlags { import_folders: Vec::new(), targets: Vec::new() };
+        let imports = ImportFlags { import_folders: Vec::new(), triple: None };
         let server = Server::new(
             Arc::new(Client::new(writer)),
             Settings::read(&json!({})).unwrap(),

@@ -64,12 +64,27 @@ fn the_interface_for_the_target_is_taken_from_a_bundle_or_a_framework() {
         sandbox.write(&format!("sdk/{bundle}/arm64-apple-ios-simulator.swiftinterface"), library("Int16"));
         sandbox.write(&format!("sdk/{bundle}/x86_64-apple-macos.swiftinterface"), library("Int64"));
         let verdict = |triple: &str| {
-            let found = diagnostics(&sandbox, &format!("-F sdk -target {triple} use.sil"));
+            let found = diagnostics(&sandbox, &format!("-F sdk --triple {triple} use.sil"));
             found.first().map_or("fine".to_owned(), |it| it["message"].as_str().unwrap().to_owned())
         };
         assert_eq!(verdict("arm64-apple-macosx15.0"), "fine");
         assert!(verdict("aarch64-apple-ios18.1").contains("Int8"));
         assert!(verdict("arm64-apple-ios18.1-simulator").contains("Int16"));
+    }
+}
+
+#[test]
+fn target_is_a_triple_for_opt_and_needs_a_package_elsewhere() {
+    let sandbox = Sandbox::new();
+    sandbox.write("use.sil", crate::importer());
+    sandbox.write("sdk/Sizes.swiftmodule/arm64-apple-ios.swiftinterface", library("Int8"));
+    sandbox.write("sdk/Sizes.swiftmodule/x86_64-apple-macos.swiftinterface", library("Int64"));
+    let status = |flags: &str| sandbox.run(&format!("opt -enable-sil-verify-all -I sdk {flags} use.sil")).status;
+    assert_eq!(status("-target arm64-apple-ios"), 1);
+    assert_eq!(status("-target arm64-apple-ios -target x86_64-apple-macos"), 0);
+    for command in ["check", "show costs"] {
+        let refused = sandbox.run(&format!("{command} --target arm64-apple-ios use.sil"));
+        assert!(refused.status == 2 && refused.stderr.contains("--triple"), "{}", refused.stderr);
     }
 }
 
