@@ -41,6 +41,35 @@ fn no_line_ends_in_whitespace() {
     assert!(places.is_empty(), "trailing whitespace at {places:#?}");
 }
 
+/// The anchor that GitHub gives a heading.
+fn anchor(heading: &str) -> String {
+    let words = heading.trim_start_matches('#').trim().to_lowercase();
+    words.chars().filter(|&c| c.is_alphanumeric() || matches!(c, ' ' | '-' | '_')).collect::<String>().replace(' ', "-")
+}
+
+#[test]
+fn every_link_in_the_manual_leads_somewhere() {
+    let mut broken = Vec::new();
+    for (page, text) in files(&["md"]).into_iter().filter(|(page, _)| !page.is_symlink()) {
+        for link in text.split("](").skip(1).filter_map(|rest| rest.split(')').next()) {
+            // With a space, it is code such as `[Int](repeating: 0, count: 1)`.
+            if link.starts_with("https://") || link.contains(' ') {
+                continue;
+            }
+            let (file, section) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let has_section =
+                |text: String| text.lines().filter(|line| line.starts_with('#')).any(|line| anchor(line) == section);
+            let exists =
+                if section.is_empty() { target.exists() } else { fs::read_to_string(target).is_ok_and(has_section) };
+            if !exists {
+                broken.push(format!("{}: {link}", page.display()));
+            }
+        }
+    }
+    assert!(broken.is_empty(), "broken links: {broken:#?}");
+}
+
 /// A module's path within its crate. That of the root is empty.
 type ModulePath = Vec<String>;
 

@@ -23,6 +23,29 @@ fn every_command_has_examples_and_completions() {
 }
 
 #[test]
+fn the_manual_has_every_command_and_flag() {
+    let pages = [
+        include_str!("../../../../docs/commands.md"),
+        include_str!("../../../../docs/inspection-commands.md"),
+        include_str!("../../../../docs/packages.md"),
+        include_str!("../../../../docs/passes.md"),
+    ];
+    let manual = pages.concat();
+    let words: Vec<&str> = manual.split(|c: char| !c.is_alphanumeric() && c != '-').collect();
+    let flags: Vec<&str> =
+        words.iter().filter_map(|word| Some(word.strip_prefix('-')?.trim_start_matches('-'))).collect();
+    let sandbox = Sandbox::new();
+    for command in commands(&sandbox) {
+        assert!(manual.contains(&format!("## `resil {command}`")), "no section on `resil {command}`");
+        let help = sandbox.stdout(&format!("{command} --help"));
+        let rows = help.lines().filter(|line| line.trim_start().starts_with('-'));
+        for flag in rows.filter_map(|row| row.split_once("--")?.1.split([' ', '[']).next()) {
+            assert!(flag == "help" || flags.contains(&flag), "nothing on `resil {command} --{flag}`");
+        }
+    }
+}
+
+#[test]
 fn the_version_is_the_package_s() {
     assert_eq!(Sandbox::new().stdout("--version"), format!("resil {}\n", env!("CARGO_PKG_VERSION")));
 }
