@@ -7,17 +7,24 @@ use crate::{
 };
 
 macro_rules! passes {
-    ($($(#[$doc:meta])+ $variant:ident => $info:path,)+) => {
+    ($($(#[doc = $doc:literal])+ $variant:ident => $info:path,)+) => {
         /// An optimization.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         #[non_exhaustive]
         pub enum Pass {
-            $($(#[$doc])+ $variant,)+
+            $($(#[doc = $doc])+ $variant,)+
         }
 
         impl Pass {
             /// Every pass. `Step::optimize` has them in a good order.
             pub const ALL: &[Pass] = &[$(Pass::$variant),+];
+
+            /// What it does, in a sentence.
+            pub fn summary(self) -> &'static str {
+                match self {
+                    $(Pass::$variant => concat!($($doc),+).trim_start(),)+
+                }
+            }
         }
 
         pub fn info(pass: Pass) -> &'static PassInfo {
@@ -35,9 +42,9 @@ passes! {
     GenericSpecializer => specialize::PASS,
     /// Infers what each function may do, for later passes and for the output's effects lines.
     ComputeSideEffects => side_effects::PASS,
-    /// Like `Cse`, and also merges calls with array semantics.
+    /// Eliminates common subexpressions, calls with array semantics included.
     HighLevelCse => cse::HIGH_LEVEL_PASS,
-    /// Common subexpression elimination.
+    /// Eliminates common subexpressions.
     Cse => cse::PASS,
     /// Gives each closure one explicit context.
     PartialApplySimplification => closures::PASS,

@@ -46,6 +46,14 @@ impl KnownPass {
         }
     }
 
+    /// For `--help`.
+    pub(crate) fn summary(self) -> &'static str {
+        match self {
+            KnownPass::BuiltIn(pass) => pass.summary().trim_end_matches('.'),
+            KnownPass::Custom(_) => "This tool's own pass",
+        }
+    }
+
     pub(crate) fn is_local(self) -> bool {
         match self {
             KnownPass::BuiltIn(pass) => pass.is_local(),

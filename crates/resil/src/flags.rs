@@ -104,7 +104,7 @@ impl Args for Passes {
         // clap records where each value stood but not each flag, so every occurrence is given an empty value.
         let positioned =
             |flag: Arg| flag.action(ArgAction::Append).num_args(0).default_missing_value("").help_heading(HEADING);
-        let passes = extensions::passes().map(|pass| Arg::new(pass.flag()).long(pass.flag()));
+        let passes = extensions::passes().map(|pass| Arg::new(pass.flag()).long(pass.flag()).help(pass.summary()));
         let all =
             Arg::new(ALL_PASSES).short('O').alias("O").help("The standard pipeline, for a file that is a whole module");
         let list = Arg::new(PASS_LIST).long(PASS_LIST).value_name("LIST").value_parser(pass_list::parse);

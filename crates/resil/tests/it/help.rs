@@ -46,6 +46,13 @@ fn the_manual_has_every_command_and_flag() {
 }
 
 #[test]
+fn the_help_says_what_each_pass_does() {
+    let help = Sandbox::new().stdout("opt --help");
+    let after_flag = help.split_once("--mem2reg").unwrap().1.trim_start();
+    assert!(after_flag.starts_with("Keeps the contents of stack slots in values\n"), "{help}");
+}
+
+#[test]
 fn the_version_is_the_package_s() {
     assert_eq!(Sandbox::new().stdout("--version"), format!("resil {}\n", env!("CARGO_PKG_VERSION")));
 }
