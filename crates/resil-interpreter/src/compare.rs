@@ -6,6 +6,7 @@
 //! 2. The same opaque functions are called in the same order, with arguments that reach equal values. That covers results,
 //!    errors and globals, which programs pass to such functions. A `[readnone]` call does not count.
 //! 3. Both return or both trap. Which trap it is may differ, since checks may be merged, but none crosses an opaque call.
+//!    A violation of exclusivity is a trap too, unless one of the accesses is dead code.
 //!    Here resil is stricter than the compiler, which hoists a `cond_fail` out of a loop and over the calls in it.
 //! 4. If they return, every reference count comes to zero, and the same deinits have run and have seen the same fields.
 //!    Their order and their time are free, but for the next rule. A trap may come before or after any of them.

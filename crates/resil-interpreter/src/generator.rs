@@ -7,6 +7,8 @@ mod arithmetic;
 mod calls;
 mod closures;
 mod control;
+mod copy_on_write;
+mod exclusivity;
 mod functions;
 mod objects;
 mod places;
@@ -24,8 +26,8 @@ pub const PRELUDE: &str = include_str!("prelude.sil");
 
 const MAX_NESTING: usize = 4;
 /// The range from which [`Generator::statement`] chooses, and the start of it in which statements hold no others.
-const KINDS: usize = 60;
-const FLAT_KINDS: usize = 31;
+const KINDS: usize = 62;
+const FLAT_KINDS: usize = 33;
 
 /// A whole file. Its functions may call earlier ones, and each has a `@test` function that calls it.
 pub fn generate(choices: &mut Choices<'_>) -> String {
@@ -115,19 +117,21 @@ impl Generator<'_, '_> {
             25..29 => self.simple_call(),
             29 => self.reload_after_alias(),
             30 => self.count_deinits(),
-            31..36 => self.stack_slot(),
-            36..38 => self.local_box(),
-            38..41 => self.heap_place(),
-            41..43 => self.borrow(),
-            43 => self.borrow_memory(),
-            44 => self.guaranteed_phi(),
-            45 => self.stack_closure(),
-            46 => self.existential(),
-            47 => self.coroutine(),
-            48..50 => self.call_any(),
-            50..52 => self.repeat(),
-            52..55 => self.switch_enum(),
-            55 => self.switch_enum_in_memory(),
+            31 => self.nested_accesses(),
+            32 => self.copy_on_write(),
+            33..38 => self.stack_slot(),
+            38..40 => self.local_box(),
+            40..43 => self.heap_place(),
+            43..45 => self.borrow(),
+            45 => self.borrow_memory(),
+            46 => self.guaranteed_phi(),
+            47 => self.stack_closure(),
+            48 => self.existential(),
+            49 => self.coroutine(),
+            50..52 => self.call_any(),
+            52..54 => self.repeat(),
+            54..57 => self.switch_enum(),
+            57 => self.switch_enum_in_memory(),
             _ => self.branch(),
         }
     }

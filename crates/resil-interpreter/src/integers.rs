@@ -40,7 +40,7 @@ fn width_named(name: &str) -> Option<u32> {
     }
 }
 
-fn flag(is_set: bool) -> Datum {
+pub(crate) fn flag(is_set: bool) -> Datum {
     Datum::Integer(Integer::new(is_set.into(), 1))
 }
 

@@ -3,6 +3,7 @@
 //! Reference counts are real, in OSSA too: `copy_value` retains, and `destroy_value` releases. A function that the program
 //! only declares is opaque: the call is recorded, and then its body in `outside.sil` runs, if it has one there.
 
+mod accesses;
 mod calls;
 mod control;
 mod frame;
@@ -14,6 +15,7 @@ use fastrand::Rng;
 use resil_ir::{InstId, Symbol, Traits};
 use rustc_hash::FxHashMap;
 
+use self::accesses::TrackedAccess;
 use self::frame::Frame;
 use self::lifetimes::Lexical;
 use crate::memory::Memory;
@@ -32,6 +34,7 @@ struct Machine<'p> {
     /// Those that are suspended, by their tokens.
     coroutines: Vec<Option<Frame<'p>>>,
     lexical: Vec<Lexical>,
+    accesses: Vec<TrackedAccess>,
     /// How many of the running functions are not in OSSA.
     lowered_frames: usize,
     frames_made: usize,
@@ -59,6 +62,7 @@ pub fn run(program: &Program, function: &str, inputs: u64) -> Trace {
         globals: FxHashMap::default(),
         coroutines: Vec::new(),
         lexical: Vec::new(),
+        accesses: Vec::new(),
         lowered_frames: 0,
         frames_made: 0,
         depth: 0,
@@ -118,11 +122,12 @@ impl<'p> Machine<'p> {
         let inst = &body[id];
         let operands = frame.operands(inst)?;
         self.end_lifetimes(frame, id)?;
+        self.check_exclusivity(frame, id, &operands)?;
         if inst.is(Traits::TERMINATOR) {
             return self.terminator(frame, inst, &operands);
         }
         let result = self.instruction(frame, inst, &operands)?;
-        let has_many = inst.op.result_count().is_none();
+        let has_many = inst.op.result_count() != Some(1);
         for (index, value) in body.results(id).enumerate() {
             self.define(frame, value, if has_many { result.part(index)? } else { result.clone() });
         }

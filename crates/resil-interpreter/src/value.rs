@@ -37,13 +37,13 @@ pub(crate) enum Datum {
     Token(usize),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Address {
     pub(crate) object: ObjectId,
     pub(crate) path: Vec<Projection>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Projection {
     Field { index: usize, count: usize },
     Payload(Symbol),

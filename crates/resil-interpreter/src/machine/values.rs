@@ -28,6 +28,8 @@ impl Machine<'_> {
             | Opcode::BeginAccess
             | Opcode::MarkDependence
             | Opcode::EndInitLetRef
+            | Opcode::EndCowMutation
+            | Opcode::RefToRawPointer
             | Opcode::BeginDeallocRef
             | Opcode::UncheckedOwnershipConversion
             | Opcode::Upcast
@@ -49,6 +51,10 @@ impl Machine<'_> {
                 self.release(first()?)?;
                 Datum::UNIT
             }
+            Opcode::BeginCowMutation => {
+                let is_unique = self.memory.object(first()?.reference()?)?.reference_count == 1;
+                Datum::Aggregate(vec![integers::flag(is_unique), first()?.clone()])
+            }
             Opcode::FixLifetime => {
                 self.memory.describe(operands, 0)?;
                 Datum::UNIT
@@ -63,6 +69,8 @@ impl Machine<'_> {
             }
             Opcode::BuiltinCall => match required(inst.string())?.as_str() {
                 "int_trap" => return Err(Stop::Trap),
+                // No object is at address 0.
+                "ptrtoint_Word" => Datum::Integer(Integer::new(first()?.reference()?.0 as u128 + 1, 64)),
                 name => integers::builtin(name, operands)?,
             },
             Opcode::CondFail if first()?.integer()?.is_true() => return Err(Stop::Trap),

@@ -52,7 +52,7 @@ fn each_pass_keeps_behaviour() {
     let changing: BTreeSet<String> = seeds(0..8).flat_map(|seed| check(seed, |_| plans().collect())).collect();
     if std::env::var("RESIL_SEEDS").is_err() {
         let idle: Vec<String> = plans().map(|plan| plan.flags).filter(|flags| !changing.contains(flags)).collect();
-        let beyond = [Pass::WitnessDevirtualizer, Pass::Linker, Pass::WholeModuleAccessEnforcement, Pass::CopyOnWrite];
+        let beyond = [Pass::WitnessDevirtualizer, Pass::Linker];
         assert_eq!(idle, beyond.map(|pass| Plan::of(&[pass]).flags), "no program provokes these passes");
     }
 }

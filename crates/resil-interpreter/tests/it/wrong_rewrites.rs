@@ -55,6 +55,22 @@ fn a_removed_check() {
 }
 
 #[test]
+fn an_access_that_is_no_longer_tracked() {
+    assert_caught("came a trap", |line, _| {
+        line.contains("[modify] [dynamic] %").then(|| line.replace("[dynamic]", "[dynamic] [no_nested_conflict]"))
+    });
+}
+
+#[test]
+fn a_shared_buffer_taken_to_be_unique() {
+    assert_caught("observe_memory(&Buffer", |line, before| {
+        before.last().filter(|previous| previous.contains("begin_cow_mutation"))?;
+        let (_, targets) = line.split_once(", ")?;
+        Some(format!("%yes = integer_literal $Builtin.Int1, -1\ncond_br %yes, {targets}"))
+    });
+}
+
+#[test]
 fn a_load_forwarded_across_a_store_to_an_alias() {
     assert_caught(", and is observe", |line, before| {
         let (result, load) = line.split_once(" = ").filter(|(_, load)| load.starts_with("load [trivial]"))?;
