@@ -1,5 +1,6 @@
 //! Tests that run the real binary in a folder of their own.
 
+mod build;
 mod check;
 mod examples;
 mod explain;
