@@ -64,7 +64,9 @@ impl Halves<'_> {
     pub fn back(&self, sil: &str, folder: &Path) -> Result<Run<PathBuf>> {
         let (source, program) = (folder.join("main.sil"), folder.join("main"));
         fs::write(&source, sil).with_context(|| format!("cannot write {}", source.display()))?;
-        let output = self.swiftc("-o", &[program.clone().into(), source.into()])?;
+        // The standard library states lifetimes in its types, which the compiler reads only on request.
+        let flags = if sil.contains("@lifetime(") { "-enable-experimental-feature Lifetimes -o" } else { "-o" };
+        let output = self.swiftc(flags, &[program.clone().into(), source.into()])?;
         Ok(Run::of(output, |_| program))
     }
 

@@ -17,47 +17,53 @@ impl Overloads {
 
     /// A method that the program defines or can come to call, and that the compiler would take for another.
     pub fn first_misread<'a>(&self, sil: &'a str) -> Option<&'a str> {
-        let (mut functions, mut pending) = (FxHashMap::default(), Vec::new());
-        let own = Overloads::in_tables_of(sil);
+        // The functions that count only once something mentions them, and the texts that count already.
+        let (mut unreached, mut pending) = (FxHashMap::default(), Vec::new());
         for piece in split(sil) {
             let text = &sil[piece.range.clone()];
             let header = text.lines().find(|line| line.starts_with("sil")).unwrap_or_default();
-            match header.split(' ').nth(1) {
-                Some("hidden" | "private" | "shared" | "public_external") if piece.kind == Kind::Function => {
-                    functions.extend(mentions(header).next().map(|name| (name, text)));
-                }
-                Some("public_external") => {}
-                _ if is_table(piece.kind)
-                    && let Some(&(method, _)) = repeated_entries(text).first() =>
+            let linkage = header.split(' ').nth(1).unwrap_or_default();
+            if piece.kind == Kind::Function && matches!(linkage, "hidden" | "private" | "shared" | "public_external") {
+                unreached.extend(mentions(header).next().map(|name| (name, text)));
+            } else if linkage != "public_external" {
+                if is_table(piece.kind)
+                    && let Some(&(method, _)) = repeated_entries(text).first()
                 {
                     return Some(method);
                 }
-                _ => pending.push(text),
+                pending.push(text);
             }
         }
+        let own = Overloads::in_tables_of(sil);
         while let Some(text) = pending.pop() {
-            pending.extend(mentions(text).filter_map(|name| functions.remove(name)));
-            for line in text.lines().filter(|line| line.contains("_method ")) {
-                let Some((method, rest)) = line.split_once(", #").and_then(|(_, it)| it.split_once(" : ")) else {
-                    continue;
-                };
-                let is_it = |(listed, ty): &(String, String)| {
-                    listed == method
-                        && rest.strip_prefix(ty).is_some_and(|end| end.starts_with(',') || end.starts_with(" : $"))
-                };
-                if self.0.iter().chain(&own.0).any(is_it) {
+            pending.extend(mentions(text).filter_map(|name| unreached.remove(name)));
+            for (method, ty) in text.lines().filter_map(lookup) {
+                if self.contains(method, ty) || own.contains(method, ty) {
                     return Some(method);
                 }
             }
         }
         None
     }
+
+    /// `ty` goes on to the end of the lookup's line.
+    fn contains(&self, method: &str, ty: &str) -> bool {
+        let is_whole = |rest: &str| rest.starts_with(',') || rest.starts_with(" : $");
+        self.0.iter().any(|(name, listed)| name == method && ty.strip_prefix(listed).is_some_and(is_whole))
+    }
+}
+
+/// The method and what follows it in a line such as `%1 = class_method %0, #METHOD : TYPE, ...`.
+fn lookup(line: &str) -> Option<(&str, &str)> {
+    let (_, operands) = line.split_once("_method ")?;
+    operands.split_once(", #")?.1.split_once(" : ")
 }
 
 fn is_table(kind: Kind) -> bool {
     matches!(kind, Kind::VTable | Kind::WitnessTable)
 }
 
+/// Each entry is `#METHOD: TYPE : @FUNCTION`.
 fn repeated_entries(table: &str) -> Vec<(&str, &str)> {
     let entries = table.lines().filter_map(|line| line.split_once('#')?.1.rsplit_once(" : @")?.0.split_once(": "));
     let mut seen = FxHashSet::default();
