@@ -96,6 +96,7 @@ fn is_tracked(inst: &Inst) -> bool {
     is_dynamic(inst) && !inst.has(AttrKind::NoNestedConflict)
 }
 
+/// The address of the whole variable that `address` is a part of.
 fn root(body: &Body, mut address: Value) -> Value {
     for _ in 0..MAX_PROJECTIONS {
         let projection =
@@ -109,6 +110,7 @@ fn root(body: &Body, mut address: Value) -> Value {
 }
 
 fn storage(body: &Body, root: Value) -> Storage {
+    // The only parameters with dynamic accesses are the variables that a closure captures.
     let Some(inst) = body.definition(root) else { return Storage::Captured };
     let is_returned =
         |pointer| body.definition(pointer).is_some_and(|it| it.op == Opcode::Apply && it.operands.len() == 1);
@@ -154,16 +156,25 @@ fn mark_unnested(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>)
         }
         // As the compiler does, the old value of an assignment is let go once the access has ended.
         for (end, releases) in ends.into_iter().zip(releases) {
-            releases.into_iter().for_each(|release| rewriter.editor.move_inst(release, Place::After(end)));
+            for release in releases {
+                rewriter.editor.move_inst(release, Place::After(end));
+            }
         }
-        let inst = &mut rewriter.editor.body_mut()[begin];
-        let mut imms = inst.imms.to_vec();
-        let enforcement =
-            imms.iter().position(|imm| matches!(imm, Imm::Attr(attr) if attr.kind() == AttrKind::Dynamic));
-        imms.insert(enforcement.map_or(imms.len(), |at| at + 1), Imm::Attr(AttrKind::NoNestedConflict.into()));
-        inst.imms = resil_ir::List::new(&imms);
+        add_no_nested_conflict(&mut rewriter.editor.body_mut()[begin]);
         rewriter.counts.add("accesses no longer tracked");
     }
+}
+
+/// The compiler prints the attribute right after the enforcement.
+fn add_no_nested_conflict(begin: &mut Inst) {
+    let mut imms = Vec::new();
+    for imm in begin.imms {
+        imms.push(imm);
+        if matches!(imm, Imm::Attr(attr) if attr.kind() == AttrKind::Dynamic) {
+            imms.push(Imm::Attr(AttrKind::NoNestedConflict.into()));
+        }
+    }
+    begin.imms = imms.into_iter().collect();
 }
 
 /// The releases that stand right before `end`, the last first.

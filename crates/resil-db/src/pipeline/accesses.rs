@@ -25,6 +25,7 @@ pub(super) struct TrackedAccesses {
 /// A method without its class, since a call may name an override: its name and its accessor.
 type Method = (Symbol, Option<Symbol>);
 
+/// What one function or table adds to the answer.
 #[derive(Default, PartialEq)]
 struct Scan {
     accesses: Vec<Access>,
@@ -32,6 +33,7 @@ struct Scan {
     hidden_coroutine: Option<Symbol>,
     /// What it refers to, if it refers to any coroutine.
     references: Vec<Symbol>,
+    /// The coroutines that it looks up in a table.
     lookups: Vec<Method>,
     /// For a vtable, the function of each method.
     entries: Vec<(Method, Symbol)>,
@@ -41,9 +43,10 @@ impl TrackedAccesses {
     pub(super) fn publish(&mut self, db: &Database, level: Level<'_>, pending: &[Member], stage: &Stage) -> Changes {
         let (mut changes, mut has_changed) = (Changes::default(), false);
         for (member, new) in ask(db, pending, |db, member| scan(db, level, member)) {
-            let new = Some(new).filter(|new| *new != Scan::default());
-            has_changed |= self.scans.remove(&member) != new;
-            self.scans.extend(new.map(|new| (member, new)));
+            has_changed |= self.scans.remove(&member).unwrap_or_default() != new;
+            if new != Scan::default() {
+                self.scans.insert(member, new);
+            }
         }
         if has_changed {
             let tracked = self.solve();
@@ -57,10 +60,13 @@ impl TrackedAccesses {
 
     fn solve(&self) -> FxHashSet<Access> {
         let scans = || self.scans.values();
-        let looked_up: FxHashSet<Method> = scans().flat_map(|scan| &scan.lookups).copied().collect();
+        let mut looked_up: FxHashSet<Method> = scans().flat_map(|scan| &scan.lookups).copied().collect();
         let mut called: FxHashSet<Symbol> = scans().flat_map(|scan| &scan.references).copied().collect();
-        let entries = scans().flat_map(|scan| &scan.entries);
-        called.extend(entries.filter(|(method, _)| looked_up.contains(method)).map(|&(_, function)| function));
+        let entries = || scans().flat_map(|scan| &scan.entries);
+        // Another module reaches a hidden override through the method that it overrides.
+        let hidden: FxHashSet<Symbol> = scans().filter_map(|scan| scan.hidden_coroutine).collect();
+        looked_up.extend(entries().filter(|(_, function)| !hidden.contains(function)).map(|&(method, _)| method));
+        called.extend(entries().filter(|(method, _)| looked_up.contains(method)).map(|&(_, function)| function));
         let running = scans().filter(|scan| scan.hidden_coroutine.is_none_or(|name| called.contains(&name)));
         running.flat_map(|scan| &scan.accesses).copied().collect()
     }

@@ -16,12 +16,19 @@ const ANYTHING: Access = Access { storage: Storage::Unknown, is_read: false };
 /// How many functions one call may be followed into.
 const MAX_CALLEES: usize = 32;
 
+/// A function, as one call reaches it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Callee {
+    name: Symbol,
+    /// Whether the caller is library code that has only [plain](super::plain) values.
+    has_plain_caller: bool,
+}
+
 /// What one instruction may do about accesses.
 enum Step {
     Nothing,
     Begins(Access),
-    /// With whether it is library code that has only plain values.
-    Calls(Symbol, bool),
+    Calls(Callee),
 }
 
 pub(super) struct Conflicts<'a> {
@@ -29,7 +36,7 @@ pub(super) struct Conflicts<'a> {
     function: &'a Function,
     plain: Plain<'a>,
     /// The accesses that a call may begin, in the callee or below it.
-    callees: FxHashMap<(Symbol, bool), Vec<Access>>,
+    callees: FxHashMap<Callee, Vec<Access>>,
     budget: Budget,
 }
 
@@ -49,7 +56,7 @@ impl<'a> Conflicts<'a> {
         ignored: &[InstId],
     ) -> bool {
         let editor = &rewriter.editor;
-        let site = Site { function: self.function, body: editor, facts: &rewriter.facts, is_plain: false };
+        let site = Site { function: self.function, body: editor, facts: &rewriter.facts, has_plain_caller: false };
         let (mut seen, mut pending) = (FxHashSet::default(), Vec::from_iter(editor.next_inst(begin)));
         while let Some(id) = pending.pop() {
             let inst = &editor[id];
@@ -61,9 +68,7 @@ impl<'a> Conflicts<'a> {
                 _ if ignored.contains(&id) => false,
                 Step::Nothing => false,
                 Step::Begins(other) => access.conflicts_with(other),
-                Step::Calls(callee, is_plain) => {
-                    self.below(callee, is_plain).iter().any(|&it| access.conflicts_with(it))
-                }
+                Step::Calls(callee) => self.accesses_of(callee).iter().any(|&it| access.conflicts_with(it)),
             };
             if conflicts || self.budget.is_spent() {
                 return true;
@@ -75,45 +80,52 @@ impl<'a> Conflicts<'a> {
         false
     }
 
-    fn below(&mut self, callee: Symbol, is_plain: bool) -> &[Access] {
-        if !self.callees.contains_key(&(callee, is_plain)) {
-            let found = self.search(callee, is_plain).unwrap_or_else(|| vec![ANYTHING]);
-            self.callees.insert((callee, is_plain), found);
+    fn accesses_of(&mut self, callee: Callee) -> &[Access] {
+        if !self.callees.contains_key(&callee) {
+            let found = self.search(callee).unwrap_or_else(|| vec![ANYTHING]);
+            self.callees.insert(callee, found);
         }
-        &self.callees[&(callee, is_plain)]
+        &self.callees[&callee]
     }
 
-    /// `None` if it may be anything.
-    fn search(&mut self, callee: Symbol, is_plain: bool) -> Option<Vec<Access>> {
-        let (mut seen, mut pending) = (FxHashSet::from_iter([(callee, is_plain)]), vec![(callee, is_plain)]);
-        let mut found = Vec::new();
-        while let Some((name, is_plain)) = pending.pop() {
-            if own_definition(name, self.program).is_none() {
-                let header = self.program.header(name)?;
-                let is_generic = header.function_type().is_none_or(|ty| !ty.generics.is_empty());
-                let has_plain_values = !is_generic && (is_plain || self.plain.is_plain_signature(header.ty));
-                (has_plain_values && self.program.is_standard(name)).then_some(())?;
-                continue;
+    /// The accesses that a function and its callees may begin. `None` if it may be any.
+    fn search(&mut self, root: Callee) -> Option<Vec<Access>> {
+        let (mut seen, mut pending, mut found) = (FxHashSet::from_iter([root]), vec![root], Vec::new());
+        while let Some(callee) = pending.pop() {
+            if own_definition(callee.name, self.program).is_none() {
+                if self.is_plain_library_call(callee) {
+                    continue;
+                }
+                return None;
             }
-            let definition = self.program.function(name)?;
-            let (function, types) =
-                (&*definition.function, Types::within(self.program.declarations(), &definition.function));
-            let body = function.body.as_ref().filter(|_| !function.has_errors)?;
+            let function = &*self.program.function(callee.name)?.function;
+            let Function { body: Some(body), has_errors: false, .. } = function else { return None };
+            let types = Types::within(self.program.declarations(), function);
             let facts = LazyValueTypes::new(&types, false);
-            let site = Site { function, body, facts: &facts, is_plain };
+            let site = Site { function, body, facts: &facts, has_plain_caller: callee.has_plain_caller };
             self.budget.spend(body.inst_count());
-            for inst in body.insts() {
+            // What runs during a `yield` is the caller's code, which is looked at there.
+            for inst in body.insts().filter(|&inst| body[inst].op != Opcode::Yield) {
                 match self.step(&site, inst) {
-                    Step::Begins(ANYTHING) if body[inst].op == Opcode::Yield => {}
                     Step::Begins(ANYTHING) => return None,
                     Step::Begins(access) if !found.contains(&access) => found.push(access),
-                    Step::Calls(next, is_plain) if seen.insert((next, is_plain)) => pending.push((next, is_plain)),
+                    Step::Calls(next) if seen.insert(next) => pending.push(next),
                     _ => {}
                 }
             }
-            (seen.len() <= MAX_CALLEES && !self.budget.is_spent()).then_some(())?;
+            if seen.len() > MAX_CALLEES || self.budget.is_spent() {
+                return None;
+            }
         }
         Some(found)
+    }
+
+    /// Whether a function without a body is the standard library's, and is given nothing that leads to the file's code.
+    fn is_plain_library_call(&mut self, callee: Callee) -> bool {
+        let Some(header) = self.program.header(callee.name) else { return false };
+        header.function_type().is_some_and(|ty| ty.generics.is_empty())
+            && (callee.has_plain_caller || self.plain.is_plain_signature(header.ty))
+            && self.program.is_standard(callee.name)
     }
 
     fn step(&mut self, site: &Site<'_>, id: InstId) -> Step {
@@ -132,10 +144,10 @@ impl<'a> Conflicts<'a> {
             BeginCowMutation | IsUnique | EndLifetime | UncheckedOwnershipConversion => false,
             CopyAddr if inst.as_copy_addr().is_some_and(|copy| copy.initializes()) => false,
             Store if !inst.has(resil_ir::AttrKind::Assign) => false,
-            Store | CopyAddr | ReleaseValue | StrongRelease | DestroyValue | DestroyAddr => !inst
-                .operand(0)
-                .and_then(|it| site.facts.ty(body, it))
-                .is_some_and(|ty| self.plain.is_plain(ty.object())),
+            Store | CopyAddr | ReleaseValue | StrongRelease | DestroyValue | DestroyAddr => {
+                let destroyed = inst.operand(0).and_then(|it| site.facts.ty(body, it));
+                destroyed.is_none_or(|ty| !self.plain.is_plain(ty.object()))
+            }
             BuiltinCall => match inst.as_builtin().map(|call| call.builtin().op()) {
                 Some(BuiltinOp::Once | BuiltinOp::OnceWithContext) | None => return Step::Begins(ANYTHING),
                 Some(op) => op.effects() == BuiltinEffects::Other,
@@ -147,7 +159,9 @@ impl<'a> Conflicts<'a> {
 
     fn call(&mut self, site: &Site<'_>, id: InstId, call: &Inst) -> Step {
         match call.operand(0).and_then(|callee| site.body.definition(callee)?.as_function_ref()) {
-            Some(callee) => Step::Calls(callee.name(), self.plain.is_in_plain_code(site, id)),
+            Some(callee) => {
+                Step::Calls(Callee { name: callee.name(), has_plain_caller: self.plain.is_in_plain_code(site, id) })
+            }
             None => Step::Begins(ANYTHING),
         }
     }
@@ -159,5 +173,5 @@ pub(super) struct Site<'s> {
     pub(super) body: &'s Body,
     facts: &'s dyn ValueFacts,
     /// Whether its caller is library code that has only plain values.
-    pub(super) is_plain: bool,
+    pub(super) has_plain_caller: bool,
 }

@@ -55,8 +55,10 @@ impl<'a> Plain<'a> {
                     let outer = parent.filter(|_| decl.home.is_standard() && decl.path.contains('.'));
                     return Some(args.into_iter().chain(outer).collect());
                 }
-                let is_plain_struct = decl.kind == DeclKind::Struct && self.types.is_copyable(ty)?;
-                self.types.fields(ty).filter(|_| is_plain_struct)?.into_iter().collect()
+                if decl.kind != DeclKind::Struct || !self.types.is_copyable(ty)? {
+                    return None;
+                }
+                self.types.fields(ty)?.into_iter().collect()
             }
             _ => None,
         }
@@ -81,6 +83,6 @@ impl<'a> Plain<'a> {
             position = call.call;
         }
         let is_standard = position.is_some() && lineage.copy_of.is_some_and(|source| self.program.is_standard(source));
-        is_standard && (site.is_plain || self.is_plain_signature(site.function.header.ty))
+        is_standard && (site.has_plain_caller || self.is_plain_signature(site.function.header.ty))
     }
 }
