@@ -142,6 +142,7 @@ impl Rewriter<'_, '_> {
                 }
                 self.change_operation(id, Inst::load(operand?, LoadQualifier::Unqualified));
             }
+            ExplicitCopyAddr => self.editor.rewrite(id, Inst { op: CopyAddr, ..inst.clone() }),
             Store | StoreBorrow => self.lower_store(id).ok_or(UNSUPPORTED)?,
             DestructureStruct | DestructureTuple => self.lower_destructure(id, operand?).ok_or(UNKNOWN_LAYOUT)?,
             UncheckedValueCast => {
