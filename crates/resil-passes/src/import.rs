@@ -9,10 +9,11 @@ use resil_ir::{AttrKind, BuiltinOp, Function, Header, Inst, Linkage, Opcode, Sym
 use rustc_hash::FxHashSet;
 
 use crate::flow::apply_all;
-use crate::overloads::{AMBIGUOUS, is_ambiguous_lookup};
+use crate::overloads::{AMBIGUOUS, is_ambiguous_lookup, truncations};
 use crate::{Declined, Origin, Program, combine, copy_propagation, dce, simplify_cfg};
 
 pub(crate) const NO_BODY: Declined = "declined: the callee has no body";
+const UNNAMEABLE: Declined = "declined: the callee names what the file cannot";
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Import {
@@ -37,7 +38,8 @@ pub fn import(name: Symbol, program: &dyn Program) -> Result<Import, Declined> {
         return Err("declined: the callee's module imports one that the file does not");
     }
     let header = Header { attrs: header.attrs.without(|kind| kind == AttrKind::Serialized), ..*header };
-    let function = Arc::new(Function { header, body: Some(body.clone()), has_errors: false });
+    let function = Function { header, body: Some(body.clone()), has_errors: false };
+    let function = Arc::new(truncations::resolve(name, &function, program).unwrap_or(function));
     let passes = [&combine::PASS, &simplify_cfg::PASS, &copy_propagation::PASS, &dce::PASS];
     let function = apply_all(&passes, function, Origin::Imported, program);
 
@@ -54,8 +56,6 @@ pub fn import(name: Symbol, program: &dyn Program) -> Result<Import, Declined> {
     let has_ambiguous_lookup = body.insts().any(|inst| is_ambiguous_lookup(&body[inst], program));
     Ok(Import { function, unexported, has_ambiguous_lookup })
 }
-
-const UNNAMEABLE: Declined = "declined: the callee names what the file cannot";
 
 fn check_instruction(inst: &Inst) -> Result<(), Declined> {
     let needs_literal = inst.as_builtin().is_some_and(|it| it.builtin().op() == BuiltinOp::GlobalStringTablePointer);

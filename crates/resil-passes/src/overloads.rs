@@ -6,8 +6,11 @@
 //! ```
 //!
 //! That may be `init(_:)`, `init(clamping:)` or `init(truncatingIfNeeded:)`. These three do agree where every value fits.
+//! And for some of the standard library's functions, [`truncations`] knows which is meant.
 
-use resil_ir::{Body, BuiltinType, Inst, Linkage, Symbol, Traits, Ty};
+pub(crate) mod truncations;
+
+use resil_ir::{BuiltinType, Function, Inst, Linkage, Symbol, Traits, Ty};
 use resil_types::Types;
 use rustc_hash::FxHashSet;
 
@@ -24,36 +27,52 @@ pub(crate) fn is_ambiguous_lookup(inst: &Inst, program: &dyn Program) -> bool {
 
 /// Whether it makes no difference to `call` which overload its `lookup` finds.
 pub(crate) fn overloads_agree(lookup: &Inst, call: &Inst, types: &Types<'_>) -> bool {
-    let is_conversion = lookup.member().is_some_and(|method| method.text() == "BinaryInteger.init!allocator");
-    let (true, &[to, from]) = (is_conversion, &*call.substitutions()) else { return false };
-    match integer_layout(from, types).zip(integer_layout(to, types)) {
-        Some(((from, true), (to, true)) | ((from, false), (to, false))) => from <= to,
-        Some(((from, false), (to, true))) => from < to,
-        Some(((_, true), (_, false))) | None => false,
+    if is_conversion(lookup)
+        && let [to, from] = *call.substitutions()
+        && let Some(to) = integer_layout(to, types)
+        && let Some(from) = integer_layout(from, types)
+    {
+        return match (from.is_signed, to.is_signed) {
+            (true, false) => false,
+            (false, true) => from.width < to.width,
+            _ => from.width <= to.width,
+        };
     }
+    false
 }
 
-/// The width of one of the standard library's integers, and whether it is signed.
-fn integer_layout(ty: Ty, types: &Types<'_>) -> Option<(u32, bool)> {
+fn is_conversion(lookup: &Inst) -> bool {
+    lookup.member().is_some_and(|method| method.text() == "BinaryInteger.init!allocator")
+}
+
+struct IntegerLayout {
+    width: u32,
+    is_signed: bool,
+}
+
+/// For one of the standard library's integers.
+fn integer_layout(ty: Ty, types: &Types<'_>) -> Option<IntegerLayout> {
     let ty = types.canonical_formal(ty)?;
     types.declaration(ty).filter(|decl| decl.home.is_standard())?;
     let [Some(storage)] = *types.fields(ty)? else { return None };
     let BuiltinType::Int(width) = builtin_type(storage)? else { return None };
-    Some((width, types.conforms(ty, types.standard("SignedInteger", &[]))?))
+    Some(IntegerLayout { width, is_signed: types.conforms(ty, types.standard("SignedInteger", &[]))? })
 }
 
-/// Checks a copy of an imported body, now that its types are known.
-pub(crate) fn check_copy(body: &Body, types: &Types<'_>, program: &dyn Program) -> Result<(), Declined> {
+/// A copy of the import `source`, if no lookup in it is in doubt now that its types are known.
+pub(crate) fn unambiguous_copy(source: Symbol, copy: Function, program: &dyn Program) -> Result<Function, Declined> {
+    let copy = truncations::resolve(source, &copy, program).unwrap_or(copy);
+    let (body, types) = (copy.body.as_ref().ok_or(AMBIGUOUS)?, Types::within(program.declarations(), &copy));
     for inst in body.insts().map(|inst| &body[inst]) {
         for (index, operand) in inst.values().enumerate() {
             if let Some(lookup) = body.definition(operand).filter(|it| is_ambiguous_lookup(it, program))
-                && !(index == 0 && inst.is(Traits::APPLY) && overloads_agree(lookup, inst, types))
+                && !(index == 0 && inst.is(Traits::APPLY) && overloads_agree(lookup, inst, &types))
             {
                 return Err(AMBIGUOUS);
             }
         }
     }
-    Ok(())
+    Ok(copy)
 }
 
 /// Checks a body that the compiler may have brought into the file, with those that would be emitted along with it.

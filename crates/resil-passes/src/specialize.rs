@@ -20,7 +20,7 @@ pub use self::growth::find_generic_components;
 pub(crate) use self::growth::measure;
 use crate::forward::forwarding_body;
 use crate::import::{NO_BODY, import_with_needs, own_definition};
-use crate::overloads::{check_copy, check_foreign_body};
+use crate::overloads::{check_foreign_body, unambiguous_copy};
 use crate::program::new_name;
 use crate::rewriter::Rewriter;
 use crate::{Declined, Needs, PassInfo, Program};
@@ -90,10 +90,7 @@ pub fn specialize(request: Specialization, program: &dyn Program) -> Result<Func
     let import = import_with_needs(request.generic, program)?;
     let make = if request.arguments.is_empty() { plain_copy } else { instance };
     let copy = make(request, &import.function, program)?;
-    if let Some(body) = copy.body.as_ref().filter(|_| import.has_ambiguous_lookup) {
-        check_copy(body, &Types::within(program.declarations(), &copy), program)?;
-    }
-    Ok(copy)
+    if import.has_ambiguous_lookup { unambiguous_copy(request.generic, copy, program) } else { Ok(copy) }
 }
 
 fn instance(request: Specialization, generic: &Function, program: &dyn Program) -> Result<Function, Declined> {

@@ -73,6 +73,13 @@ fn nothing_is_copied_that_the_file_could_not_name_or_the_compiler_has_yet_to_che
 }
 
 #[test]
+fn a_conversion_is_named_only_in_a_function_that_is_known_to_truncate() {
+    let disk = Disk::default();
+    disk.write("Swift", Some(ModuleText::Sil(read("Integers.sil"))));
+    expect_file![test_data("conversions.out")].assert_eq(&fresh(&read("conversions.sil"), &disk));
+}
+
+#[test]
 fn an_edit_redoes_the_function_and_those_that_inlined_it() {
     let program = |leaf: u32, opaque: u32| {
         let mut text = "sil_stage canonical\n".to_owned() + &constant("@leaf", leaf);
