@@ -15,7 +15,8 @@ mod existentials;
 use resil_ir::opcode::Dispatch;
 use resil_ir::view::Call;
 use resil_ir::{
-    Editor, FunctionType, Header, Imm, Inst, InstId, List, Opcode, Param, Place, Traits, Ty, TyKind, Value,
+    AttrKind, Convention, Editor, FunctionType, Header, Imm, Inst, InstId, List, Opcode, Param, Place, Symbol, Traits,
+    Ty, TyKind, Value,
 };
 use smallvec::SmallVec;
 
@@ -58,9 +59,10 @@ fn run(context: &mut PassContext<'_, '_>) {
     if has_work {
         rewriter.name_opened_types(context);
         for call in body.insts().filter(|&inst| body[inst].is(Traits::APPLY)) {
-            let editor = &rewriter.editor;
-            let lookup = editor[call].operand(Call::CALLEE).and_then(|callee| editor.defining_inst(callee));
-            if let Some(lookup) = lookup.filter(|&lookup| is_lookup(&editor[lookup])) {
+            if let Some(callee) = rewriter.editor[call].operand(Call::CALLEE)
+                && let Some(lookup) = rewriter.editor.defining_inst(callee)
+                && is_lookup(&rewriter.editor[lookup])
+            {
                 let outcome = rewriter.devirtualize(call, lookup, context);
                 context.count(outcome.err().unwrap_or("calls devirtualized"));
             }
@@ -88,8 +90,8 @@ impl Rewriter<'_, '_> {
         }
         let is_in_file =
             context.program.header(target.header.name).is_some_and(|it| !is_from_import(&it, context.program));
-        if self.header.is_serialized() && (!is_in_file || needs_body(&target.header) && !target.header.is_serialized())
-        {
+        let is_visible_outside = is_in_file && (target.header.is_serialized() || !needs_body(&target.header));
+        if self.header.is_serialized() && !is_visible_outside {
             return Err("declined: the caller is serialized and the callee is not");
         }
         // A witness of another module has no symbol, so it can only be called as a copy.
@@ -117,11 +119,13 @@ impl Rewriter<'_, '_> {
         if method.requirement().owner().is_none_or(|protocol| self.types.has_namesake(protocol)) {
             return Err(NO_ENTRY);
         }
+        // A class inherits the conformances of its superclass.
         let entries = program.visible_entries(method.requirement());
-        let with_entries =
-            |owner| Some((owner, entries.of(self.types.declaration(owner)?, self.types).collect::<Vec<_>>()));
-        let mut tables = self.types.ancestors(conforming).filter_map(with_entries);
-        let (owner, listed) = tables.find(|(_, listed)| !listed.is_empty()).ok_or(NO_ENTRY)?;
+        let table_of = |owner: Ty| {
+            let listed: Vec<_> = entries.of(self.types.declaration(owner)?, self.types).collect();
+            if listed.is_empty() { None } else { Some((owner, listed)) }
+        };
+        let (owner, listed) = self.types.ancestors(conforming).find_map(table_of).ok_or(NO_ENTRY)?;
         let name = match *overloads(listed, method.inst.member_type()) {
             [only] => only,
             [first, ..] if overloads_agree(method.inst, &self.editor[call], self.types) => first,
@@ -147,7 +151,8 @@ impl Rewriter<'_, '_> {
         let stated = self.types.readable(target.header.reference_type());
         let before = inst.last_type().and_then(|ty| self.types.callee(ty, &inst.substitutions())).ok_or(OTHER_TYPE)?;
         let after = self.types.callee(stated, &target.arguments).ok_or(OTHER_TYPE)?;
-        if !have_same_results(&before, &after) || before.params.len() != after.params.len() {
+        let widened = self.widened_result(call, &before, &after);
+        if widened.is_none() && !have_same_results(&before, &after) || before.params.len() != after.params.len() {
             return Err(OTHER_TYPE);
         }
         let is_closure = inst.op == Opcode::PartialApply;
@@ -155,14 +160,17 @@ impl Rewriter<'_, '_> {
         if is_closure && (has_pattern(inst.last_type()) || has_pattern(Some(stated))) {
             return Err(OTHER_TYPE);
         }
+        // From the end, since a closure captures the last parameters, and indirect results come first.
         let mut conversions = SmallVec::<[(usize, Opcode, Param); 2]>::new();
         for (from_end, (old, new)) in before.params.into_iter().zip(after.params).rev().enumerate() {
             if old.convention() != new.convention() {
                 return Err(OTHER_TYPE);
             }
             if old.ty != new.ty {
-                let index = inst.operands.len().checked_sub(from_end + 1).filter(|&index| index > 0);
-                let index = index.filter(|_| !is_closure).ok_or(OTHER_TYPE)?;
+                let index = inst.operands.len().saturating_sub(from_end + 1);
+                if is_closure || index == Call::CALLEE {
+                    return Err(OTHER_TYPE);
+                }
                 conversions.push((index, self.conversion(call, inst.operands[index].value, old, new)?, new));
             }
         }
@@ -173,24 +181,52 @@ impl Rewriter<'_, '_> {
         }
         let reference = self.editor.insert(place, Inst::function_ref(target.header.name, stated));
         inst.operands[Call::CALLEE] = self.editor.result(reference).ok_or(OTHER_TYPE)?.into();
-        let direct = Inst::apply(inst.operands[0].value, stated, target.arguments, &[]);
+        let direct = Inst::apply(inst.operands[Call::CALLEE].value, stated, target.arguments, &[]);
         inst.imms = inst.attrs().map(Imm::Attr).chain(direct.imms).chain(inst.targets().map(Imm::Target)).collect();
         self.editor.rewrite(call, inst);
+        if let Some(base) = widened {
+            self.upcast_result(call, base);
+        }
         Ok(reference)
+    }
+
+    /// The class that a plain call returns, if all that differs is that the implementation returns a subclass of it.
+    fn widened_result(&self, call: InstId, before: &FunctionType, after: &FunctionType) -> Option<Ty> {
+        let ([old], [new]) = (&*before.results, &*after.results) else { return None };
+        let is_plain = self.editor[call].op == Opcode::Apply
+            && before.is_asynchronous() == after.is_asynchronous()
+            && [old, new].iter().all(|result| result.convention() == Convention::Owned && !result.is_error());
+        (is_plain && old.ty != new.ty && self.is_subclass(new.ty, old.ty)).then_some(old.ty)
+    }
+
+    fn upcast_result(&mut self, call: InstId, base: Ty) {
+        let Some(result) = self.editor.result(call) else { return };
+        let uses: Vec<(InstId, usize)> = self.editor.uses(result).collect();
+        self.facts.forget(result);
+        let upcast = self.editor.at(Place::After(call)).convert(Opcode::Upcast, result, base);
+        for (user, index) in uses {
+            self.editor.set_operand(user, index, upcast);
+        }
+    }
+
+    fn is_subclass(&self, class: Ty, base: Ty) -> bool {
+        self.types.declaration(class).is_some_and(|decl| decl.is_class())
+            && self.types.ancestors(class).any(|it| it == base)
     }
 
     /// The instruction that gives an argument the type that the implementation has for it.
     fn conversion(&self, call: InstId, argument: Value, old: Param, new: Param) -> Result<Opcode, Declined> {
-        let is_class = |ty: Ty| self.types.declaration(ty).is_some_and(|decl| decl.is_class());
-        let is_subclass = |class: Ty, base: Ty| is_class(class) && self.types.ancestors(class).any(|it| it == base);
+        let is_subclass = |class, base| self.is_subclass(class, base);
         let plain = |ty: Ty| Some(self.types.without_pattern(ty.as_function()?)?.intern());
         if self.needs_borrow(argument, old)
             && (self.editor[call].op == Opcode::BeginApply || self.continuations(call).is_err())
         {
             return Err(OTHER_TYPE);
         }
+        if old.convention().is_indirect() {
+            return Err(OTHER_TYPE);
+        }
         match (*old.ty.kind(), *new.ty.kind()) {
-            _ if old.convention().is_indirect() => Err(OTHER_TYPE),
             (TyKind::Function(_), TyKind::Function(_)) if plain(old.ty).is_some() && plain(old.ty) == plain(new.ty) => {
                 Ok(Opcode::ConvertFunction)
             }
@@ -227,9 +263,9 @@ impl Rewriter<'_, '_> {
     }
 }
 
-fn header_of(name: resil_ir::Symbol, program: &dyn Program) -> Result<Header, Declined> {
+fn header_of(name: Symbol, program: &dyn Program) -> Result<Header, Declined> {
     let header = program.header(name).or_else(|| Some(program.function(name)?.function.header)).ok_or(NO_ENTRY)?;
-    if header.attrs.has(resil_ir::AttrKind::DynamicallyReplaceable) {
+    if header.attrs.has(AttrKind::DynamicallyReplaceable) {
         return Err("declined: the callee may be replaced at run time");
     }
     Ok(header)

@@ -116,9 +116,15 @@ impl Step {
                 .concat(),
             ),
             DeadFunctionElimination.into(),
-            // Inlining has shown more types and callees.
-            Step::bottom_up([steps(&copy), steps(&[OwnershipModelEliminator])].concat()),
-            Step::bottom_up([inline_more(2), AccessEnforcement.into()]),
+            // Inlining shows more types and callees. Each round sees through one more type-erasing box.
+            Step::repeat(
+                4,
+                [
+                    Step::bottom_up([steps(&copy), steps(&[OwnershipModelEliminator])].concat()),
+                    Step::bottom_up([inline_more(2)]),
+                ],
+            ),
+            AccessEnforcement.into(),
             DeadFunctionElimination.into(),
             WholeModuleAccessEnforcement.into(),
             ComputeSideEffects.into(),

@@ -1,4 +1,11 @@
 //! Finds the one implementation that a `class_method` or a `super_method` can give.
+//!
+//! ```text
+//! %d = alloc_ref $Dog
+//! %a = upcast %d to $Animal
+//! %m = class_method %a, #Animal.speak       %f = function_ref @dog_speak
+//! apply %m(%a)                          =>  apply %f(unchecked_ref_cast %a to $Dog)
+//! ```
 
 use resil_analysis::Callees;
 use resil_ir::{InstId, List, Member, Opcode, Symbol, Ty, TyKind, Value};
@@ -49,21 +56,27 @@ impl Rewriter<'_, '_> {
         Ok(Target { header, arguments: List::new(&arguments) })
     }
 
-    /// The class that an object or a metatype has before any upcast, and whether it can be no subclass of that.
-    pub(super) fn most_derived_class(&self, mut receiver: Value) -> Option<(Ty, bool)> {
+    /// The class that an object or a metatype is known to have, and whether it can be no subclass of that.
+    pub(super) fn most_derived_class(&self, receiver: Value) -> Option<(Ty, bool)> {
         use Opcode::*;
+        // An initializer casts `self` up to call that of the superclass, and then down again.
+        let origin = self.before_casts(receiver, &[Upcast, EndInitLetRef, UncheckedRefCast])?;
+        if self.editor.definition(origin).is_some_and(|inst| matches!(inst.op, AllocRef | Metatype)) {
+            let class = instance_type(self.ty(origin)?);
+            let is_class = self.types.declaration(class).is_some_and(|decl| decl.is_class());
+            if is_class && matches!(class.kind(), TyKind::Named { .. }) && !self.types.is_dependent(class) {
+                return Some((class, true));
+            }
+        }
+        let derived = self.before_casts(receiver, &[Upcast, EndInitLetRef])?;
+        Some((instance_type(self.ty(derived)?), false))
+    }
+
+    fn before_casts(&self, mut value: Value, casts: &[Opcode]) -> Option<Value> {
         for _ in 0..MAX_CASTS {
-            match self.editor.definition(receiver) {
-                Some(inst) if inst.op.is_copy() || matches!(inst.op, Upcast | EndInitLetRef) => {
-                    receiver = inst.operand(0)?
-                }
-                definition => {
-                    let class = instance_type(self.ty(receiver)?);
-                    let is_made_here = definition.is_some_and(|inst| matches!(inst.op, AllocRef | Metatype));
-                    let is_class = self.types.declaration(class).is_some_and(|decl| decl.is_class());
-                    let is_nominal = matches!(class.kind(), TyKind::Named { .. }) && !self.types.is_dependent(class);
-                    return Some((class, is_made_here && is_class && is_nominal));
-                }
+            match self.editor.definition(value) {
+                Some(inst) if inst.op.is_copy() || casts.contains(&inst.op) => value = inst.operand(0)?,
+                _ => return Some(value),
             }
         }
         None

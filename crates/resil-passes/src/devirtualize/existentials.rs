@@ -43,22 +43,27 @@ impl Rewriter<'_, '_> {
                 }
                 _ => None,
             };
+            let Some(init) = init else { continue };
             let mut users = mentions.remove(&archetype).unwrap_or_default();
             users.retain(|&user| user != open);
             users.dedup();
-            if init.and_then(|init| self.name_opened_type(open, init, archetype, &users)).is_some() {
+            if self.name_opened_type(open, init, archetype, &users).is_some() {
                 context.count("opened types named");
             }
         }
     }
 
+    /// The one `init_existential_addr` of a stack slot that is otherwise only read.
     fn only_initialization(&self, slot: Value) -> Option<InstId> {
         self.defined_by(slot, Opcode::AllocStack)?;
         let mut found = None;
         for (user, index) in self.editor.uses(slot) {
             let inst = &self.editor[user];
+            if inst.op == Opcode::InitExistentialAddr && found.is_none() {
+                found = Some(user);
+                continue;
+            }
             let only_reads = match inst.op {
-                Opcode::InitExistentialAddr => found.replace(user).is_none(),
                 Opcode::OpenExistentialAddr => {
                     inst.as_open_existential_addr()?.access() == ExistentialAccess::Immutable
                 }
@@ -77,16 +82,20 @@ impl Rewriter<'_, '_> {
         found
     }
 
+    /// `users` are the other instructions that mention the archetype.
     fn name_opened_type(&mut self, open: InstId, init: InstId, archetype: Archetype, users: &[InstId]) -> Option<()> {
         let concrete = self.types.canonical_formal(self.editor[init].as_init_existential()?.concrete_type())?;
-        let decl = self
-            .types
-            .declaration(concrete)
-            .filter(|_| self.is_concrete(concrete) && !concrete.contains(Contents::FUNCTION))?;
+        let decl = self.types.declaration(concrete)?;
+        if !self.is_concrete(concrete) || concrete.contains(Contents::FUNCTION) {
+            return None;
+        }
         // Opening a reference gives the object's own class, which may be a subclass.
         if self.editor[open].op == Opcode::OpenExistentialRef && !decl.modifiers.has("final") {
             let object = self.editor[init].only_operand()?;
-            self.most_derived_class(object).filter(|&found| found == (concrete, true))?;
+            let (class, is_exact) = self.most_derived_class(object)?;
+            if class != concrete || !is_exact {
+                return None;
+            }
         }
         let opened = self.editor.result(open)?;
         let takes_generically = |user: InstId| {
