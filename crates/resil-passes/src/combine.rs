@@ -5,12 +5,16 @@
 //! retain_value %s                         =>     retain_value %object
 //! ```
 //!
-//! Besides [folding](crate::fold), it answers questions about known types, calls known closures and drops dead ones,
-//! and, without OSSA, spells copies in memory as loads and stores.
+//! Besides [folding](crate::fold), it has a module for each kind of rewrite. The objects that those leave without a real
+//! use go at the end. Without OSSA, it spells copies in memory as loads and stores.
 
+mod array_literals;
 mod casts;
 mod closures;
+mod constants;
+mod copies;
 mod counts;
+mod key_paths;
 mod type_questions;
 
 use resil_ir::tables::Stage;
@@ -20,7 +24,7 @@ use crate::fold::Overflow;
 use crate::local::rewrite_locally;
 use crate::mem2reg::expand;
 use crate::rewriter::Rewriter;
-use crate::{Needs, PassContext, PassInfo};
+use crate::{Needs, PassContext, PassInfo, Program};
 
 pub(crate) static PASS: PassInfo = PassInfo {
     flag: "sil-combine",
@@ -34,15 +38,18 @@ fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>) {
     if context.program.stage() != Some(Stage::Canonical) {
         return rewriter.counts.add("declined: the compiler has yet to check the function");
     }
-    let (body, mut closures, mut has_cut_edge) = (context.body, Vec::new(), false);
+    let (body, mut objects, mut has_cut_edge) = (context.body, Vec::new(), false);
     for block in context.flow.cfg().reverse_postorder() {
         for inst in body.block_insts(block) {
             if !rewriter.editor.is_attached(inst) {
                 continue;
             }
-            if body[inst].op == Opcode::PartialApply {
-                closures.push(inst);
-            } else if rewriter.fold(inst, Overflow::Fold) || rewriter.combine(inst).is_some() {
+            if matches!(
+                body[inst].op,
+                Opcode::PartialApply | Opcode::KeyPath | Opcode::AllocRef | Opcode::AllocRefDynamic
+            ) {
+                objects.push(inst);
+            } else if rewriter.fold(inst, Overflow::Fold) || rewriter.combine(inst, context.program).is_some() {
                 has_cut_edge |= body[inst].is(Traits::TERMINATOR);
                 rewriter.counts.add("instructions combined");
             }
@@ -51,27 +58,44 @@ fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>) {
     if has_cut_edge {
         rewriter.editor.remove_unreachable_blocks();
     }
-    // A closure may hold the last use of an earlier one.
-    for closure in closures.into_iter().rev() {
-        if rewriter.editor.is_attached(closure) && rewriter.remove_dead_closure(closure).is_some() {
-            rewriter.counts.add("dead closures removed");
+    // A closure may hold the last use of an earlier object.
+    for object in objects.into_iter().rev() {
+        if !rewriter.editor.is_attached(object) {
+            continue;
+        }
+        let (outcome, event) = match body[object].op {
+            Opcode::PartialApply => (rewriter.remove_dead_closure(object), "dead closures removed"),
+            Opcode::KeyPath => (rewriter.remove_dead_key_path(object), "dead key paths removed"),
+            _ => (rewriter.keep_array_on_stack(object), "arrays kept on the stack"),
+        };
+        if outcome.is_some() {
+            rewriter.counts.add(event);
         }
     }
 }
 
 impl Rewriter<'_, '_> {
-    fn combine(&mut self, id: InstId) -> Option<()> {
+    /// `None` if no rewrite applies.
+    fn combine(&mut self, id: InstId, program: &dyn Program) -> Option<()> {
         use Opcode::*;
         let inst = &self.editor[id];
         match inst.op {
             // It would be a `nop` that LLVM may move nothing across.
             DebugStep => self.editor.remove(id),
             BuiltinCall if inst.as_builtin()?.builtin().op() == BuiltinOp::OnFastPath => {
-                self.remove_if_result_unused(id)?
+                if self.editor.results(id).any(|result| self.editor.is_used(result)) {
+                    return None;
+                }
+                self.editor.remove(id);
             }
             BuiltinCall => self.answer_type_question(id)?,
+            Load => self.fold_lazy_constant(id, program)?,
             BeginAccess if inst.has(AttrKind::Static) || inst.has(AttrKind::Unsafe) => self.remove_scope(id),
-            Apply | TryApply | BeginApply => _ = self.call_directly(id)?,
+            Apply | TryApply | BeginApply => {
+                if self.call_directly(id).is_none() {
+                    self.follow_key_path(id)?;
+                }
+            }
             CheckedCastAddrBr | UnconditionalCheckedCastAddr | CheckedCastBr => self.decide_cast(id)?,
             FixLifetime | DestroyAddr if self.is_trivial(inst.only_operand()?)? && !self.is_ossa => {
                 self.remove_with_operands(id);
@@ -80,22 +104,24 @@ impl Rewriter<'_, '_> {
             CopyAddr | DestroyAddr | SwitchEnumAddr | SelectEnumAddr if !self.is_ossa => {
                 let ty = self.ty(inst.operand(0)?)?;
                 if self.types.is_address_only(ty)? || !self.types.is_copyable(ty)? {
-                    return None;
+                    return match inst.op {
+                        CopyAddr => self.skip_temporary(id),
+                        DestroyAddr => self.move_instead_of_destroying(id),
+                        _ => None,
+                    };
                 }
                 expand::into_loads_and_stores(self, id);
             }
             MarkDependence if !self.is_ossa => {
                 let dependence = inst.as_mark_dependence()?;
-                let base = self.ty(dependence.base()).filter(|ty| !ty.is_address())?;
-                self.types.is_trivial(base)?.then_some(())?;
+                let base = self.ty(dependence.base())?;
+                if base.is_address() || !self.types.is_trivial(base)? {
+                    return None;
+                }
                 self.editor.replace(id, dependence.value());
             }
             _ => return None,
         }
         Some(())
-    }
-
-    fn remove_if_result_unused(&mut self, id: InstId) -> Option<()> {
-        self.editor.results(id).all(|result| !self.editor.is_used(result)).then(|| self.editor.remove(id))
     }
 }

@@ -13,7 +13,7 @@ mod splice;
 
 use std::rc::Rc;
 
-use resil_ir::{Inst, InstId, Opcode, Symbol, Traits};
+use resil_ir::{Inst, InstId, Opcode, Position, Symbol, Traits};
 use rustc_hash::FxHashMap;
 
 use self::callee::Callee;
@@ -36,8 +36,8 @@ const SMALL: usize = 30;
 /// What is added to the latter in a loop, for a coroutine, and if the callee is or is passed a known closure.
 const LOOP_BONUS: usize = 90;
 const COROUTINE_BONUS: usize = 250;
-const CLOSURE_BONUS: usize = 250;
-/// So many instructions may be inlined into a function, and as many again for each of its own.
+const CLOSURE_BONUS: usize = 1200;
+/// How many instructions may be inlined into a function, and how many more for each of its own.
 const GROWTH: usize = 6000;
 const GROWTH_PER_INST: usize = 8;
 /// How often a call in inlined code may lead to another.
@@ -51,6 +51,7 @@ fn is_call(inst: &Inst) -> bool {
 struct Site {
     call: InstId,
     is_in_loop: bool,
+    /// Whether the function can no longer return.
     is_cold: bool,
     /// How many inlined calls have brought it here, in this run.
     depth: usize,
@@ -60,6 +61,7 @@ struct Inliner<'i, 'r, 'd> {
     rewriter: &'i mut Rewriter<'r, 'd>,
     program: &'i dyn Program,
     callees: FxHashMap<Symbol, Result<Rc<Callee>, Declined>>,
+    /// How many more instructions may be inlined.
     room: usize,
     has_unusual_allocation: bool,
     has_inlined_coroutine: bool,
@@ -81,6 +83,7 @@ fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>) {
     let (dead_ends, mut sites) = (cfg.dead_ends(), Vec::new());
     for block in cfg.reverse_postorder() {
         for call in body.block_insts(block).filter(|&inst| is_call(&body[inst])) {
+            // Most functions have one block, and need no analysis of loops.
             let is_in_loop = body.blocks().len() > 1 && context.flow.loops().depth(block) > 0;
             sites.push(Site { call, is_in_loop, is_cold: dead_ends[block.index()] && !is_in_loop, depth: 0 });
         }
@@ -147,6 +150,19 @@ impl Inliner<'_, '_, '_> {
         let callee =
             self.callees.entry(name).or_insert_with(|| Callee::new(name, caller, program).map(Rc::new)).clone()?;
         self.check_call(site.call, &callee)?;
+        if !callee.is_forced() && callee.cost > self.cost_limit(site, has_closure) {
+            return Err("declined: the callee is too large");
+        }
+        if callee.cost > TRIVIAL && callee.size > self.room {
+            return Err("declined: the code would grow too much");
+        }
+        Ok(callee)
+    }
+
+    fn cost_limit(&self, site: Site, has_closure: bool) -> usize {
+        if site.is_cold {
+            return TRIVIAL;
+        }
         let mut limit = SMALL;
         if site.is_in_loop {
             limit += LOOP_BONUS;
@@ -157,19 +173,13 @@ impl Inliner<'_, '_, '_> {
         if has_closure {
             limit += CLOSURE_BONUS;
         }
-        if callee.cost > TRIVIAL && !callee.is_forced() && (site.is_cold || callee.cost > limit) {
-            return Err("declined: the callee is too large");
-        }
-        if callee.cost > TRIVIAL && callee.size > self.room {
-            return Err("declined: the code would grow too much");
-        }
-        Ok(callee)
+        limit
     }
 
     /// Whether the call stands in the callee itself, or in code that was inlined from it.
     fn is_recursive(&self, call: InstId, callee: Symbol) -> bool {
         let editor = &self.rewriter.editor;
-        let frame_of = |position: Option<resil_ir::Position>| editor.lineage.inlined_call(position?.frame);
+        let frame_of = |position: Option<Position>| editor.lineage.inlined_call(position?.frame);
         let mut frames = std::iter::successors(frame_of(editor.origin(call)), |frame| frame_of(frame.call));
         callee == self.rewriter.header.name || frames.any(|frame| frame.callee == callee)
     }

@@ -36,9 +36,12 @@ impl Rewriter<'_, '_> {
                     return Some(Closure { function: value, substitutions, captures, is_on_stack: false });
                 }
                 Opcode::PartialApply => {
-                    let call = inst.as_call().filter(|_| !inst.has(AttrKind::IsolatedAny))?;
+                    if inst.has(AttrKind::IsolatedAny) || !inst.has(AttrKind::CalleeGuaranteed) {
+                        return None;
+                    }
+                    let call = inst.as_call()?;
                     self.defined_by(call.callee(), Opcode::FunctionRef)?;
-                    return inst.has(AttrKind::CalleeGuaranteed).then(|| Closure {
+                    return Some(Closure {
                         function: call.callee(),
                         substitutions: call.substitutions(),
                         captures: call.arguments().iter().collect(),

@@ -35,6 +35,15 @@ impl Rewriter<'_, '_> {
         self.editor.at(place).alloc_stack(ty)
     }
 
+    /// A slot that is allocated on entry, below all others, and freed at each exit.
+    pub(crate) fn slot_for_whole_function(&mut self, ty: Ty) -> Value {
+        let slot = self.alloc_stack(Place::Start(self.editor.entry()), ty);
+        for exit in self.exits() {
+            self.editor.at(Place::Before(exit)).dealloc_stack(slot);
+        }
+        slot
+    }
+
     /// Moves the value out of `address`.
     pub(crate) fn load_take(&mut self, place: Place, address: Value, is_trivial: bool) -> Value {
         let qualifier = match (self.is_ossa, is_trivial) {

@@ -95,6 +95,9 @@ pub trait Program {
     /// The linkage that the file states for a global.
     fn global_linkage(&self, name: Symbol) -> Option<Linkage>;
 
+    /// Whether the file states that a global is a `let`.
+    fn is_constant_global(&self, name: Symbol) -> bool;
+
     /// A symbol that this file defines, and that no other file of a program can.
     fn unique_symbol(&self) -> Option<Symbol>;
 }

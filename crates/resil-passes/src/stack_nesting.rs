@@ -43,7 +43,7 @@ impl Stacks {
         Some(index)
     }
 
-    /// `None` if the allocation is not on the stack.
+    /// The same stack, with `op` waiting to free the allocation. `None` if that is not on the stack.
     fn delay(&mut self, mut stack: Stack, allocation: Value, op: Opcode) -> Option<Stack> {
         let mut above = Vec::new();
         while self.entries[stack?].allocation != allocation {
@@ -51,7 +51,10 @@ impl Stacks {
             stack = self.entries[stack?].below;
         }
         stack = self.push(Entry { delayed: Some(op), ..self.entries[stack?] });
-        Some(above.into_iter().rev().fold(stack, |below, entry| self.push(Entry { below, ..entry })))
+        for entry in above.into_iter().rev() {
+            stack = self.push(Entry { below: stack, ..entry });
+        }
+        Some(stack)
     }
 }
 
@@ -86,6 +89,7 @@ impl Rewriter<'_, '_> {
         self.editor.result(id).filter(|_| is_allocation)
     }
 
+    /// Keeps or delays a deallocation, and returns the stack after it.
     fn free(&mut self, inst: InstId, stack: Stack, stacks: &mut Stacks) -> Stack {
         let Some(allocation) = self.editor[inst].only_operand() else { return stack };
         let Some(top) = stack.map(|top| stacks.entries[top]).filter(|top| top.allocation == allocation) else {

@@ -35,11 +35,11 @@ fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>) {
         return rewriter.counts.add("declined: the function is in OSSA");
     }
     let (body, cfg, loops) = (context.body, context.flow.cfg(), context.flow.loops());
-    let mut has_count = vec![false; body.block_count()];
+    let mut changes_count = vec![false; body.block_count()];
     for block in body.blocks() {
-        has_count[block.index()] = body.block_insts(block).any(|inst| may_change_count(&body[inst]));
+        changes_count[block.index()] = body.block_insts(block).any(|inst| may_change_count(&body[inst]));
     }
-    let (mut budget, exits) = (Budget::for_function(body.inst_count()), rewriter.exits());
+    let mut budget = Budget::for_function(body.inst_count());
     let mut checks = Vec::new();
     for check in body.insts().filter(|&inst| body[inst].op == Opcode::BeginCowMutation) {
         let block = body.block_of(check);
@@ -47,18 +47,12 @@ fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>) {
             continue;
         };
         let is_object = |buffer| rewriter.ty(buffer).and_then(|ty| rewriter.types.is_class_bound(ty)) == Some(true);
-        budget.spend(loops.blocks(outermost).len() + exits.len());
+        budget.spend(loops.blocks(outermost).len());
         if budget.is_spent() || !body[check].only_operand().is_some_and(is_object) {
             rewriter.counts.add("declined: the loop is too large, or the buffer is no plain object");
-        } else if comes_round_unchanged(block, outermost, &has_count, cfg, loops) {
-            let known = rewriter.alloc_stack(Place::Start(body.entry()), Ty::builtin("Word"));
-            for &exit in &exits {
-                rewriter.editor.at(Place::Before(exit)).dealloc_stack(known);
-            }
-            for place in places_to_forget(body, outermost, cfg, loops) {
-                let none = rewriter.editor.at(place).integer_literal(Ty::builtin("Word"), 0);
-                rewriter.editor.at(place).store(none, known, StoreQualifier::Unqualified);
-            }
+        } else if comes_round_unchanged(block, outermost, &changes_count, cfg, loops) {
+            let known = rewriter.slot_for_known_buffer(places_to_forget(body, outermost, cfg, loops));
+            budget.spend(body.block_count());
             checks.push((check, known));
         } else {
             rewriter.counts.add("declined: a count may change on each turn of the loop");
@@ -80,14 +74,14 @@ fn may_change_count(inst: &Inst) -> bool {
 }
 
 /// Whether some cycle through `start` changes no count.
-fn comes_round_unchanged(start: BlockId, header: BlockId, has_count: &[bool], cfg: &Cfg, loops: &Loops) -> bool {
+fn comes_round_unchanged(start: BlockId, header: BlockId, changes_count: &[bool], cfg: &Cfg, loops: &Loops) -> bool {
     let (mut seen, mut pending) = (FxHashSet::default(), vec![start]);
     while let Some(block) = pending.pop() {
-        if !has_count[block.index()] {
+        if !changes_count[block.index()] {
             pending.extend(cfg.successors(block).iter().filter(|&&it| loops.contains(header, it) && seen.insert(it)));
         }
     }
-    seen.contains(&start) && !has_count[start.index()]
+    seen.contains(&start) && !changes_count[start.index()]
 }
 
 /// A block that has a check changes no count, so one place in each other block is enough.
@@ -99,6 +93,16 @@ fn places_to_forget(body: &Body, header: BlockId, cfg: &Cfg, loops: &Loops) -> V
 }
 
 impl Rewriter<'_, '_> {
+    /// A slot for the address of the buffer that is known to be unique. It is zero if none is.
+    fn slot_for_known_buffer(&mut self, places_to_forget: Vec<Place>) -> Value {
+        let known = self.slot_for_whole_function(Ty::builtin("Word"));
+        for place in places_to_forget {
+            let none = self.editor.at(place).integer_literal(Ty::builtin("Word"), 0);
+            self.editor.at(place).store(none, known, StoreQualifier::Unqualified);
+        }
+        known
+    }
+
     fn skip_if_known(&mut self, check: InstId, known: Value) -> Option<()> {
         let (word, bit) = (Ty::builtin("Word"), Ty::builtin("Int1"));
         let buffer = self.editor[check].only_operand()?;
@@ -130,7 +134,9 @@ impl Rewriter<'_, '_> {
             editor.at(Place::End(unique)).branch(tail, &[yes, checked]),
             editor.at(Place::End(shared)).branch(tail, &[no, checked]),
         ];
-        new.into_iter().for_each(|inst| self.take_position(inst, branch));
+        for inst in new {
+            self.take_position(inst, branch);
+        }
         Some(())
     }
 }

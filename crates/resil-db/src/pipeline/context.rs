@@ -287,7 +287,11 @@ impl Program for Context<'_> {
     }
 
     fn global_linkage(&self, name: Symbol) -> Option<Linkage> {
-        self.file.module.global_linkage(name)
+        self.file.module.global(name)?.linkage
+    }
+
+    fn is_constant_global(&self, name: Symbol) -> bool {
+        self.file.module.global(name).is_some_and(|global| global.attrs.has(resil_ir::AttrKind::Let))
     }
 
     fn unique_symbol(&self) -> Option<Symbol> {

@@ -185,9 +185,15 @@ fn print(db: &Database, feed: Feed<'_>, member: Member, pipeline: &Pipeline) -> 
     }
     let _span = running(db, "printed", || label(&definition));
     let file = File::new(db, level.document.file(), member.node(level.document.file()));
+    let is_parsed =
+        |parsed: &ParsedItem| matches!(&parsed.item, syntax::Item::Function(it) if *it == definition.function);
+    let is_as_written = !pipeline.readable_types && written.as_ref().is_some_and(|(_, parsed)| is_parsed(parsed));
     let written = written.as_ref().map(|(text, parsed)| (*text, &parsed.source_map));
     if pipeline.readable_types {
         definition.function = Arc::new(resil_passes::with_readable_types(&definition.function, &file));
+    }
+    if !is_as_written && let Some(function) = resil_passes::with_separators(&definition.function) {
+        definition.function = Arc::new(function);
     }
     part.printed = Some(Printed::function(file, &definition.function, written, pipeline.print_types));
     Some(part)

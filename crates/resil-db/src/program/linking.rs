@@ -50,9 +50,9 @@ impl<'db> Module<'db> {
         home_of(self.db, self.ask(Key::Function(name)))
     }
 
-    pub(crate) fn global_linkage(self, name: Symbol) -> Option<Linkage> {
+    pub(crate) fn global(self, name: Symbol) -> Option<&'db resil_ir::tables::Global> {
         match self.items(Key::Global(name)).next()? {
-            resil_syntax::Item::Global(global) => global.linkage,
+            resil_syntax::Item::Global(global) => Some(global),
             _ => None,
         }
     }

@@ -26,9 +26,12 @@ impl Rewriter<'_, '_> {
             Some("copy_on_success") => (false, false),
             Some(_) => return None,
         };
-        let target = inst.targets().nth(usize::from(!succeeds));
+        // An unconditional cast has no targets. One that fails is left to trap.
+        let target = inst.targets().nth(if succeeds { 0 } else { 1 });
         if succeeds {
-            self.has_same_type(source, destination).then_some(())?;
+            if self.ty(source)? != self.ty(destination)? {
+                return None;
+            }
             self.initialize_from(place, source, destination, takes_on_success);
         } else if target.is_none() {
             return None;
@@ -42,10 +45,7 @@ impl Rewriter<'_, '_> {
         Some(())
     }
 
-    fn has_same_type(&self, first: resil_ir::Value, second: resil_ir::Value) -> bool {
-        self.ty(first).is_some() && self.ty(first) == self.ty(second)
-    }
-
+    /// Whether a cast between two canonical types succeeds, if that is known.
     fn cast_outcome(&self, source: Ty, target: Ty) -> Option<bool> {
         if source == target {
             return Some(true);
@@ -68,8 +68,12 @@ impl Rewriter<'_, '_> {
             }
             _ => false,
         };
+        if !fails {
+            return None;
+        }
+        // In OSSA the failure gets the operand back.
         let (failure, subject) = (cast.failure(), [cast.source()]);
-        let passed = subject.get(..self.editor[failure].args.len()).filter(|_| fails)?;
+        let passed = subject.get(..self.editor[failure].args.len())?;
         self.editor.rewrite(id, Inst::branch(failure, passed));
         Some(())
     }

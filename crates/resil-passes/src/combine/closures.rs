@@ -21,15 +21,15 @@ impl Rewriter<'_, '_> {
         };
         let counted: Vec<Value> = closure.captures.iter().copied().filter(is_counted).collect();
         for user in users {
-            let operand = self.editor[user].operand(0)?;
-            let count: Option<fn(Value) -> Inst> = match self.editor[user].op {
-                _ if self.has_no_count(operand) => None,
-                Opcode::RetainValue | Opcode::StrongRetain => Some(Inst::retain_value),
-                Opcode::ReleaseValue | Opcode::StrongRelease => Some(Inst::release_value),
-                _ => None,
-            };
-            for inst in count.into_iter().flat_map(|count| counted.iter().copied().map(count)) {
-                self.editor.insert(Place::Before(user), inst);
+            if !self.has_no_count(self.editor[user].operand(0)?) {
+                for &capture in &counted {
+                    let count = match self.editor[user].op {
+                        Opcode::RetainValue | Opcode::StrongRetain => Inst::retain_value(capture),
+                        Opcode::ReleaseValue | Opcode::StrongRelease => Inst::release_value(capture),
+                        _ => break,
+                    };
+                    self.editor.insert(Place::Before(user), count);
+                }
             }
             self.editor.remove(user);
         }

@@ -8,16 +8,22 @@
 use resil_ir::{Inst, InstId, Opcode, Place, Value};
 use smallvec::SmallVec;
 
+use crate::retain_sinking::{is_release, is_retain};
 use crate::rewriter::Rewriter;
 
 /// A value with more such parts is left whole, so that the code does not grow without bound.
 const MAX_PARTS: usize = 8;
 
+const EMPTY_COLLECTIONS: [&str; 3] =
+    ["_swiftEmptyArrayStorage", "_swiftEmptyDictionarySingleton", "_swiftEmptySetSingleton"];
+
 impl Rewriter<'_, '_> {
     pub(super) fn narrow_count(&mut self, id: InstId) -> Option<()> {
         let inst = &self.editor[id];
-        let whole = inst.only_operand().filter(|_| inst.first_attr().is_none())?;
-        let is_retain = matches!(inst.op, Opcode::RetainValue | Opcode::StrongRetain);
+        if !is_retain(inst) && !is_release(inst) {
+            return None;
+        }
+        let (whole, is_retain) = (inst.only_operand()?, is_retain(inst));
         let (mut parts, mut pending) = (SmallVec::<[Value; 4]>::new(), SmallVec::<[Value; 4]>::from_slice(&[whole]));
         while let Some(value) = pending.pop() {
             match self.counted_operands(value) {
@@ -50,6 +56,17 @@ impl Rewriter<'_, '_> {
 
     fn is_immortal(&self, value: Value) -> bool {
         let op = self.editor.definition(value).map(|inst| inst.op);
-        matches!(op, Some(Opcode::ThinToThickFunction | Opcode::ValueToBridgeObject)) || self.has_no_count(value)
+        matches!(op, Some(Opcode::ThinToThickFunction | Opcode::ValueToBridgeObject))
+            || self.has_no_count(value)
+            || self.is_empty_collection(value)
+    }
+
+    /// Whether it is the storage that all empty arrays, dictionaries or sets share, and that is never freed.
+    fn is_empty_collection(&self, mut value: Value) -> bool {
+        for op in [Opcode::Upcast, Opcode::RawPointerToRef, Opcode::AddressToPointer] {
+            value = self.defined_by(value, op).and_then(Inst::only_operand).unwrap_or(value);
+        }
+        let global = self.defined_by(value, Opcode::GlobalAddr).and_then(Inst::symbol);
+        global.is_some_and(|name| EMPTY_COLLECTIONS.contains(&name.as_str()))
     }
 }

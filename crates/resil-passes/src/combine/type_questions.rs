@@ -12,6 +12,13 @@ use crate::rewriter::Rewriter;
 
 /// What `assert_configuration` is under `-O`: preconditions are checked, and assertions are not.
 const RELEASE_CONFIGURATION: i128 = 1;
+/// `canBeClass` has three answers.
+const IS_NO_CLASS: i128 = 0;
+
+/// The literal of a `Builtin.Int1`.
+fn bit(is_set: bool) -> i128 {
+    -i128::from(is_set)
+}
 
 impl Rewriter<'_, '_> {
     pub(crate) fn answer_type_question(&mut self, id: InstId) -> Option<()> {
@@ -20,12 +27,12 @@ impl Rewriter<'_, '_> {
         let answer = match call.builtin().op() {
             // A serialized body is built as each module that uses it is.
             BuiltinOp::AssertConfiguration if !self.header.is_serialized() => RELEASE_CONFIGURATION,
-            BuiltinOp::IsConcrete => subject().map(|_| -1)?,
-            BuiltinOp::IsPod => -i128::from(self.types.is_trivial(self.types.lower_opaquely(subject()?)?)?),
-            BuiltinOp::CanBeClass => self.is_value_type(subject()?).then_some(0)?,
+            BuiltinOp::IsConcrete if subject().is_some() => bit(true),
+            BuiltinOp::IsPod => bit(self.types.is_trivial(self.types.lower_opaquely(subject()?)?)?),
+            BuiltinOp::CanBeClass if self.is_value_type(subject()?) => IS_NO_CLASS,
             BuiltinOp::IsSameMetatype => {
                 let [first, second] = [0, 1].map(|index| self.exact_instance_type(call.arguments().get(index)?));
-                -i128::from(self.are_same_type(first?, second?)?)
+                bit(self.are_same_type(first?, second?)?)
             }
             _ => return None,
         };
@@ -44,10 +51,15 @@ impl Rewriter<'_, '_> {
 
     /// For canonical types.
     pub(super) fn are_same_type(&self, first: Ty, second: Ty) -> Option<bool> {
-        if first == second {
-            return self.is_concrete(first).then_some(true);
+        if !self.is_concrete(first) || !self.is_concrete(second) {
+            None
+        } else if first == second {
+            Some(true)
+        } else if self.types.differ(first, second) {
+            Some(false)
+        } else {
+            None
         }
-        (self.is_concrete(first) && self.is_concrete(second) && self.types.differ(first, second)).then_some(false)
     }
 
     /// The type that a metatype value stands for, where no subclass can be meant.

@@ -15,6 +15,7 @@ use crate::stack_nesting::is_unusual_allocation;
 use crate::{Declined, Program};
 
 const NO_BODY: Declined = "declined: the callee has no body in the file";
+const NEEDS_CALL: Declined = "declined: the callee's convention needs a call";
 
 /// Code on the way to a trap counts this many times less.
 const COLD_DISCOUNT: usize = 8;
@@ -24,6 +25,7 @@ pub(super) struct Callee {
     pub(super) function: Arc<Function>,
     /// About how many machine instructions it takes.
     pub(super) cost: usize,
+    /// How many instructions of SIL it has.
     pub(super) size: usize,
     pub(super) has_unusual_allocation: bool,
 }
@@ -60,7 +62,9 @@ impl Callee {
 
 fn check_header(callee: &Header, caller: &Header) -> Result<(), Declined> {
     let ty = callee.function_type().ok_or(NO_BODY)?;
-    if callee.attrs.has(AttrKind::NoInline) || is_kept_unoptimized(callee) {
+    // The library keeps this one whole only for the compiler's own rewrite of it.
+    let is_marker = callee.semantics().any(|name| name == "array.getContiguousArrayStorageType");
+    if callee.attrs.has(AttrKind::NoInline) && !is_marker || is_kept_unoptimized(callee) {
         return Err("declined: the callee must not be inlined");
     }
     if callee.attrs.has(AttrKind::DynamicallyReplaceable) {
@@ -75,7 +79,7 @@ fn check_header(callee: &Header, caller: &Header) -> Result<(), Declined> {
     // An asynchronous callee leaves its caller on another executor, and code after the call relies on the boundary.
     let is_other_coroutine = ty.is_coroutine() && !ty.attrs.has(TypeAttrKind::YieldOnce);
     if ty.is_asynchronous() || ty.is_foreign() || is_other_coroutine || ty.returns_borrow() {
-        return Err("declined: the callee's convention needs a call");
+        return Err(NEEDS_CALL);
     }
     Ok(())
 }
@@ -93,9 +97,12 @@ fn check_body(header: &Header, body: &Body) -> Result<(), Declined> {
     if returns > 1 || yields != usize::from(is_coroutine) {
         return Err("declined: the callee has several returns, or does not yield in one place");
     }
-    let is_unowned = |&argument: &_| matches!(body[argument], ValueDef::Argument { attrs, .. } if Ownership::stated(attrs) == Ownership::Unowned);
-    if body[body.entry()].args.iter().any(is_unowned) {
-        return Err("declined: the callee's convention needs a call");
+    for &argument in &body[body.entry()].args {
+        if let ValueDef::Argument { attrs, .. } = body[argument]
+            && Ownership::stated(attrs) == Ownership::Unowned
+        {
+            return Err(NEEDS_CALL);
+        }
     }
     Ok(())
 }

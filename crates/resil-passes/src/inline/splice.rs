@@ -13,11 +13,11 @@
 //! for its scopes.
 
 use resil_ir::{
-    AttrKind, BlockId, Body, FrameShift, Header, Imm, Inst, InstId, Opcode, Ownership, Place, Position, Traits, Value,
-    ValueDef,
+    AttrKind, BlockId, Body, FrameShift, Header, Imm, Inst, InstId, Opcode, Ownership, Place, Position, Value, ValueDef,
 };
 use rustc_hash::FxHashSet;
 
+use super::is_call;
 use crate::clone::Cloner;
 use crate::rewriter::Rewriter;
 
@@ -52,8 +52,10 @@ impl Rewriter<'_, '_> {
 
     /// The users of the token of a `begin_apply`.
     pub(crate) fn coroutine_ends(&self, call: InstId) -> Vec<InstId> {
-        let token = self.editor.results(call).next_back().filter(|_| self.editor[call].op == Opcode::BeginApply);
-        token.map_or(Vec::new(), |token| self.editor.users(token).to_vec())
+        match self.editor.results(call).next_back() {
+            Some(token) if self.editor[call].op == Opcode::BeginApply => self.editor.users(token).to_vec(),
+            _ => Vec::new(),
+        }
     }
 
     /// In OSSA, each argument gets the ownership that the callee expects, and a lifetime as long as the call gave it.
@@ -88,13 +90,15 @@ impl Rewriter<'_, '_> {
 }
 
 impl Splice<'_, '_, '_> {
-    /// Puts the callee's code, from `start` up to its exits, in the place of `anchor`. Returns the exit that goes on.
+    /// Puts the callee's code, from `start` up to its exits, in the place of `anchor`. Returns the `return`, `yield` or
+    /// `unwind` after which the caller goes on.
     fn replace(&mut self, anchor: InstId, start: BlockId) -> Option<InstId> {
         let (callee, order) = (self.callee, region(self.callee, start));
         let goes_on = |inst: InstId| matches!(callee[inst].op, Opcode::Return | Opcode::Yield | Opcode::Unwind);
         let editor = &mut self.rewriter.editor;
         let try_apply = editor[anchor].as_try_apply().map(|call| (call.normal(), call.error()));
         let is_straight = callee.last_inst(start).is_some_and(goes_on);
+        // The block that control comes back to, where the copy needs a branch to get there.
         let tail = (try_apply.is_none() && !is_straight).then(|| editor.split_after(anchor));
 
         let (mut places, mut previous) = (vec![Place::Before(anchor)], editor.block_of(anchor));
@@ -121,7 +125,7 @@ impl Splice<'_, '_, '_> {
                 };
                 let origin = callee.origin(inst).map(|position| self.shift.apply(position));
                 self.rewriter.editor.body_mut().set_origin(copy, origin.or(self.call_site));
-                if self.rewriter.editor[copy].is(Traits::APPLY) && self.rewriter.editor[copy].is(Traits::CALLS) {
+                if is_call(&self.rewriter.editor[copy]) {
                     self.new_calls.push(copy);
                 }
             }
