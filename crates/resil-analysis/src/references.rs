@@ -7,12 +7,12 @@ use resil_ir::{AttrKind, Function, Header, Imm, Linkage, Opcode, Symbol, TypeAtt
 /// A line with a syntax error is not in the IR, so for such a function its text must be searched too.
 pub fn references(function: &Function) -> Vec<Symbol> {
     let mut names = Vec::new();
-    for attr in function.header.attrs {
+    for attr in function.header.attrs.iter().filter(|attr| attr.text().contains('"')) {
         // `[dynamic_replacement_for "f"]` and the like.
         names.extend(attr.text().split('"').skip(1).step_by(2).map(Symbol::new));
     }
     if let Some(body) = &function.body {
-        for inst in body.insts().map(|id| &body[id]) {
+        for (_, inst) in body.unordered_insts() {
             inst.for_each_symbol(|name| names.push(name));
             if inst.op == Opcode::Unknown {
                 for imm in inst.imms {

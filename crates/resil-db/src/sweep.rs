@@ -8,8 +8,12 @@ use rustc_hash::FxHashSet;
 
 use crate::database::Database;
 
-/// How many things a worker takes at a time. No more than this are not worth waking a thread for.
-const BATCH: usize = 48;
+/// No more things than this are not worth waking a thread for.
+const FEW: usize = 8;
+/// How many things a worker takes at a time, at most. Neighbours have much in common, which stays in its caches.
+const MAX_BATCH: usize = 48;
+/// With so many batches for each, the workers finish at about the same time.
+const BATCHES_PER_WORKER: usize = 16;
 
 /// What a sweep has still to look at.
 #[derive(Clone, Default)]
@@ -49,16 +53,17 @@ pub(crate) fn ask<K: Copy + Send + Sync, V: Send>(
     things: &[K],
     question: impl Fn(&Database, K) -> V + Sync,
 ) -> Vec<(K, V)> {
-    let taken = AtomicUsize::new(0);
+    let (taken, workers) = (AtomicUsize::new(0), rayon::current_num_threads());
+    let batch_size = (things.len() / (workers * BATCHES_PER_WORKER)).clamp(1, MAX_BATCH);
     let work = |db: &Database| {
         let mut answers = Vec::new();
-        while let Some(batch) = things.chunks(BATCH).nth(taken.fetch_add(1, Ordering::Relaxed)) {
+        while let Some(batch) = things.chunks(batch_size).nth(taken.fetch_add(1, Ordering::Relaxed)) {
             answers.extend(batch.iter().map(|&thing| (thing, question(db, thing))));
         }
         answers
     };
-    if things.len() <= BATCH {
+    if things.len() <= FEW {
         return work(db);
     }
-    vec![db.clone(); rayon::current_num_threads()].into_par_iter().flat_map_iter(|db| work(&db)).collect()
+    vec![db.clone(); workers].into_par_iter().flat_map_iter(|db| work(&db)).collect()
 }

@@ -246,7 +246,25 @@ impl Body {
 
     /// Every instruction, in the order of the text.
     pub fn insts(&self) -> impl Iterator<Item = InstId> + '_ {
-        self.blocks().flat_map(|block| self.block_insts(block))
+        let (mut blocks, mut next) = (self.blocks(), NO_INST);
+        std::iter::from_fn(move || {
+            while next == NO_INST {
+                next = self[blocks.next()?].first;
+            }
+            let following = self.placements[next.index()].next;
+            Some(std::mem::replace(&mut next, following))
+        })
+    }
+
+    /// Every instruction, in no order. That is quicker, since it follows no links.
+    pub fn unordered_insts(&self) -> impl Iterator<Item = (InstId, &Inst)> {
+        let attached = self.insts.iter().zip(&self.placements).filter(|(_, placement)| placement.block != NO_BLOCK);
+        attached.map(|((id, inst), _)| (InstId(id), inst))
+    }
+
+    /// Whether any value, in use or not, is an `undef` whose type is not stated.
+    pub fn has_untyped_undef(&self) -> bool {
+        self.values.values().any(|value| matches!(value, ValueDef::Undef(None)))
     }
 
     pub fn successors(&self, block: BlockId) -> impl Iterator<Item = BlockId> + '_ {

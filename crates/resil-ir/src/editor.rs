@@ -18,7 +18,7 @@ pub use self::edges::Edge;
 use crate::body::{BlockId, Body, InstId, Value, ValueDef};
 use crate::inst::{Inst, Operand};
 use crate::ty::Ty;
-use crate::uses::{UserLists, Uses};
+use crate::uses::{LazyUses, UserLists, Uses};
 
 /// Where a new instruction goes. It takes its source position from its neighbour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +32,10 @@ pub enum Place {
 /// A body under change. The original is copied at the first edit.
 pub struct Editor<'a> {
     body: Cow<'a, Body>,
-    uses: Uses,
+    /// Listed at the first question or edit.
+    uses: OnceCell<Uses>,
+    /// Those of the original body. They answer until the first edit.
+    shared_uses: Option<&'a LazyUses>,
     /// The terminators that name each block. They are listed at the first question, since many passes ask none.
     incoming: OnceCell<UserLists>,
 }
@@ -47,11 +50,20 @@ impl Deref for Editor<'_> {
 
 impl<'a> Editor<'a> {
     pub fn new(body: &'a Body) -> Self {
-        Editor { uses: Uses::new(body), body: Cow::Borrowed(body), incoming: OnceCell::new() }
+        Editor::around(Cow::Borrowed(body), None)
+    }
+
+    /// `uses` must be for this body alone.
+    pub fn sharing_uses(body: &'a Body, uses: &'a LazyUses) -> Self {
+        Editor::around(Cow::Borrowed(body), Some(uses))
     }
 
     pub fn owning(body: Body) -> Self {
-        Editor { uses: Uses::new(&body), body: Cow::Owned(body), incoming: OnceCell::new() }
+        Editor::around(Cow::Owned(body), None)
+    }
+
+    fn around(body: Cow<'a, Body>, shared_uses: Option<&'a LazyUses>) -> Self {
+        Editor { body, uses: OnceCell::new(), shared_uses, incoming: OnceCell::new() }
     }
 
     /// The edited body, or `None` if a borrowed one was never changed.
@@ -76,12 +88,22 @@ impl<'a> Editor<'a> {
     }
 
     pub fn use_lists(&self) -> &Uses {
-        &self.uses
+        let lists = self.shared_uses.map_or(&self.uses, |shared| &shared.0);
+        lists.get_or_init(|| Uses::new(&self.body))
+    }
+
+    /// Must be called before the body comes to name other values.
+    fn use_lists_mut(&mut self) -> &mut UserLists {
+        if let Some(shared) = self.shared_uses.take() {
+            self.uses = shared.0.clone();
+        }
+        self.use_lists();
+        &mut self.uses.get_mut().expect("they have just been listed").0
     }
 
     /// Each user of `value`, with the index of the operand.
     pub fn uses(&self, value: Value) -> impl Iterator<Item = (InstId, usize)> + '_ {
-        self.uses.of(&self.body, value)
+        self.use_lists().of(&self.body, value)
     }
 
     pub fn users(&self, value: Value) -> SmallVec<[InstId; 8]> {
@@ -121,13 +143,14 @@ impl<'a> Editor<'a> {
         };
         let origin = neighbour.and_then(|neighbour| self.origin(neighbour));
         let (block, next) = self.resolve(place);
+        let id = InstId::from_index(self.inst_count());
+        self.use_lists_mut().add(id, inst.values().map(Value::index));
         let body = self.body.to_mut();
         for operand in &mut inst.operands {
             state_type_of_undef(operand, body);
         }
-        let id = body.new_inst(inst, result_count, origin);
+        body.new_inst(inst, result_count, origin);
         body.attach(id, block, next);
-        self.uses.0.add(id, body[id].values().map(Value::index));
         if let Some(incoming) = self.incoming.get_mut() {
             incoming.add(id, target_keys(&body[id]));
         }
@@ -161,8 +184,8 @@ impl<'a> Editor<'a> {
 
     /// Removes an instruction. Whatever uses its results must be changed or removed too.
     pub fn remove(&mut self, inst: InstId) {
+        self.use_lists_mut().remove(inst);
         self.body.to_mut().detach(inst);
-        self.uses.0.remove(inst);
         if let Some(incoming) = self.incoming.get_mut() {
             incoming.remove(inst);
         }
@@ -174,7 +197,7 @@ impl<'a> Editor<'a> {
         for operand in &mut new.operands {
             state_type_of_undef(operand, &self.body);
         }
-        self.uses.0.update(inst, &new.values().map(Value::index).collect::<SmallVec<[usize; 8]>>());
+        self.use_lists_mut().update(inst, &new.values().map(Value::index).collect::<SmallVec<[usize; 8]>>());
         if let Some(incoming) = self.incoming.get_mut() {
             incoming.update(inst, &target_keys(&new).collect::<SmallVec<[usize; 8]>>());
         }
@@ -185,8 +208,8 @@ impl<'a> Editor<'a> {
         debug_assert!(self.is_attached(user), "{user:?} was removed");
         let mut operand = Operand { value, ..self[user].operands[index] };
         state_type_of_undef(&mut operand, &self.body);
+        self.use_lists_mut().set(user, index, value.index());
         self.body.to_mut()[user].operands[index] = operand;
-        self.uses.0.set(user, index, value.index());
     }
 
     pub fn replace_uses(&mut self, old: Value, new: Value) {

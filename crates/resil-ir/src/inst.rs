@@ -11,12 +11,26 @@ use crate::ty::{Archetype, FunctionType, Generics, Ty, TyKind};
 
 pub type Operands = SmallVec<[Operand; 2]>;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Inst {
     pub op: Opcode,
     /// Arguments of branch targets come last, in the order of the targets.
     pub operands: Operands,
     pub imms: List<Imm>,
+}
+
+// A derived clone would push the operands one by one, and each pass that changes a body clones all of it.
+impl Clone for Inst {
+    #[inline]
+    fn clone(&self) -> Inst {
+        let operands = match *self.operands {
+            [] => Operands::new(),
+            [only] => Operands::from_buf_and_len([only; 2], 1),
+            [first, second] => Operands::from_buf([first, second]),
+            _ => Operands::from_slice(&self.operands),
+        };
+        Inst { op: self.op, operands, imms: self.imms }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -446,8 +460,20 @@ impl Inst {
         }
     }
 
-    pub fn map_imms(&mut self, map: impl FnMut(Imm) -> Imm) {
-        self.imms = self.imms.into_iter().map(map).collect();
+    pub fn map_imms(&mut self, mut map: impl FnMut(Imm) -> Imm) {
+        // Most calls change nothing, and then need no lookup.
+        for (position, imm) in self.imms.into_iter().enumerate() {
+            let mapped = map(imm);
+            if mapped != imm {
+                let mut imms = SmallVec::<[Imm; 8]>::from_slice(&self.imms);
+                imms[position] = mapped;
+                for later in &mut imms[position + 1..] {
+                    *later = map(*later);
+                }
+                self.imms = List::new(&imms);
+                return;
+            }
+        }
     }
 
     /// Applies `map` to the types in its immediates and to those stated for its operands.

@@ -34,5 +34,5 @@ pub use intern::{Interned, List, Symbol, stable_hash};
 pub use opcode::{Opcode, Traits};
 pub use position::{FrameShift, InlinedCall, Lineage, Position};
 pub use ty::{Archetype, Convention, FunctionType, Generics, Param, Ty, TyKind};
-pub use uses::Uses;
+pub use uses::{LazyUses, Uses};
 pub use view::{LoadQualifier, StoreQualifier};

@@ -1,5 +1,6 @@
 //! Which instructions use each value, or branch to each block.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use crate::body::{Body, InstId, Value};
@@ -22,8 +23,8 @@ struct Link {
 pub(crate) struct UserLists {
     heads: Vec<u32>,
     links: Vec<Link>,
-    /// The links of each instruction, which lie side by side.
-    runs: Vec<Range<u32>>,
+    /// Where the links of each instruction start and end. They lie side by side.
+    runs: Vec<(u32, u32)>,
 }
 
 impl UserLists {
@@ -32,6 +33,10 @@ impl UserLists {
         let first = self.heads.get(key).and_then(|&head| self.links.get(head as usize));
         std::iter::successors(first, |link| self.links.get(link.next as usize))
             .map(|link| (link.user, link.position as usize))
+    }
+
+    fn of_user(&self, user: InstId) -> Range<u32> {
+        self.runs.get(user.index()).map_or(0..0, |&(start, end)| start..end)
     }
 
     /// Records the keys that an instruction names, in order.
@@ -50,22 +55,23 @@ impl UserLists {
             self.link(link);
         }
         if self.runs.len() <= user.index() {
-            self.runs.resize(user.index() + 1, 0..0);
+            self.runs.resize(user.index() + 1, (0, 0));
         }
-        debug_assert!(self.runs[user.index()].is_empty(), "{user:?} is recorded twice");
-        self.runs[user.index()] = run;
+        debug_assert!(self.of_user(user).is_empty(), "{user:?} is recorded twice");
+        self.runs[user.index()] = (run.start, run.end);
     }
 
     pub(crate) fn remove(&mut self, user: InstId) {
         let Some(run) = self.runs.get_mut(user.index()) else { return };
-        for link in std::mem::take(run) {
+        let (start, end) = std::mem::take(run);
+        for link in start..end {
             self.unlink(link);
         }
     }
 
     /// Records that a user now names `key` at `position`.
     pub(crate) fn set(&mut self, user: InstId, position: usize, key: usize) {
-        let run = &self.runs[user.index()];
+        let run = self.of_user(user);
         debug_assert!(position < run.len(), "{user:?} gained an operand or a target behind the editor's back");
         let link = run.start + position as u32;
         if self.links[link as usize].key != key as u32 {
@@ -77,7 +83,7 @@ impl UserLists {
 
     /// Records that a user now names `keys`.
     pub(crate) fn update(&mut self, user: InstId, keys: &[usize]) {
-        if self.runs.get(user.index()).is_some_and(|run| run.len() == keys.len()) {
+        if self.of_user(user).len() == keys.len() {
             for (position, &key) in keys.iter().enumerate() {
                 self.set(user, position, key);
             }
@@ -118,20 +124,31 @@ impl UserLists {
 #[derive(Clone, Debug)]
 pub struct Uses(pub(crate) UserLists);
 
+/// Room for the use lists of one body, which several editors of it can share.
+#[derive(Debug, Default)]
+pub struct LazyUses(pub(crate) OnceCell<Uses>);
+
 impl Uses {
+    /// Each list is in the order of the text.
     pub fn new(body: &Body) -> Uses {
-        let mut lists = UserLists {
-            heads: vec![END; body.value_count()],
-            links: Vec::with_capacity(body.inst_count() * 3 / 2),
-            runs: vec![0..0; body.inst_count()],
-        };
-        // Backwards, so that each list comes out in the order of the text.
-        for block in body.blocks().rev() {
-            for user in body.block_insts_reversed(block) {
-                lists.add(user, body[user].values().map(Value::index));
+        let mut heads = vec![END; body.value_count()];
+        let mut links: Vec<Link> = Vec::with_capacity(body.inst_count() * 3 / 2);
+        let mut runs = vec![(0, 0); body.inst_count()];
+        let mut tails = vec![END; body.value_count()];
+        for user in body.insts() {
+            let start = links.len() as u32;
+            for (operand, position) in body[user].operands.iter().zip(0..) {
+                let (key, link) = (operand.value.index(), start + position);
+                let previous = std::mem::replace(&mut tails[key], link);
+                match links.get_mut(previous as usize) {
+                    Some(previous) => previous.next = link,
+                    None => heads[key] = link,
+                }
+                links.push(Link { user, position, key: key as u32, previous, next: END });
             }
+            runs[user.index()] = (start, links.len() as u32);
         }
-        Uses(lists)
+        Uses(UserLists { heads, links, runs })
     }
 
     /// Each user of `value`, with the index of the operand.

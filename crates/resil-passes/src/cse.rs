@@ -22,7 +22,7 @@ use std::cell::OnceCell;
 use hashbrown::HashTable;
 use resil_analysis::{Cfg, Dominators};
 use resil_ir::opcode::{Produces, Use};
-use resil_ir::{Editor, InstId, Member, Opcode, Ownership, Symbol, Ty, Value};
+use resil_ir::{InstId, Member, Opcode, Ownership, Symbol, Ty, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::archetypes::ArchetypeUsers;
@@ -80,7 +80,7 @@ fn run(context: &mut PassContext<'_, '_>, level: CseLevel) {
     let (body, dominators) = (context.body, context.flow.dominators());
     let types = context.types;
     let mut cse = Cse {
-        rewriter: Rewriter::new(context.function.header, Editor::new(body), types),
+        rewriter: Rewriter::new(context.function.header, context.editor(), types),
         cfg: context.flow.cfg(),
         dominators,
         program: context.program,

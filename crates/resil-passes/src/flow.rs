@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use resil_analysis::{AliasAnalysis, Cfg, Dominators, Frontiers, Loops, PostDominators};
-use resil_ir::{Body, Function};
+use resil_ir::{Body, Function, LazyUses};
 use resil_types::Types;
 
 use crate::{Change, ControlFlow, Definition, Origin, PassInfo, Program};
@@ -17,12 +17,13 @@ pub struct LazyFlow {
     frontiers: OnceCell<Frontiers>,
     loops: OnceCell<Loops>,
     aliases: OnceCell<AliasAnalysis>,
+    uses: LazyUses,
 }
 
 impl LazyFlow {
     pub fn new(function: Arc<Function>) -> LazyFlow {
-        let (cfg, dominators, post_dominators, frontiers, loops, aliases) = Default::default();
-        LazyFlow { function, cfg, dominators, post_dominators, frontiers, loops, aliases }
+        let (cfg, dominators, post_dominators, frontiers, loops, aliases, uses) = Default::default();
+        LazyFlow { function, cfg, dominators, post_dominators, frontiers, loops, aliases, uses }
     }
 
     fn body(&self) -> &Body {
@@ -53,6 +54,10 @@ impl ControlFlow for LazyFlow {
 
     fn aliases(&self) -> &AliasAnalysis {
         self.aliases.get_or_init(|| AliasAnalysis::new(&self.function, self.body(), self.cfg()))
+    }
+
+    fn uses(&self) -> &LazyUses {
+        &self.uses
     }
 }
 

@@ -1,7 +1,7 @@
 //! What the passes that work inside one function do before and after their work.
 
 use resil_analysis::Cfg;
-use resil_ir::{AttrKind, BlockId, Body, Editor, Header, Inst, Ownership, Traits, Value};
+use resil_ir::{AttrKind, BlockId, Body, Editor, Header, Inst, Opcode, Ownership, Traits, Value};
 use rustc_hash::FxHashSet;
 
 use crate::PassContext;
@@ -15,7 +15,7 @@ pub(crate) fn rewrite_locally(
     rewrite: impl FnOnce(&mut Rewriter<'_, '_>, &PassContext<'_, '_>),
 ) {
     let (body, header) = (context.body, context.function.header);
-    if !body.insts().any(|inst| is_candidate(&body[inst])) {
+    if !body.unordered_insts().any(|(_, inst)| is_candidate(inst)) {
         return;
     }
     if is_kept_unoptimized(&header) {
@@ -26,18 +26,18 @@ pub(crate) fn rewrite_locally(
     }
     let types = context.types;
     let typed = with_typed_undefs(body, types);
-    let mut rewriter = Rewriter::new(header, Editor::new(&typed), types);
+    let editor = typed.as_ref().map_or_else(|| context.editor(), Editor::new);
+    let mut rewriter = Rewriter::new(header, editor, types);
     if rewriter.is_ossa && body.blocks().len() > 1 && hides_leak(&rewriter, context) {
         return context.count("declined: a lifetime ends only in unreachable code");
     }
     rewrite(&mut rewriter, context);
-    let mut outcome = rewriter.finish();
-    if let Some(body) = outcome.function.as_mut().and_then(|function| function.body.as_mut()) {
-        put_definitions_first(body);
-        // Later passes size their tables by all instructions, the removed ones included.
-        if 4 * body.insts().count() < 3 * body.inst_count() {
-            *body = body.compacted();
-        }
+    let mut outcome = rewriter.finish_in_order();
+    // Later passes size their tables by all instructions, the removed ones included.
+    if let Some(body) = outcome.function.as_mut().and_then(|function| function.body.as_mut())
+        && 4 * body.unordered_insts().count() < 3 * body.inst_count()
+    {
+        *body = body.compacted();
     }
     context.commit(outcome);
 }
@@ -55,11 +55,14 @@ pub(crate) fn has_known_control_flow(body: &Body) -> bool {
             target != body.entry() && passed.len() == expected && passed.end <= inst.operands.len()
         })
     };
-    body.blocks().all(|block| {
-        let mut insts = body.block_insts_reversed(block).map(|inst| &body[inst]);
-        insts.next().is_some_and(|last| last.is(Traits::TERMINATOR) && is_passed_arguments(last))
-            && insts.all(|inst| !inst.is(Traits::TERMINATOR) && inst.first_target().is_none())
-    })
+    let ends_in_terminator = |block: BlockId| {
+        body.last_inst(block).is_some_and(|last| body[last].is(Traits::TERMINATOR) && is_passed_arguments(&body[last]))
+    };
+    // Of the known instructions, only terminators have targets.
+    let may_branch =
+        |inst: &Inst| inst.is(Traits::TERMINATOR) || inst.op == Opcode::Unknown && inst.first_target().is_some();
+    body.blocks().all(ends_in_terminator)
+        && body.unordered_insts().filter(|(_, inst)| may_branch(inst)).count() == body.blocks().len()
 }
 
 /// The verifier accepts a leak if an unreachable block ends the value, and would reject it once that block is gone.
@@ -87,9 +90,13 @@ fn hides_leak(rewriter: &Rewriter<'_, '_>, context: &PassContext<'_, '_>) -> boo
 
 /// The compiler infers what an instruction forwards as it reads, and gets that wrong for a value defined further down.
 pub(crate) fn put_definitions_first(body: &mut Body) {
-    if forward_references(body).is_empty() {
-        return;
+    if !forward_references(body).is_empty() {
+        sort_blocks(body);
     }
+}
+
+/// Puts the blocks in reverse postorder, and the unreachable ones last.
+pub(crate) fn sort_blocks(body: &mut Body) {
     let mut order = Cfg::new(body).reverse_postorder();
     let mut is_reachable = vec![false; body.block_count()];
     for block in &order {

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use resil_analysis::{AliasAnalysis, Cfg, Dominators, Frontiers, Loops, PostDominators};
-use resil_ir::{Body, Editor, Function, Header, Symbol};
+use resil_ir::{Body, Editor, Function, Header, LazyUses, Symbol};
 use resil_types::Types;
 
 use crate::rewriter::Rewriter;
@@ -45,6 +45,7 @@ pub trait ControlFlow {
     fn frontiers(&self) -> &Frontiers;
     fn loops(&self) -> &Loops;
     fn aliases(&self) -> &AliasAnalysis;
+    fn uses(&self) -> &LazyUses;
 }
 
 /// One run of a pass on one function.
@@ -123,7 +124,11 @@ impl PassInfo {
     }
 }
 
-impl PassContext<'_, '_> {
+impl<'a> PassContext<'a, '_> {
+    pub fn editor(&self) -> Editor<'a> {
+        Editor::sharing_uses(self.body, self.flow.uses())
+    }
+
     pub fn commit(&mut self, rewrite: Rewrite) {
         if let Some(function) = rewrite.function {
             self.replace_function(function);

@@ -77,8 +77,7 @@ struct Sinker<'s, 'r, 'd> {
 fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>) {
     let cfg = context.flow.cfg();
     let order = cfg.reverse_postorder();
-    identity::split_counts(rewriter, &order);
-    let identities = Identities::new(rewriter, &order);
+    let identities = identity::split_counts(rewriter, &order);
     let (handed_on, ends) = Default::default();
     let mut sinker = Sinker { rewriter, program: context.program, cfg, identities, handed_on, ends };
     let mut at_end: Vec<Option<State>> = vec![None; cfg.block_count()];

@@ -6,6 +6,7 @@ use resil_types::{LazyValueTypes, Types, ValueFacts};
 use rustc_hash::FxHashMap;
 
 use crate::clone::map_types;
+use crate::local::sort_blocks;
 use crate::{Counts, Rewrite};
 
 pub(crate) struct Rewriter<'r, 'd> {
@@ -68,7 +69,7 @@ impl<'r, 'd> Rewriter<'r, 'd> {
 
     /// The body of a function that is new as a whole.
     pub(crate) fn finish_body(mut self) -> Body {
-        self.state_operand_types();
+        self.state_operand_types(&forward_references(&self.editor));
         let mut body = self.editor.into_body();
         let mut spellings = FxHashMap::default();
         map_types(&mut body, &mut |ty| *spellings.entry(ty).or_insert_with(|| self.types.readable(ty)));
@@ -76,11 +77,33 @@ impl<'r, 'd> Rewriter<'r, 'd> {
     }
 
     pub(crate) fn finish(mut self) -> Rewrite {
-        if self.editor.is_changed() {
-            self.update_borrowed_from(self.first_new_value);
-            self.state_operand_types();
-            self.spell_new_types();
+        self.complete();
+        self.into_rewrite()
+    }
+
+    /// The same, with the blocks in an order in which definitions come before their uses.
+    pub(crate) fn finish_in_order(mut self) -> Rewrite {
+        let has_forward_reference = self.complete();
+        let mut rewrite = self.into_rewrite();
+        if has_forward_reference && let Some(Function { body: Some(body), .. }) = &mut rewrite.function {
+            sort_blocks(body);
         }
+        rewrite
+    }
+
+    /// Says whether the body has changed, and uses a value above its definition.
+    fn complete(&mut self) -> bool {
+        if !self.editor.is_changed() {
+            return false;
+        }
+        self.update_borrowed_from(self.first_new_value);
+        let forward = forward_references(&self.editor);
+        self.state_operand_types(&forward);
+        self.spell_new_types();
+        !forward.is_empty()
+    }
+
+    fn into_rewrite(self) -> Rewrite {
         let function =
             self.editor.finish().map(|body| Function { header: self.header, body: Some(body), has_errors: false });
         Rewrite { function, counts: self.counts }
@@ -100,9 +123,9 @@ impl<'r, 'd> Rewriter<'r, 'd> {
     }
 
     /// Swift 6.0 needs the type of every operand, and later versions that of a value which is defined further down.
-    fn state_operand_types(&mut self) {
+    fn state_operand_types(&mut self, forward_references: &[(InstId, usize)]) {
         let mut untyped = self.new_operands_to_type();
-        untyped.extend(untyped_forward_references(&self.editor));
+        untyped.extend(forward_references);
         for (id, index) in untyped {
             let operand = self.editor[id].operands[index];
             let inferred = || self.ty(operand.value).map(|ty| self.types.readable(ty));
@@ -124,13 +147,6 @@ impl<'r, 'd> Rewriter<'r, 'd> {
     }
 }
 
-/// The operands without a stated type whose values are defined in a later block of the text.
-fn untyped_forward_references(body: &Body) -> Vec<(InstId, usize)> {
-    let mut found = forward_references(body);
-    found.retain(|&(id, index)| body[id].operands[index].stated.is_none());
-    found
-}
-
 /// The operands whose values are defined in a later block of the text.
 pub(crate) fn forward_references(body: &Body) -> Vec<(InstId, usize)> {
     let mut found = Vec::new();
@@ -144,9 +160,7 @@ pub(crate) fn forward_references(body: &Body) -> Vec<(InstId, usize)> {
         is_above[block.index()] = true;
         for id in body.block_insts(block) {
             for (index, operand) in body[id].operands.iter().enumerate() {
-                if let Some(home) = body.defining_block(operand.value)
-                    && !is_above[home.index()]
-                {
+                if body.defining_block(operand.value).is_some_and(|home| !is_above[home.index()]) {
                     found.push((id, index));
                 }
             }

@@ -1,21 +1,22 @@
 //! SIL writes some operands without a type. An `undef` there needs one before it can stand in for another value.
 
-use std::borrow::Cow;
-
 use resil_ir::view::Store;
 use resil_ir::{Body, Inst, Opcode, Param, Ty, ValueDef};
 use resil_types::{LazyValueTypes, Types, ValueFacts};
 
-/// The body with a type for each such `undef` that a pass could forward. It prints as before.
-pub(crate) fn with_typed_undefs<'b>(body: &'b Body, types: &Types<'_>) -> Cow<'b, Body> {
-    let mut typed = Cow::Borrowed(body);
+/// The body with a type for each such `undef` that a pass could forward, if it has any. It prints as before.
+pub(crate) fn with_typed_undefs(body: &Body, types: &Types<'_>) -> Option<Body> {
+    if !body.has_untyped_undef() {
+        return None;
+    }
+    let mut typed = None;
     let facts = LazyValueTypes::new(types, false);
     for id in body.insts() {
         for (index, value) in body[id].values().enumerate() {
             if body[value] == ValueDef::Undef(None)
                 && let Some(ty) = expected_type(body, types, &facts, &body[id], index)
             {
-                let typed = typed.to_mut();
+                let typed = typed.get_or_insert_with(|| body.clone());
                 typed[id].operands[index].value = typed.new_value(ValueDef::Undef(Some(types.readable(ty))));
             }
         }

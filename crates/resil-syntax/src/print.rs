@@ -101,8 +101,8 @@ fn derived_number(function: &str, id: Archetype) -> u64 {
 /// A comment for `lit` or `FileCheck`, such as `// CHECK-NEXT:`. In the output it would match itself.
 fn is_test_directive(comment: &str) -> bool {
     let text = comment.trim_start_matches(['/', ' ', '\t']);
-    let name = text.split_once(':').map_or("", |(name, _)| name);
-    text.starts_with("expected-") || name.len() > 1 && !name.contains(|c: char| c.is_lowercase() || c == ' ')
+    let name_end = text.find(|c: char| c == ':' || c == ' ' || c.is_lowercase());
+    text.starts_with("expected-") || name_end.is_some_and(|end| end > 1 && text[end..].starts_with(':'))
 }
 
 /// Appends a blank line, and the comments that the compiler puts above a function: its Swift name and its isolation.
@@ -112,8 +112,7 @@ pub fn print_leading_comments(out: &mut String, item_text: &str) {
         match line {
             "" => name = None,
             _ if line.starts_with("// Isolation:") => isolation = Some(line),
-            _ if is_test_directive(line) && line.starts_with("//") => name = None,
-            _ if line.starts_with("//") => name = Some(line),
+            _ if line.starts_with("//") => name = Some(line).filter(|line| !is_test_directive(line)),
             // Only the compiler's own functions have a Swift name to keep.
             _ => {
                 name = name.filter(|_| isolation.is_some() || line.contains(" @$s"));

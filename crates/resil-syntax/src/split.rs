@@ -64,7 +64,11 @@ pub fn split(text: &str) -> impl Iterator<Item = Piece<'_>> {
         let kind = sil_kind(&text[first.code..first.end]).unwrap_or(Kind::Declaration);
         let mut last = first;
         let mut depth = first.braces.max(0);
-        while let Some(line) = lines.next_code() {
+        loop {
+            if depth > 0 {
+                lines.skip_plain_lines();
+            }
+            let Some(line) = lines.next_code() else { break };
             if starts_item(text, kind, depth, [first, last, line]) {
                 upcoming = Some(line);
                 break;

@@ -9,7 +9,7 @@ use resil_ir::{List, Symbol, Ty, TyKind};
 
 use crate::environment::{Equations, LONGEST_RULE, cuts, last_name, path_from_self, requirements_of, self_scope};
 use crate::resolve::{Position, parent_of};
-use crate::{Substitution, TypeDecl, Types, memoized};
+use crate::{Substitution, TypeDecl, Types};
 
 /// All that a type parameter is known to be.
 #[derive(Default)]
@@ -48,7 +48,7 @@ impl<'a> Types<'a> {
     /// The bounds of a canonical dependent type, or of an existential.
     pub(crate) fn bounds(&self, ty: Ty) -> Rc<Bounds<'a>> {
         self.load_environment();
-        memoized(&self.bounds, ty, Rc::default, || {
+        self.memoized(&self.bounds, ty, Rc::default, || {
             let mut bounds = Bounds::default();
             let stated: Vec<Ty> =
                 self.rules.borrow().constraints.iter().filter(|it| it.0 == ty).map(|it| it.1).collect();

@@ -12,6 +12,10 @@ pub trait Declarations {
     fn modules(&self) -> &Modules;
     /// What [`Family::merge`] makes of the items under this name in the own module and in each supplied import.
     fn family(&self, root: Symbol) -> &Family;
+    /// `None` where each function has to be known to depend on just the names that it looks up.
+    fn shared_answers(&self) -> Option<&crate::SharedAnswers> {
+        None
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use resil_ir::decl::DeclKind;
 use resil_ir::{Symbol, Ty, TyKind, TypeAttrKind};
 
 use crate::conformance::all;
-use crate::{Provenance, TypeDecl, Types, memoized};
+use crate::{Provenance, TypeDecl, Types};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Layout {
@@ -44,7 +44,9 @@ impl Types<'_> {
                 Some(!self.bounds(ty).suppressed.contains(&Symbol::new("Copyable")))
             }
             TyKind::Named { name, .. } if name == "Any" || name == "AnyObject" => Some(true),
-            TyKind::Named { .. } => self.step(|| self.keeps(ty, self.declaration(ty)?, "Copyable")),
+            TyKind::Named { .. } => {
+                self.shared(|it| &it.copyable, ty, || self.step(|| self.keeps(ty, self.declaration(ty)?, "Copyable")))
+            }
             _ => Some(true),
         }
     }
@@ -88,7 +90,8 @@ impl Types<'_> {
     }
 
     fn layout(&self, ty: Ty) -> Layout {
-        memoized(&self.layouts, ty, || UNKNOWN, || self.step(|| self.compute_layout(ty)).unwrap_or(UNKNOWN))
+        let compute = || self.step(|| self.compute_layout(ty)).unwrap_or(UNKNOWN);
+        self.memoized(&self.layouts, ty, || UNKNOWN, || self.shared(|it| &it.layouts, ty, compute))
     }
 
     fn layout_of_all(&self, parts: impl IntoIterator<Item = Option<Ty>>) -> Layout {

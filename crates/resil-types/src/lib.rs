@@ -28,6 +28,7 @@ mod readable;
 mod resolve;
 mod respell;
 mod sendable;
+mod shared;
 mod standard_library;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -49,6 +50,7 @@ pub use resolve::Substitution;
 pub use respell::respell;
 use rustc_hash::FxHashMap;
 pub use sendable::Sendability;
+pub use shared::SharedAnswers;
 pub use standard_library::standard_type;
 
 /// The types as one function sees them: the module's declarations, under the function's generic signature.
@@ -68,13 +70,19 @@ pub struct Types<'a> {
     /// Declarations can be cyclic, so these bound the work on one question.
     depth: Cell<u32>,
     steps: Cell<u32>,
+    /// Whether any question has been cut short, by those bounds or by a cycle.
+    has_given_up: Cell<bool>,
+    shared: OnceCell<Option<&'a SharedAnswers>>,
     names: RefCell<FxHashMap<Symbol, lookup::Name<'a>>>,
-    canonical: RefCell<FxHashMap<Ty, Option<Ty>>>,
-    members: RefCell<FxHashMap<(Ty, Symbol), Option<Ty>>>,
-    bounds: RefCell<FxHashMap<Ty, Rc<bounds::Bounds<'a>>>>,
-    layouts: RefCell<FxHashMap<Ty, layout::Layout>>,
-    sendable: RefCell<FxHashMap<Ty, Sendability>>,
+    canonical: Memo<Ty, Option<Ty>>,
+    members: Memo<(Ty, Symbol), Option<Ty>>,
+    bounds: Memo<Ty, Rc<bounds::Bounds<'a>>>,
+    layouts: Memo<Ty, layout::Layout>,
+    sendable: Memo<Ty, Sendability>,
 }
+
+/// `None` stands for an answer that is being worked out.
+type Memo<K, V> = RefCell<FxHashMap<K, Option<V>>>;
 
 const MAX_RECURSION: u32 = 300;
 const MAX_STEPS: u32 = 200_000;
@@ -92,6 +100,8 @@ impl<'a> Types<'a> {
             rules: RefCell::default(),
             depth: Cell::new(0),
             steps: Cell::new(0),
+            has_given_up: Cell::new(false),
+            shared: OnceCell::new(),
             names: RefCell::default(),
             canonical: RefCell::default(),
             members: RefCell::default(),
@@ -121,6 +131,7 @@ impl<'a> Types<'a> {
         let depth = self.depth.get();
         self.steps.set(if depth == 0 { 0 } else { self.steps.get() + 1 });
         if depth >= MAX_RECURSION || self.steps.get() >= MAX_STEPS {
+            self.has_given_up.set(true);
             return None;
         }
         self.depth.set(depth + 1);
@@ -128,21 +139,28 @@ impl<'a> Types<'a> {
         self.depth.set(depth);
         answer
     }
-}
 
-/// The remembered answer for `key`. While it is being worked out, a question that leads back to it gets `meanwhile`.
-fn memoized<K: std::hash::Hash + Eq + Copy, V: Clone>(
-    cache: &RefCell<FxHashMap<K, V>>,
-    key: K,
-    meanwhile: impl FnOnce() -> V,
-    compute: impl FnOnce() -> V,
-) -> V {
-    if let Some(known) = cache.borrow().get(&key) {
-        return known.clone();
+    /// The remembered answer for `key`. While it is being worked out, a question that leads back to it gets `meanwhile`.
+    fn memoized<K: std::hash::Hash + Eq + Copy, V: Clone>(
+        &self,
+        memo: &Memo<K, V>,
+        key: K,
+        meanwhile: impl FnOnce() -> V,
+        compute: impl FnOnce() -> V,
+    ) -> V {
+        let known = memo.borrow().get(&key).cloned();
+        match known {
+            Some(Some(answer)) => answer,
+            Some(None) => {
+                self.has_given_up.set(true);
+                meanwhile()
+            }
+            None => {
+                memo.borrow_mut().insert(key, None);
+                let answer = compute();
+                memo.borrow_mut().insert(key, Some(answer.clone()));
+                answer
+            }
+        }
     }
-    let meanwhile = meanwhile();
-    cache.borrow_mut().insert(key, meanwhile);
-    let value = compute();
-    cache.borrow_mut().insert(key, value.clone());
-    value
 }

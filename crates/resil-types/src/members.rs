@@ -8,7 +8,7 @@ use crate::environment::self_scope;
 use crate::family::Meaning;
 use crate::lookup::unquoted;
 use crate::resolve::Position;
-use crate::{Home, Property, Substitution, TypeDecl, Types, memoized};
+use crate::{Home, Property, Substitution, TypeDecl, Types};
 
 impl<'a> Types<'a> {
     /// `base.name<args>`, for a canonical base.
@@ -20,7 +20,7 @@ impl<'a> Types<'a> {
             })
         };
         let meanwhile = || self.is_dependent(base).then(|| base.member(name));
-        if args.is_empty() { memoized(&self.members, (base, name), meanwhile, find) } else { find() }
+        if args.is_empty() { self.memoized(&self.members, (base, name), meanwhile, find) } else { find() }
     }
 
     /// The same for a name that is written in `scope`, whose module may not see all of the base's extensions.
@@ -116,8 +116,11 @@ impl<'a> Types<'a> {
 
     /// The lowered type of a stored property of a canonical struct or class.
     pub fn field(&self, base: Ty, member: Member) -> Option<Ty> {
-        let (owner, property) = self.property(base, member)?;
-        Some(like_wrapper_of(base, self.storage_type(property, &self.scope_of(owner)?)?))
+        let compute = || {
+            let (owner, property) = self.property(base, member)?;
+            Some(like_wrapper_of(base, self.storage_type(property, &self.scope_of(owner)?)?))
+        };
+        self.shared(|it| &it.field, (base, member), compute)
     }
 
     /// The operand's type in a projection, from the field alone. That tells it if the struct is not generic.
@@ -143,6 +146,10 @@ impl<'a> Types<'a> {
 
     /// The lowered types of all parts of a canonical struct or tuple.
     pub fn fields(&self, base: Ty) -> Option<Vec<Option<Ty>>> {
+        self.shared(|it| &it.fields, base, || self.compute_fields(base))
+    }
+
+    fn compute_fields(&self, base: Ty) -> Option<Vec<Option<Ty>>> {
         let object = base.object().under(TypeAttrKind::MoveOnly).unwrap_or(base.object());
         if let Some(elements) = object.as_tuple() {
             return Some(elements.iter().map(|element| Some(like_wrapper_of(base, element.ty))).collect());

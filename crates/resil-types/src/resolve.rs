@@ -6,7 +6,7 @@ use resil_ir::{FunctionType, Generics, Header, List, Param, Symbol, Ty, TyKind, 
 use smallvec::SmallVec;
 
 use crate::readable::without_implied;
-use crate::{Home, Types, memoized};
+use crate::{Home, Types};
 
 /// What the names in a type stand for.
 #[derive(Clone, Debug, Default)]
@@ -68,12 +68,13 @@ impl<'a> Types<'a> {
     }
 
     pub fn try_canonical(&self, ty: Ty) -> Option<Ty> {
-        memoized(&self.canonical, ty, || None, || self.substitute(ty, &Substitution::local()))
+        let compute = || self.substitute(ty, &Substitution::local());
+        self.memoized(&self.canonical, ty, || None, || self.shared(|it| &it.canonical, ty, compute))
     }
 
     /// The canonical form of a Swift type, such as a generic argument.
     pub fn canonical_formal(&self, ty: Ty) -> Option<Ty> {
-        self.substitute_formal(ty, &Substitution::local())
+        self.shared(|it| &it.formal, ty, || self.substitute_formal(ty, &Substitution::local()))
     }
 
     /// A SIL type with generic arguments in place of parameters, canonical.
@@ -93,6 +94,11 @@ impl<'a> Types<'a> {
 
     /// A function type after a call's substitutions. A `@substituted` type stays one.
     pub fn instantiate(&self, function: &FunctionType, arguments: &[Ty]) -> Option<FunctionType> {
+        let key = (*function, List::new(arguments));
+        self.shared(|it| &it.instances, key, || self.compute_instance(function, arguments))
+    }
+
+    fn compute_instance(&self, function: &FunctionType, arguments: &[Ty]) -> Option<FunctionType> {
         let substitution =
             if function.generics.is_empty() { Substitution::local() } else { self.bind(function.generics, arguments)? };
         self.resolve_function(&FunctionType { generics: List::EMPTY, ..*function }, &substitution, Position::Lowered)

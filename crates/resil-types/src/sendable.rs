@@ -8,7 +8,7 @@ use resil_ir::{Generics, Symbol, Ty, TyKind, TypeAttrKind};
 
 use crate::environment::last_name;
 use crate::resolve::Position;
-use crate::{Inheritance, Leniency, Provenance, Substitution, TypeDecl, Types, memoized};
+use crate::{Inheritance, Leniency, Provenance, Substitution, TypeDecl, Types};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Sendability {
@@ -53,7 +53,7 @@ impl Types<'_> {
     /// For a canonical SIL or Swift type. An address counts as what it points to.
     pub fn sendability(&self, ty: Ty) -> Sendability {
         let ty = ty.object();
-        memoized(&self.sendable, ty, || Sendable, || self.step(|| self.compute_sendability(ty)).unwrap_or(Unknown))
+        self.memoized(&self.sendable, ty, || Sendable, || self.step(|| self.compute_sendability(ty)).unwrap_or(Unknown))
     }
 
     fn compute_sendability(&self, ty: Ty) -> Option<Sendability> {

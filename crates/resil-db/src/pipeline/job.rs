@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use resil_analysis::{AliasAnalysis, Cfg, Dominators, Frontiers, Loops, PostDominators};
-use resil_ir::Function;
+use resil_ir::{Function, LazyUses};
 use resil_passes::{
     Addition, Change, ControlFlow, Counts, Definition, LazyFlow, Needs, Origin, Program, Specialization,
 };
@@ -298,5 +298,9 @@ impl ControlFlow for Current<'_> {
             Some(version) => queries::aliases(self.db, version).expect(HAS_BODY),
             None => self.unpublished.aliases(),
         }
+    }
+
+    fn uses(&self) -> &LazyUses {
+        self.unpublished.uses()
     }
 }

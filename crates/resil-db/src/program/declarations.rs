@@ -3,7 +3,7 @@
 use resil_ir::Symbol;
 use resil_ir::decl::{Decl, DeclKind};
 use resil_syntax as syntax;
-use resil_types::{Declarations, Family, Home, Modules, Parts};
+use resil_types::{Declarations, Family, Home, Modules, Parts, SharedAnswers};
 
 use super::file::File;
 use super::index::Db;
@@ -34,6 +34,19 @@ impl Declarations for File<'_> {
         let in_module = family(self.module.db, question);
         if in_module.has_private_type() { family_in_file(self.module.db, question, self.id) } else { in_module }
     }
+
+    fn shared_answers(&self) -> Option<&SharedAnswers> {
+        let db = self.module.db;
+        (!db.index().records_readers()).then(|| shared_answers(db, self.module.ask(Key::Imports), self.id))
+    }
+}
+
+/// Whoever takes an answer from the table does not read what it came from. So any edit empties the table, and outdates
+/// all who have used it.
+#[salsa::tracked(no_eq)]
+fn shared_answers<'db>(db: &'db dyn Db, _module: Question<'db>, _file: FileId) -> SharedAnswers {
+    db.report_untracked_read();
+    SharedAnswers::default()
 }
 
 #[salsa::tracked]

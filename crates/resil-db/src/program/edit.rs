@@ -32,7 +32,7 @@ impl OpenFile {
     }
 
     fn load(db: &dyn Db, file: FileId, text: String, changes: &mut Changes) -> OpenFile {
-        let document = Document::load(db, file, text, true);
+        let document = Document::load(db, file, text, false);
         db.index().definitions.add(&document, changes);
         let first_strong = first_strong(&document, document.items());
         let file = OpenFile { document, first_strong };

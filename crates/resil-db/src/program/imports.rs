@@ -87,7 +87,7 @@ impl Imports {
             let _span = tracing::debug_span!("import", %name).entered();
             let module = table.new_module();
             let (import, text) = self.ask_loader(name, module);
-            let document = Document::load(reader.db, table.new_file(module), text, false);
+            let document = Document::load(reader.db, table.new_file(module), text, true);
             // Nobody can have read the module yet.
             let changes = &mut Changes::default();
             table.add(&document, changes);

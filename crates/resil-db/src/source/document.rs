@@ -31,13 +31,12 @@ pub(crate) struct Splice {
 }
 
 impl Document {
-    /// Inside a query, `in_parallel` must be false: a thread that waits for a task would take up another query.
-    pub(crate) fn load(db: &dyn salsa::Database, file: FileId, text: String, in_parallel: bool) -> Document {
+    pub(crate) fn load(db: &dyn salsa::Database, file: FileId, text: String, is_in_query: bool) -> Document {
         let _span = tracing::debug_span!("load", bytes = text.len()).entered();
         let buffer = Arc::new(text);
         let mut table = ItemTable::new(file);
         let mut order = Vec::new();
-        for Loaded { range, label, newlines } in pieces(&buffer, in_parallel).into_iter().flatten() {
+        for Loaded { range, label, newlines } in pieces(&buffer, is_in_query).into_iter().flatten() {
             order.push(table.create(db, label, Text::shared(&buffer, range), newlines));
         }
         let (bytes, newlines) = (Fenwick::default(), Fenwick::default());

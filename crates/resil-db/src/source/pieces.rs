@@ -1,6 +1,7 @@
 //! Splits a whole file and labels its pieces, on every thread.
 
 use std::ops::Range;
+use std::panic::resume_unwind;
 
 use memchr::memmem;
 use rayon::prelude::*;
@@ -19,8 +20,19 @@ pub(super) struct Loaded {
 }
 
 /// The pieces of a text, in consecutive runs.
-pub(super) fn pieces(text: &str, in_parallel: bool) -> Vec<Vec<Loaded>> {
-    if in_parallel { pieces_in_parts(text, PART_BYTES) } else { vec![load(text, 0..text.len())] }
+pub(super) fn pieces(text: &str, is_in_query: bool) -> Vec<Vec<Loaded>> {
+    if !is_in_query {
+        return pieces_in_parts(text, PART_BYTES);
+    }
+    // A thread that waits for its own pool would take up another query meanwhile, so this takes a second pool.
+    let threads = rayon::current_num_threads();
+    if text.len() > threads * PART_BYTES
+        && let Ok(pool) = rayon::ThreadPoolBuilder::new().num_threads(threads).build()
+    {
+        let split = || pool.install(|| pieces_in_parts(text, PART_BYTES));
+        return std::thread::scope(|scope| scope.spawn(split).join()).unwrap_or_else(|panic| resume_unwind(panic));
+    }
+    vec![load(text, 0..text.len())]
 }
 
 pub(super) fn count_newlines(text: &str) -> usize {

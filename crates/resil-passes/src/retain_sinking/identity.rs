@@ -30,7 +30,7 @@ pub(super) struct Identities {
 }
 
 impl Identities {
-    pub(super) fn new(rewriter: &Rewriter<'_, '_>, order: &[BlockId]) -> Identities {
+    fn new(rewriter: &Rewriter<'_, '_>, order: &[BlockId]) -> Identities {
         let (editor, mut identities) = (&rewriter.editor, Identities::default());
         let parameters = rewriter.header.function_type().into_iter().flat_map(|ty| ty.arguments());
         for (&argument, parameter) in editor[editor.entry()].args.iter().zip(parameters) {
@@ -114,7 +114,8 @@ fn counted_parts(rewriter: &Rewriter<'_, '_>, ty: Ty) -> Option<Vec<(Part, Ty)>>
 }
 
 /// Where some of a value's parts are counted by themselves, turns each count of the whole into counts of its parts.
-pub(super) fn split_counts(rewriter: &mut Rewriter<'_, '_>, order: &[BlockId]) {
+/// Returns the identities in the code that results.
+pub(super) fn split_counts(rewriter: &mut Rewriter<'_, '_>, order: &[BlockId]) -> Identities {
     let editor = &rewriter.editor;
     let is_count = |&inst: &InstId| is_retain(&editor[inst]) || is_release(&editor[inst]);
     let counts: Vec<InstId> = order.iter().flat_map(|&block| editor.block_insts(block)).filter(is_count).collect();
@@ -127,6 +128,9 @@ pub(super) fn split_counts(rewriter: &mut Rewriter<'_, '_>, order: &[BlockId]) {
         {
             references = outer;
         }
+    }
+    if is_taken_apart.is_empty() {
+        return identities;
     }
     let mut pending = counts;
     while let Some(count) = pending.pop() {
@@ -145,4 +149,5 @@ pub(super) fn split_counts(rewriter: &mut Rewriter<'_, '_>, order: &[BlockId]) {
         }
         rewriter.editor.remove(count);
     }
+    Identities::new(rewriter, order)
 }

@@ -3,8 +3,8 @@
 use resil_ir::ty::Contents;
 use resil_ir::view::Call;
 use resil_ir::{
-    AttrKind, Convention, Editor, FunctionType, Header, Imm, Inst, InstId, List, Opcode, Ownership, Place, Symbol,
-    Traits, Ty, TyKind, Value,
+    AttrKind, Convention, FunctionType, Header, Imm, Inst, InstId, List, Opcode, Ownership, Place, Symbol, Traits, Ty,
+    TyKind, Value,
 };
 
 use super::{Specialization, UNKNOWN_TYPE, growth};
@@ -24,7 +24,7 @@ pub(super) fn redirect_generic_calls(context: &mut PassContext<'_, '_>) {
         return;
     }
     let types = context.types;
-    let mut rewriter = Rewriter::new(context.function.header, Editor::new(body), types);
+    let mut rewriter = Rewriter::new(context.function.header, context.editor(), types);
     for call in calls {
         let outcome = rewriter.specialize_call(call, context);
         context.count(outcome.err().unwrap_or("calls specialized"));

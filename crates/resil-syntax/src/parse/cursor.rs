@@ -116,6 +116,7 @@ impl<'a> Parser<'a> {
         }
     }
 
+    #[inline(never)]
     fn skip_trivia(&mut self) {
         let mut at = self.position;
         loop {
@@ -123,6 +124,8 @@ impl<'a> Parser<'a> {
                 // The compiler pads each line out to its comment.
                 b' ' if self.text.as_bytes()[at..].starts_with(b"        ") => at += 8,
                 b' ' | b'\t' | b'\r' | 0x0b | 0x0c => at += 1,
+                // It also indents each instruction.
+                b'\n' if self.text.as_bytes()[at..].starts_with(b"\n  ") => (at, self.on_new_line) = (at + 3, true),
                 b'\n' => (at, self.on_new_line) = (at + 1, true),
                 b'/' if self.byte_at(at + 1) == b'/' => at = self.line_end(at),
                 b'/' if self.byte_at(at + 1) == b'*' => at = self.block_comment_end(at),
@@ -302,6 +305,11 @@ impl<'a> Parser<'a> {
             b'<' => b'>',
             _ => b'}',
         };
+        // Most brackets hold just a word, as in `[ossa]`.
+        let word_end = self.word_end(start + 1);
+        if self.byte_at(word_end) == close {
+            return Some(word_end + 1);
+        }
         if self.unclosed.borrow().contains(&start) {
             return None;
         }

@@ -14,8 +14,10 @@ impl Parser<'_> {
     /// What the last `// Isolation:` comment before the cursor states.
     pub(super) fn isolation_comment(&mut self) -> Option<Isolation> {
         let comments = &self.text[..self.position];
-        let starts_line = |&at: &usize| comments[..at].rsplit('\n').next().is_some_and(|it| it.trim().is_empty());
-        let start = comments.rmatch_indices(COMMENT).map(|(at, _)| at).find(starts_line)?;
+        let line_starts = memchr::memrchr_iter(b'\n', comments.as_bytes()).map(|newline| newline + 1).chain([0]);
+        let mut lines =
+            line_starts.map(|start| comments[start..].trim_start_matches(|c: char| c != '\n' && c.is_whitespace()));
+        let start = comments.len() - lines.find(|line| line.starts_with(COMMENT))?.len();
         let line = self.text[start..self.line_end(start)].trim_end();
         let stated = line[COMMENT.len()..].trim_start();
         let isolation = Isolation::new(stated);

@@ -22,6 +22,9 @@ const MAX_RAW_PARAMETERS: usize = 64;
 
 /// An attribute with dots in place of its module selectors: `@Lib::Outer.Lib::Inner` becomes `@Lib.Outer.Inner`.
 pub(super) fn without_selectors(attribute: &str) -> Cow<'_, str> {
+    if memchr::memchr(b':', attribute.as_bytes()).is_none() {
+        return attribute.into();
+    }
     let (path, arguments) = attribute.split_at(attribute.find(['(', '<']).unwrap_or(attribute.len()));
     if !path.contains("::") {
         return attribute.into();
@@ -69,7 +72,9 @@ impl<'a> Parser<'a> {
     fn context_end(&self, start: usize) -> usize {
         let end = self.word_end(start);
         let rest = &self.text.as_bytes()[end..];
-        match rest.iter().position(|byte| b".!:;<%$@#\"`/\n".contains(byte)) {
+        match rest.iter().position(|byte| {
+            matches!(byte, b'.' | b'!' | b':' | b';' | b'<' | b'%' | b'$' | b'@' | b'#' | b'"' | b'`' | b'/' | b'\n')
+        }) {
             Some(length) if rest[length] == b'.' => end + length,
             _ => end,
         }
@@ -79,8 +84,8 @@ impl<'a> Parser<'a> {
     pub(super) fn field(&mut self) -> Parsed<Member> {
         let mark = self.mark();
         let plain = self.member();
-        let is_followed = AFTER_FIELD.iter().any(|follower| self.rest().starts_with(follower.as_bytes()));
-        if plain.is_ok() && (self.on_new_line || is_followed || self.at_end() || self.peek() == b'}') {
+        let is_followed = || AFTER_FIELD.iter().any(|follower| self.rest().starts_with(follower.as_bytes()));
+        if plain.is_ok() && (self.on_new_line || is_followed() || self.at_end() || self.peek() == b'}') {
             return plain;
         }
         let line = self.rest_of_line(mark.position);

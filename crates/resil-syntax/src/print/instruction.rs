@@ -70,16 +70,17 @@ impl Printer<'_> {
         }
         let (inst, results) = (&body[id], body.results(id));
         let count = results.len();
-        self.short(if count > 1 { "  (" } else { "  " });
-        for (position, result) in results.enumerate() {
-            self.short(if position == 0 { "" } else { ", " });
-            self.value(result);
+        self.text("  ");
+        if count == 1 {
+            results.for_each(|result| self.value(result));
+            self.text(" = ");
+        } else if count > 1 {
+            for (position, result) in results.enumerate() {
+                self.short(if position == 0 { "(" } else { ", " });
+                self.value(result);
+            }
+            self.text(") = ");
         }
-        self.short(match count {
-            0 => "",
-            1 => " = ",
-            _ => ") = ",
-        });
         let position = self.position(body, id);
         let mut remaining = Remaining { operands: &inst.operands, imms: &inst.imms, position };
         if inst.op == Opcode::Unknown {

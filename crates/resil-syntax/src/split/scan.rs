@@ -1,6 +1,6 @@
 //! Finds lines of code, words and groups, past comments and strings.
 
-use memchr::{memchr, memchr2, memmem};
+use memchr::{memchr, memchr2, memmem, memrchr_iter};
 
 use crate::pass_log::Heading;
 use crate::tokens::raw_identifier_length;
@@ -39,33 +39,76 @@ pub(super) struct Line {
 pub(super) struct Lines<'a> {
     text: &'a str,
     at: usize,
-    openers: [memmem::Finder<'static>; 2],
-    /// Where the next of each opener is, and the next brace.
-    marks: [usize; 3],
+    openers: [Search; 2],
+    /// What an item that ends an unclosed one starts with.
+    item_starts: [Search; 2],
+    next_brace: usize,
+}
+
+/// Where a string comes next. It is looked for again only once that place is passed.
+struct Search {
+    finder: memmem::Finder<'static>,
+    next: usize,
+}
+
+impl Search {
+    fn new(needle: &'static str) -> Search {
+        Search { finder: memmem::Finder::new(needle), next: 0 }
+    }
+
+    #[inline]
+    fn from(&mut self, text: &str, start: usize) -> usize {
+        if self.next <= start {
+            self.next = self.finder.find(&text.as_bytes()[start..]).map_or(text.len(), |found| start + found);
+        }
+        self.next
+    }
 }
 
 impl<'a> Lines<'a> {
     pub(super) fn new(text: &'a str) -> Lines<'a> {
-        Lines { text, at: 0, openers: ["/*", "\"\"\""].map(memmem::Finder::new), marks: [0; 3] }
+        let (openers, item_starts) = (["/*", "\"\"\""].map(Search::new), ["sil", "***"].map(Search::new));
+        Lines { text, at: 0, openers, item_starts, next_brace: 0 }
+    }
+
+    /// The next brace or opener.
+    #[inline]
+    fn next_mark(&mut self, start: usize) -> usize {
+        let text = self.text;
+        if self.next_brace <= start {
+            self.next_brace = memchr2(b'{', b'}', &text.as_bytes()[start..]).map_or(text.len(), |found| start + found);
+        }
+        self.openers.iter_mut().fold(self.next_brace, |first, opener| first.min(opener.from(text, start)))
     }
 
     #[inline]
     pub(super) fn next_code(&mut self) -> Option<Line> {
         let code = skip_trivia(self.text, self.at);
-        let rest = &self.text.as_bytes()[code..];
-        if rest.is_empty() {
+        if code == self.text.len() {
             return None;
         }
-        for (index, mark) in self.marks.iter_mut().enumerate().filter(|(_, mark)| **mark <= code) {
-            let found = self.openers.get(index).map_or_else(|| memchr2(b'{', b'}', rest), |opener| opener.find(rest));
-            *mark = code + found.unwrap_or(rest.len());
-        }
         let mut line = Line { code, end: line_end(self.text, code), braces: 0 };
-        if self.marks.iter().any(|&mark| mark < line.end) {
+        if self.next_mark(code) < line.end {
             Scan { end: line.end, braces: line.braces, .. } = scan_line(self.text, code);
         }
         self.at = line.end;
         Some(line)
+    }
+
+    /// Passes over lines that neither change the depth nor start a SIL item, up to the last of them that has code.
+    pub(super) fn skip_plain_lines(&mut self) {
+        let (text, start) = (self.text, self.at);
+        let mark = self.next_mark(start);
+        let limit = self.item_starts.iter_mut().fold(mark, |first, search| first.min(search.from(text, start)));
+        let mut line_starts = memrchr_iter(b'\n', &text.as_bytes()[start..limit]).map(|newline| start + newline + 1);
+        let Some(mut end) = line_starts.next() else { return };
+        for line_start in line_starts {
+            if skip_trivia(&text[..end], line_start) < end {
+                self.at = line_start;
+                return;
+            }
+            end = line_start;
+        }
     }
 }
 
