@@ -27,7 +27,7 @@ impl Cfg {
     }
 
     pub fn from_edges(count: usize, entry: BlockId, edges: impl Iterator<Item = (BlockId, BlockId)>) -> Cfg {
-        let mut nodes: SmallVec<[Node; 1]> = smallvec![Node::default(); count];
+        let mut nodes: SmallVec<[Node; 1]> = (0..count).map(|_| Node::default()).collect();
         for (from, to) in edges {
             nodes[from.index()].successors.push(to);
             nodes[to.index()].predecessors.push(from);
@@ -58,9 +58,9 @@ impl Cfg {
     /// The reachable blocks, each before its successors except along a loop's back edge.
     pub fn reverse_postorder(&self) -> Vec<BlockId> {
         let mut order = Vec::with_capacity(self.block_count());
-        let mut seen = vec![false; self.block_count()];
+        let mut seen: SmallVec<[bool; 64]> = smallvec![false; self.block_count()];
         seen[self.entry.index()] = true;
-        let mut stack = vec![(self.entry, self.successors(self.entry).iter().rev())];
+        let mut stack: SmallVec<[_; 16]> = smallvec![(self.entry, self.successors(self.entry).iter().rev())];
         while let Some((block, successors)) = stack.last_mut() {
             match successors.find(|next| !seen[next.index()]) {
                 Some(&next) => {

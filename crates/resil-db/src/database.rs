@@ -61,6 +61,10 @@ impl Database {
         Database { storage, index: Arc::new(index), log }
     }
 
+    pub(crate) fn stop_logging(&mut self) {
+        self.log = None;
+    }
+
     /// Whether a clone is alive, which setting an input would have to wait for.
     pub(crate) fn is_shared(&self) -> bool {
         Arc::strong_count(&self.index) > 1

@@ -253,6 +253,12 @@ impl Workspace {
         }
     }
 
+    /// [`Workspace::take_activity`] gives nothing from now on.
+    pub fn stop_logging(&mut self) {
+        self.take_activity();
+        self.db.stop_logging();
+    }
+
     /// What salsa has done since the last call.
     pub fn take_activity(&mut self) -> Activity {
         self.db.log().map(|log| std::mem::take(&mut *log.lock())).unwrap_or_default()

@@ -239,6 +239,13 @@ impl Host {
         Output { inner, failures }
     }
 
+    /// Keeps no record for [`Host::take_activity`]. A host that never takes it is then quicker, and does not grow by it.
+    #[must_use]
+    pub fn without_activity(mut self) -> Host {
+        self.workspace.stop_logging();
+        self
+    }
+
     /// What was recomputed since the last call.
     pub fn take_activity(&mut self) -> Activity {
         let mut recomputed = BTreeMap::from(["body", "dominators", "cse"].map(|query| (query, Vec::new())));

@@ -130,6 +130,12 @@ pub struct Body {
     pub lineage: Lineage,
 }
 
+fn copy_arena<T: Clone>(arena: &Arena<T>, capacity: usize) -> Arena<T> {
+    let mut copy = Arena::with_capacity(capacity);
+    let _ = copy.alloc_many(arena.values().cloned());
+    copy
+}
+
 impl Body {
     pub fn with_capacity(insts: usize) -> Body {
         Body {
@@ -137,6 +143,23 @@ impl Body {
             placements: Vec::with_capacity(insts),
             values: Arena::with_capacity(insts),
             ..Body::default()
+        }
+    }
+
+    /// A plain clone is full, so its first new instruction would copy it all again, to twice the size.
+    pub(crate) fn clone_with_room(&self) -> Body {
+        let with_room = |count: usize| count + count / 4 + 8;
+        let mut placements = Vec::with_capacity(with_room(self.inst_count()));
+        placements.extend_from_slice(&self.placements);
+        Body {
+            blocks: self.blocks.clone(),
+            insts: copy_arena(&self.insts, with_room(self.inst_count())),
+            placements,
+            values: copy_arena(&self.values, with_room(self.value_count())),
+            layout: self.layout.clone(),
+            layout_edits: self.layout_edits.clone(),
+            lineage: self.lineage.clone(),
+            ..*self
         }
     }
 

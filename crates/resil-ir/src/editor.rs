@@ -84,7 +84,7 @@ impl<'a> Editor<'a> {
 
     /// The body, for changes that leave alone which values and blocks the attached instructions name.
     pub fn body_mut(&mut self) -> &mut Body {
-        self.body.to_mut()
+        owned(&mut self.body)
     }
 
     pub fn use_lists(&self) -> &Uses {
@@ -119,7 +119,7 @@ impl<'a> Editor<'a> {
     }
 
     pub fn undef(&mut self, ty: Ty) -> Value {
-        self.body.to_mut().new_value(ValueDef::Undef(Some(ty)))
+        owned(&mut self.body).new_value(ValueDef::Undef(Some(ty)))
     }
 
     /// Inserts an instruction that has a fixed number of results.
@@ -145,7 +145,7 @@ impl<'a> Editor<'a> {
         let (block, next) = self.resolve(place);
         let id = InstId::from_index(self.inst_count());
         self.use_lists_mut().add(id, inst.values().map(Value::index));
-        let body = self.body.to_mut();
+        let body = owned(&mut self.body);
         for operand in &mut inst.operands {
             state_type_of_undef(operand, body);
         }
@@ -176,7 +176,7 @@ impl<'a> Editor<'a> {
     pub fn move_inst(&mut self, inst: InstId, place: Place) {
         let (block, next) = self.resolve(place);
         if next != Some(inst) {
-            let body = self.body.to_mut();
+            let body = owned(&mut self.body);
             body.detach(inst);
             body.attach(inst, block, next);
         }
@@ -185,7 +185,7 @@ impl<'a> Editor<'a> {
     /// Removes an instruction. Whatever uses its results must be changed or removed too.
     pub fn remove(&mut self, inst: InstId) {
         self.use_lists_mut().remove(inst);
-        self.body.to_mut().detach(inst);
+        owned(&mut self.body).detach(inst);
         if let Some(incoming) = self.incoming.get_mut() {
             incoming.remove(inst);
         }
@@ -201,7 +201,7 @@ impl<'a> Editor<'a> {
         if let Some(incoming) = self.incoming.get_mut() {
             incoming.update(inst, &target_keys(&new).collect::<SmallVec<[usize; 8]>>());
         }
-        self.body.to_mut()[inst] = new;
+        owned(&mut self.body)[inst] = new;
     }
 
     pub fn set_operand(&mut self, user: InstId, index: usize, value: Value) {
@@ -209,7 +209,7 @@ impl<'a> Editor<'a> {
         let mut operand = Operand { value, ..self[user].operands[index] };
         state_type_of_undef(&mut operand, &self.body);
         self.use_lists_mut().set(user, index, value.index());
-        self.body.to_mut()[user].operands[index] = operand;
+        owned(&mut self.body)[user].operands[index] = operand;
     }
 
     pub fn replace_uses(&mut self, old: Value, new: Value) {
@@ -226,6 +226,14 @@ impl<'a> Editor<'a> {
         }
         self.remove(inst);
     }
+}
+
+#[inline]
+fn owned<'b>(body: &'b mut Cow<'_, Body>) -> &'b mut Body {
+    if let Cow::Borrowed(original) = body {
+        *body = Cow::Owned(original.clone_with_room());
+    }
+    body.to_mut()
 }
 
 fn target_keys(inst: &Inst) -> impl Iterator<Item = usize> + use<> {

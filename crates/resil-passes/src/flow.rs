@@ -26,6 +26,17 @@ impl LazyFlow {
         LazyFlow { function, cfg, dominators, post_dominators, frontiers, loops, aliases, uses }
     }
 
+    /// For what a pass has made of the function. Most passes leave the edges alone, and all that follows from them.
+    #[must_use]
+    pub fn after_change(self, function: Arc<Function>) -> LazyFlow {
+        let changed = LazyFlow::new(function);
+        if self.dominators.get().is_none() || changed.function.body.is_none() || self.cfg() != changed.cfg() {
+            return changed;
+        }
+        let LazyFlow { dominators, post_dominators, frontiers, loops, .. } = self;
+        LazyFlow { dominators, post_dominators, frontiers, loops, ..changed }
+    }
+
     fn body(&self) -> &Body {
         self.function.body.as_ref().expect("a pass is given only a function with a body")
     }
@@ -73,7 +84,7 @@ pub(crate) fn apply_all(
     for pass in passes {
         let definition = Definition { function: flow.function.clone(), origin };
         if let Change::Replaced(changed) = pass.apply(&definition, &flow, program, &types).change {
-            flow = LazyFlow::new(changed);
+            flow = flow.after_change(changed);
         }
     }
     flow.function

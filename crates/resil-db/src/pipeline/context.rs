@@ -1,6 +1,6 @@
 //! Answers the questions that a pass asks about the program, from the level before its stage.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::hash::Hash;
 use std::sync::Arc;
 
@@ -29,6 +29,8 @@ pub(super) struct Context<'a> {
     /// The function whose job this is, as the stage was given it. Work that jobs share has none.
     caller: Option<&'a Function>,
     reach: RefCell<Reach>,
+    /// Most passes ask for it.
+    sil_stage: OnceCell<Option<tables::Stage>>,
 }
 
 /// Functions that the caller is known to lead to, so that a bottom-up schedule has them before it or on its cycle.
@@ -81,7 +83,13 @@ enum Question {
 
 impl<'a> Context<'a> {
     pub(super) fn new(db: &'a dyn Db, stage: &'a Stage, reader: Node, caller: Option<&'a Function>) -> Context<'a> {
-        Context { stage, file: File::new(db, stage.file, reader), caller, reach: RefCell::default() }
+        Context {
+            stage,
+            file: File::new(db, stage.file, reader),
+            caller,
+            reach: RefCell::default(),
+            sil_stage: OnceCell::new(),
+        }
     }
 
     fn reader(&self) -> Reader<'a> {
@@ -90,7 +98,13 @@ impl<'a> Context<'a> {
 
     /// The same reader, for work whose result must not depend on who asks first.
     fn impersonal(&self) -> Context<'a> {
-        Context { stage: self.stage, file: self.file, caller: None, reach: RefCell::default() }
+        Context {
+            stage: self.stage,
+            file: self.file,
+            caller: None,
+            reach: RefCell::default(),
+            sil_stage: self.sil_stage.clone(),
+        }
     }
 
     /// One copy of a generic function, shared by all its callers.
@@ -175,7 +189,7 @@ impl Program for Context<'_> {
     }
 
     fn stage(&self) -> Option<tables::Stage> {
-        self.file.stage()
+        *self.sil_stage.get_or_init(|| self.file.stage())
     }
 
     fn header(&self, name: Symbol) -> Option<Header> {

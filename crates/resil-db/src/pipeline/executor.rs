@@ -16,6 +16,8 @@ use super::steps::{Pipeline, Step, StepKind, all_steps};
 use super::verification::Verification;
 use crate::analysis::diagnostic::{Diagnostic, Severity, Span};
 use crate::database::Database;
+use crate::program::file::File;
+use crate::program::readers::Node;
 use crate::source::document::Document;
 use crate::source::item::ItemId;
 use crate::sweep::Pending;
@@ -95,8 +97,16 @@ impl Executor {
         };
         steps.truncate(steps.len() - usize::from(last_pass.is_some()));
 
+        let reads_ahead = !self.memoizes && rayon::current_num_threads() > 1 && steps.iter().any(Step::copies_imports);
+        let ahead = reads_ahead.then(|| db.clone());
         let mut run = Run::new(db, document, false);
-        let published = self.run_steps(&mut run, None, &steps);
+        let published = std::thread::scope(|scope| {
+            if let Some(db) = ahead {
+                let file = document.file();
+                scope.spawn(move || File::new(&db, file, Node::Outside).module.read_imports_ahead());
+            }
+            self.run_steps(&mut run, None, &steps)
+        });
         let last_stage = last_pass.map(|pass| self.child(&run, published, Work::Pass(AnyPass::BuiltIn(pass))));
         self.finish(&run);
 

@@ -121,7 +121,7 @@ impl Job<'_> {
             context,
             file,
             types: &types,
-            idle: Vec::new(),
+            idle: Vec::with_capacity(16),
             current: Current::new(db, entry),
             outcome,
             observer,
@@ -225,7 +225,7 @@ impl Runner<'_, '_, '_> {
                 (self.observer)(pass, &definition.function);
                 self.idle.clear();
                 self.outcome.rewritten = Some(definition.clone());
-                self.current = Current::new(db, Entry { definition, version: None });
+                self.current.replace(definition);
             }
         }
         true
@@ -254,6 +254,12 @@ const HAS_BODY: &str = "a pass is given only a function with a body";
 impl<'a> Current<'a> {
     fn new(db: &'a dyn Db, entry: Entry) -> Current<'a> {
         Current { db, unpublished: LazyFlow::new(entry.definition.function.clone()), entry }
+    }
+
+    fn replace(&mut self, definition: Definition) {
+        let before = std::mem::replace(&mut self.unpublished, LazyFlow::new(definition.function.clone()));
+        self.unpublished = before.after_change(definition.function.clone());
+        self.entry = Entry { definition, version: None };
     }
 }
 

@@ -153,6 +153,15 @@ impl Step {
         Step(StepKind::IfChanged(std::iter::once(first.into()).chain(then.into_iter().map(Into::into)).collect()))
     }
 
+    pub(super) fn copies_imports(&self) -> bool {
+        match &self.0 {
+            StepKind::Pass(pass) => *pass == AnyPass::BuiltIn(resil_passes::info(Pass::Linker)),
+            StepKind::Repeat { steps, .. } | StepKind::BottomUp(steps) | StepKind::IfChanged(steps) => {
+                steps.iter().any(Step::copies_imports)
+            }
+        }
+    }
+
     fn has_custom_pass(&self) -> bool {
         match &self.0 {
             StepKind::Pass(pass) => matches!(pass, AnyPass::Custom(_)),

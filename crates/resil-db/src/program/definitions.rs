@@ -105,7 +105,7 @@ impl DefinitionTable {
         self.definitions.peek_with((self.module_of(file), key), |all| all[run_of(all, file)].first().copied())
     }
 
-    fn read_contents(&self, module: ModuleId, contents: Contents) {
+    pub(super) fn read_contents(&self, module: ModuleId, contents: Contents) {
         let mut all_unread = self.unread.lock();
         let unread = all_unread.entry((module, contents)).or_default();
         unread.is_wanted = true;

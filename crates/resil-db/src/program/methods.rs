@@ -9,7 +9,7 @@ use resil_types::{Home, Types};
 use rustc_hash::FxHashMap;
 
 use super::index::Db;
-use super::key::{Key, table_entries};
+use super::key::{Contents, Key, table_entries};
 use super::module::{Module, Question};
 use crate::source::item::Item;
 use crate::source::log::running;
@@ -28,6 +28,13 @@ impl MethodTables for Module<'_> {
 impl<'db> Module<'db> {
     pub(crate) fn visible_entries(self, member: Member) -> &'db VisibleEntries {
         visible_entries(self.db, self.ask(Key::Method(member)))
+    }
+
+    /// Loads the imports and indexes their tables, which the first job that needs them would do while all others wait.
+    pub(crate) fn read_imports_ahead(self) {
+        for module in self.imported_modules() {
+            self.db.index().definitions.read_contents(module.id, Contents::Tables);
+        }
     }
 
     /// The differentiability witnesses of a function: the module's own, then those of its imports.

@@ -1,5 +1,6 @@
 //! Adds, splits, merges and removes blocks.
 
+use super::owned;
 use super::{Editor, Place};
 use crate::body::{BlockId, InstId, Value, ValueDef};
 
@@ -7,7 +8,7 @@ impl Editor<'_> {
     /// A new, empty block that follows `previous` in the text.
     pub fn insert_block_after(&mut self, previous: BlockId) -> BlockId {
         debug_assert!(!self.is_removed(previous), "{previous:?} was removed");
-        self.body.to_mut().insert_block_after(previous)
+        owned(&mut self.body).insert_block_after(previous)
     }
 
     /// Moves everything after `inst` into a new block, and returns that. The old block is left without a terminator.
@@ -77,6 +78,10 @@ impl Editor<'_> {
 
     /// Removes blocks to which only each other branch. A use of their values that remains becomes `undef`.
     pub fn remove_blocks(&mut self, blocks: &[BlockId]) {
+        // Listed here in every build, since their order depends on when that is done.
+        if !blocks.is_empty() {
+            self.incoming_lists();
+        }
         let mut defined = Vec::new();
         for &block in blocks {
             debug_assert!(block != self.entry(), "the entry block cannot be removed");
@@ -85,12 +90,14 @@ impl Editor<'_> {
                 defined.extend(self.results(inst));
                 self.remove(inst);
             }
-            self.body.to_mut().remove_block(block);
+            owned(&mut self.body).remove_block(block);
         }
-        let incoming = self.incoming_lists();
         // An unknown instruction may name a block without ending its own, and is then no predecessor.
         debug_assert!(
-            blocks.iter().flat_map(|block| incoming.of(block.index())).all(|(user, _)| self.next_inst(user).is_some()),
+            blocks
+                .iter()
+                .flat_map(|block| self.incoming_lists().of(block.index()))
+                .all(|(user, _)| self.next_inst(user).is_some()),
             "a removed block still has a predecessor"
         );
         for value in defined {
@@ -99,7 +106,7 @@ impl Editor<'_> {
                     ValueDef::Argument { ty, .. } => Some(ty),
                     _ => self.uses(value).find_map(|(user, index)| self[user].operands[index].stated),
                 };
-                let undef = self.body.to_mut().new_value(ValueDef::Undef(ty));
+                let undef = owned(&mut self.body).new_value(ValueDef::Undef(ty));
                 self.replace_uses(value, undef);
             }
         }
@@ -119,7 +126,8 @@ impl Editor<'_> {
     fn reachable_blocks(&self) -> Vec<BlockId> {
         let mut is_seen = vec![false; self.block_count()];
         is_seen[self.entry().index()] = true;
-        let mut reached = vec![self.entry()];
+        let mut reached = Vec::with_capacity(self.block_count());
+        reached.push(self.entry());
         let mut visited = 0;
         while let Some(&block) = reached.get(visited) {
             visited += 1;

@@ -5,6 +5,7 @@
 
 use smallvec::SmallVec;
 
+use super::owned;
 use super::{Editor, Place, target_keys};
 use crate::attr::TypeAttr;
 use crate::body::{BlockId, InstId, Value, ValueDef};
@@ -140,13 +141,13 @@ impl Editor<'_> {
         let origin = self.origin(terminator);
         for (&middle, branch) in middles.iter().zip(branches) {
             let branch = self.insert(Place::End(middle), branch);
-            self.body.to_mut().set_origin(branch, origin);
+            owned(&mut self.body).set_origin(branch, origin);
         }
         middles
     }
 
     fn move_arguments(&mut self, from: BlockId, to: BlockId) {
-        let body = self.body.to_mut();
+        let body = owned(&mut self.body);
         let arguments = std::mem::take(&mut body[from].args);
         for &argument in &arguments {
             if let ValueDef::Argument { block, .. } = &mut body[argument] {
@@ -157,7 +158,7 @@ impl Editor<'_> {
     }
 
     fn copy_arguments(&mut self, from: BlockId, to: BlockId) -> Operands {
-        let body = self.body.to_mut();
+        let body = owned(&mut self.body);
         let mut copies = Operands::new();
         for argument in body[from].args.clone() {
             if let ValueDef::Argument { ty, attrs, .. } = body[argument] {
@@ -174,7 +175,7 @@ impl Editor<'_> {
             let needs_phi = self.incoming_edges(block).any(|edge| self.passes_operands(edge));
             debug_assert!(!needs_phi, "a branch leads to {block:?}");
         }
-        self.body.to_mut().push_argument(block, ty, attrs)
+        owned(&mut self.body).push_argument(block, ty, attrs)
     }
 
     /// Adds a last argument to a block, and passes it what `incoming` gives for each edge. Every such edge must
@@ -193,7 +194,7 @@ impl Editor<'_> {
 
     /// A value that instructions may use already, and that [`Editor::add_phis`] must yet make an argument of `block`.
     pub fn new_phi(&mut self, block: BlockId, ty: Ty, attrs: List<TypeAttr>) -> Value {
-        self.body.to_mut().new_value(ValueDef::Argument { block, ty, attrs })
+        owned(&mut self.body).new_value(ValueDef::Argument { block, ty, attrs })
     }
 
     /// Like [`Editor::add_phi`], for any number of [new phis](Self::new_phi) at the cost of one.
@@ -203,7 +204,7 @@ impl Editor<'_> {
         phis: &[Value],
         mut incoming: impl FnMut(&mut Self, Edge) -> Vec<Value>,
     ) {
-        self.body.to_mut()[block].args.extend_from_slice(phis);
+        owned(&mut self.body)[block].args.extend_from_slice(phis);
         for edge in self.incoming_edges(block).collect::<SmallVec<[Edge; 4]>>() {
             debug_assert!(self.passes_operands(edge), "{edge:?} cannot pass a value");
             let values = incoming(self, edge);
@@ -234,13 +235,13 @@ impl Editor<'_> {
             }
         }
         let arguments = kept(&self[block].args, &is_kept).collect();
-        self.body.to_mut()[block].args = arguments;
+        owned(&mut self.body)[block].args = arguments;
     }
 
     /// Changes the type and the attributes of a block argument. What its users state of its type is left alone.
     pub fn retype_argument(&mut self, argument: Value, ty: Ty, attrs: List<TypeAttr>) {
         let ValueDef::Argument { block, .. } = self[argument] else { panic!("{argument:?} is not a block argument") };
-        self.body.to_mut()[argument] = ValueDef::Argument { block, ty, attrs };
+        owned(&mut self.body)[argument] = ValueDef::Argument { block, ty, attrs };
     }
 }
 

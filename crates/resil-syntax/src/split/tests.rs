@@ -86,3 +86,34 @@ fn a_witness_table_is_about_its_conforming_type() {
     assert_eq!(path("Int : Hashable module Swift"), ["Int"]);
     assert_eq!(path("hidden [serialized] <τ, U where τ : P, U == () -> ()> A<τ, U>.B: P module main"), ["A", "B"]);
 }
+
+/// A `sil` in a comment stops the search that passes over plain lines, so with one on every line none is passed over.
+#[test]
+fn passing_over_lines_changes_no_piece() {
+    let lines = [
+        "sil @f : $() -> () {",
+        "  sil @g : $() -> ()",
+        "}",
+        "  %0 = tuple ()",
+        "bb0:",
+        "",
+        "  // note",
+        "/*",
+        "*/",
+        "\"\"\"",
+        "struct S {",
+        "  var x: Int",
+        "*** SIL module before Early ***",
+        "sil_scope 1 { parent 0 }",
+    ];
+    let outline = |text: &str| -> Vec<_> {
+        super::split(text).map(|piece| (piece.kind, text[piece.range].matches('\n').count())).collect()
+    };
+    for seed in 0..2000 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let chosen: Vec<&str> = (0..random.usize(..24)).map(|_| lines[random.usize(..lines.len())]).collect();
+        let plain: String = chosen.iter().map(|line| format!("{line}\n")).collect();
+        let mark = |line: &&str| if line.starts_with("***") { format!("{line}\n") } else { format!("{line} // sil\n") };
+        assert_eq!(outline(&plain), outline(&chosen.iter().map(mark).collect::<String>()), "seed {seed}");
+    }
+}

@@ -38,9 +38,14 @@ impl Client {
     }
 
     fn send(&self, message: impl Into<Message>) {
-        // Framed before the lock is taken, so that a large message holds up no other.
         let (message, mut frame) = (message.into(), Vec::new());
-        let sent = message.write(&mut frame).and_then(|()| {
+        let framed = message.write(&mut frame);
+        self.write(framed.map(|()| frame));
+    }
+
+    /// A message is framed before the lock is taken, so that a large one holds up no other.
+    fn write(&self, frame: io::Result<Vec<u8>>) {
+        let sent = frame.and_then(|frame| {
             let mut output = self.output.lock();
             output.write_all(&frame)?;
             output.flush()
@@ -78,7 +83,15 @@ impl Client {
     }
 
     pub(super) fn reply(&self, id: RequestId, result: impl Serialize) {
-        self.send(Response::new_ok(id, result));
+        // A `Response` would hold a tree of JSON values, which for a large outline takes most of the time.
+        #[derive(Serialize)]
+        struct Reply<T> {
+            jsonrpc: &'static str,
+            id: RequestId,
+            result: T,
+        }
+        let body = serde_json::to_vec(&Reply { jsonrpc: "2.0", id, result }).map_err(io::Error::from);
+        self.write(body.map(|body| [format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(), &body].concat()));
     }
 
     pub(super) fn refuse(&self, id: RequestId, code: ErrorCode, message: impl Into<String>) {

@@ -39,10 +39,7 @@ pub(super) fn publish_forever(server: &Server) -> ! {
         };
         let version = document.map(|document| document.version);
         server.client.publish(uri.clone(), diagnostics, version);
-        let mut documents = server.documents.lock();
-        documents.loading.remove(&uri);
-        // Nothing here reports what was recomputed, and the record of it would grow with every edit.
-        documents.host.take_activity();
+        server.documents.lock().loading.remove(&uri);
     }
 }
 

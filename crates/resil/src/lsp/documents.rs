@@ -43,7 +43,7 @@ pub(super) struct Documents {
 
 impl Documents {
     pub(super) fn new(imports: ImportFlags) -> Documents {
-        let mut host = Host::with_imports(imports.loader());
+        let mut host = Host::with_imports(imports.loader()).without_activity();
         host.set_source_loader(|uri, source| swift::read_source(&name_of(&Url::parse(uri).ok()?), source));
         host.set_lints(extensions::lints());
         Documents {
