@@ -27,7 +27,22 @@ pub fn readable(sil: &str) -> String {
             }
         }
     }
+    for name in misread_globals(sil) {
+        for after in [" ", "\n", ","] {
+            text = text.replace(&format!("@{name}{after}"), &format!("@global_{name}{after}"));
+        }
+    }
     text
+}
+
+/// The compiler demangles the name of a global to find its declaration, and fails if the two types are spelled
+/// differently, as those of functions and metatypes are. It looks for none if the name is not a mangled one.
+fn misread_globals(sil: &str) -> impl Iterator<Item = &str> {
+    let headers = sil.lines().filter(|line| line.starts_with("sil_global "));
+    headers.filter_map(|header| {
+        let (name, ty) = header.split_once(" @")?.1.split_once(" : ")?;
+        (name.starts_with("$s4main") && (ty.contains("->") || ty.contains(".Type"))).then_some(name)
+    })
 }
 
 /// The compiler fails on the name of a function of C that is overloaded, as `sqrt` is, or whose module is not imported.
@@ -149,6 +164,9 @@ struct File : ~Copyable {
   init(lock: File.Lock? = nil, size: Int, other: borrowing File)
 }
 
+sil_global hidden @$s4main1fyycvp : $@callee_guaranteed () -> ()
+sil_global hidden @$s4main1nSivp : $Int
+
 sil [clang abort] @abort : $@convention(c) () -> Never
 sil shared [clang inlined] @inlined : $@convention(c) () -> ()
 
@@ -156,6 +174,7 @@ sil @$s18$__lazy_storage_$_a : $@convention(thin) (@guaranteed C) -> () {
 bb0(%0 : $C):
   %1 = ref_element_addr %0, #C.$__lazy_storage_$_a
   %2 = string_literal utf8 "  lazy [clang exit] .$__lazy_storage_$_"
+  alloc_global @$s4main1fyycvp
   %3 = keypath $K, (root $A; gettable_property $Int, id @n : $F, external #Array.count<(Int, Int)>; optional_wrap : $Int?)
   unreachable
 }
@@ -180,6 +199,9 @@ bb0(%0 : $C):
               init(lock: consuming File.Lock? = nil, size: Int, other: borrowing File)
             }
 
+            sil_global hidden @global_$s4main1fyycvp : $@callee_guaranteed () -> ()
+            sil_global hidden @$s4main1nSivp : $Int
+
             sil @abort : $@convention(c) () -> Never
             sil shared [clang inlined] @inlined : $@convention(c) () -> ()
 
@@ -187,6 +209,7 @@ bb0(%0 : $C):
             bb0(%0 : $C):
               %1 = ref_element_addr %0, #C.lazy_storage_a
               %2 = string_literal utf8 "  lazy [clang exit] .$__lazy_storage_$_"
+              alloc_global @global_$s4main1fyycvp
               %3 = keypath $K, (root $A; gettable_property $Int, id @n : $F; optional_wrap : $Int?)
               unreachable
             }
