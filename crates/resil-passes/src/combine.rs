@@ -15,6 +15,7 @@ mod constants;
 mod copies;
 mod counts;
 mod key_paths;
+mod objects;
 mod type_questions;
 
 use resil_ir::tables::Stage;
@@ -66,6 +67,9 @@ fn run(rewriter: &mut Rewriter<'_, '_>, context: &PassContext<'_, '_>) {
         let (outcome, event) = match body[object].op {
             Opcode::PartialApply => (rewriter.remove_dead_closure(object), "dead closures removed"),
             Opcode::KeyPath => (rewriter.remove_dead_key_path(object), "dead key paths removed"),
+            _ if body[object].operands.is_empty() => {
+                (rewriter.keep_object_on_stack(object, context.program), "objects kept on the stack")
+            }
             _ => (rewriter.keep_array_on_stack(object), "arrays kept on the stack"),
         };
         if outcome.is_some() {

@@ -34,7 +34,7 @@ impl VisibleEntries {
     }
 
     /// The entries in the tables of a type.
-    pub(super) fn of(&self, decl: &TypeDecl, types: &Types<'_>) -> impl Iterator<Item = Implementation> {
+    pub(crate) fn of(&self, decl: &TypeDecl, types: &Types<'_>) -> impl Iterator<Item = Implementation> {
         let is_its_table = move |&&(home, entry): &&(Home, Implementation)| match entry.owner {
             Owner::Class(path) | Owner::Conformer(path) => {
                 types.declaration_written_in(home, path).is_some_and(|found| std::ptr::eq(found, decl))
