@@ -263,10 +263,12 @@ impl Planner<'_, '_, '_> {
             }
             plan.new_destroys.push(Place::Start(block));
         }
-        let ends_copy_in_dead_end = |&destroy: &InstId| {
-            self.is_dead_end(editor.block_of(destroy)) && editor[destroy].operand(0) != Some(family.value)
+        let ends_copy_in_dead_end = |(user, index): (InstId, usize)| {
+            self.is_dead_end(editor.block_of(user)) && editor[user].operand(index) != Some(family.value)
         };
-        if plan.kept_destroys.iter().any(ends_copy_in_dead_end) && self.rewriter.may_be_lexical(family.value) {
+        let mut ends =
+            plan.kept_destroys.iter().map(|&destroy| (destroy, 0)).chain(plan.final_consumes.iter().copied());
+        if ends.any(ends_copy_in_dead_end) && self.rewriter.may_be_lexical(family.value) {
             return Err("declined: a lexical value may outlive its copy in a dead end");
         }
         Ok(plan)
