@@ -27,6 +27,7 @@ mod import;
 mod inline;
 mod known;
 mod known_closures;
+mod lazy_globals;
 mod lexical;
 mod lifetime;
 mod link;

@@ -2,8 +2,8 @@
 
 use crate::{
     PassInfo, allocbox_to_stack, closures, combine, constant_propagation, copy_propagation, cse, dce, dead_functions,
-    derivatives, devirtualize, exclusivity, inline, link, lower_ownership, mem2reg, redundant_loads, retain_sinking,
-    side_effects, simplify_cfg, specialize, sroa, uniqueness,
+    derivatives, devirtualize, exclusivity, inline, lazy_globals, link, lower_ownership, mem2reg, redundant_loads,
+    retain_sinking, side_effects, simplify_cfg, specialize, sroa, uniqueness,
 };
 
 macro_rules! passes {
@@ -84,6 +84,8 @@ passes! {
     WholeModuleAccessEnforcement => exclusivity::WHOLE_FILE_PASS,
     /// Remembers in a loop that a copy-on-write buffer is unique.
     CopyOnWrite => uniqueness::PASS,
+    /// Remembers in a loop that a lazy global is initialized.
+    LazyGlobals => lazy_globals::PASS,
 }
 
 impl Pass {

@@ -127,7 +127,7 @@ mod tests {
             expected `)` at the end
             `3x` is not a number of rounds
             expected `,` before `)`
-            there is no pass `é`; the passes are differentiability-witness-devirtualizer, generic-specializer, compute-side-effects, high-level-cse, cse, partial-apply-simplification, sil-deadfuncelim, allocbox-to-stack, sroa, mem2reg, redundant-load-elimination, performance-constant-propagation, simplify-cfg, copy-propagation, dce, devirtualizer, performance-linker, ownership-model-eliminator, inline, sil-combine, retain-sinking, access-enforcement-opts, access-enforcement-wmo, cow-opts
+            there is no pass `é`; the passes are differentiability-witness-devirtualizer, generic-specializer, compute-side-effects, high-level-cse, cse, partial-apply-simplification, sil-deadfuncelim, allocbox-to-stack, sroa, mem2reg, redundant-load-elimination, performance-constant-propagation, simplify-cfg, copy-propagation, dce, devirtualizer, performance-linker, ownership-model-eliminator, inline, sil-combine, retain-sinking, access-enforcement-opts, access-enforcement-wmo, cow-opts, lazy-global-opts
             groups can nest 8 deep
         "#]].assert_eq(&mistakes.map(|text| parse(text).unwrap_err() + "\n").concat());
     }

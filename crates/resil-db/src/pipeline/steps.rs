@@ -98,6 +98,7 @@ impl Step {
         let clean_up = [Combine, AllocBoxToStack, Sroa, Mem2Reg, SimplifyCfg, RedundantLoadElimination, Cse];
         let inline_more = |at_most| Step::repeat(at_most, [Step::if_changed(Inline, clean_up)]);
         let finish = [Combine, RedundantLoadElimination, Cse, RetainSinking, DeadCodeElimination];
+        let remember = [LazyGlobals, CopyOnWrite].map(|pass| Step::if_changed(pass, [Mem2Reg, SimplifyCfg]));
         let steps = |passes: &[Pass]| passes.iter().map(|&pass| Step::from(pass)).collect::<Vec<_>>();
         vec![
             WitnessDevirtualizer.into(),
@@ -128,7 +129,7 @@ impl Step {
             DeadFunctionElimination.into(),
             WholeModuleAccessEnforcement.into(),
             ComputeSideEffects.into(),
-            Step::bottom_up([steps(&finish), vec![Step::if_changed(CopyOnWrite, [Mem2Reg, SimplifyCfg])]].concat()),
+            Step::bottom_up([steps(&finish), remember.to_vec()].concat()),
         ]
     }
 

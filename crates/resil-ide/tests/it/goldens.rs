@@ -117,6 +117,11 @@ fn copy_on_write() {
 }
 
 #[test]
+fn lazy_globals() {
+    check(&["optimizer/lazy_globals"], &[Pass::LazyGlobals, Pass::Mem2Reg]);
+}
+
+#[test]
 fn specializer() {
     check(&["specialize/calls", "specialize/traps", "specialize/unread"], &[Pass::GenericSpecializer]);
 }

@@ -26,6 +26,8 @@ impl Generator<'_, '_> {
         let shares = self.compare("eq", 64, &round, &shared_round);
         self.line(format!("cond_br {shares}, {sharing}, {unshared}"));
         self.label(&sharing, &[]);
+        // Few other loops are written without OSSA, where a `once` is remembered too.
+        self.read_lazy_global();
         self.line(format!("copy_addr {variable} to {snapshot}"));
         self.line(format!("br {writing}"));
         self.label(&unshared, &[]);

@@ -119,6 +119,17 @@ impl Generator<'_, '_> {
         Place { address: self.define(format!("global_addr @{name} : $*{ty}")), ty, sharing: Sharing::Shared }
     }
 
+    pub(super) fn read_lazy_global(&mut self) {
+        let flag = self.define("global_addr @lazy_flag : $*Builtin.Word".to_owned());
+        let pointer = self.define(format!("address_to_pointer {flag} to $Builtin.RawPointer"));
+        let initializer =
+            self.define("function_ref @initialize_lazy : $@convention(c) (Builtin.RawPointer) -> ()".to_owned());
+        let token = self.define(format!("builtin \"once\"({pointer}, {initializer}) : $Builtin.SILToken"));
+        let address = self.define(format!("global_addr @lazy : $*{INT} depends_on {token}"));
+        let value = self.load_take(&address, INT);
+        self.observe(&value, INT);
+    }
+
     /// The path to a random part of a type, and that part's type.
     fn path(&mut self, mut ty: Type) -> (Vec<(Type, &'static str)>, Type) {
         let mut path = Vec::new();

@@ -52,6 +52,15 @@ impl<'p> Machine<'p> {
         self.resume(frame)
     }
 
+    /// Calls `initializer`, unless an earlier `once` has set the flag.
+    pub(super) fn once(&mut self, flag: &Address, initializer: &Datum) -> Run<Datum> {
+        if matches!(self.memory.peek(flag)?, Datum::Uninitialized) {
+            self.memory.write(flag, Datum::UNIT)?;
+            self.call(initializer, &[], vec![Datum::Undef])?;
+        }
+        Ok(Datum::UNIT)
+    }
+
     /// An `end_apply` or `abort_apply`.
     pub(super) fn finish_coroutine(&mut self, token: &Datum, aborts: bool) -> Run<Datum> {
         let &Datum::Token(index) = token else { return token.is_not("a token") };

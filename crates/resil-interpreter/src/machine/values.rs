@@ -69,6 +69,7 @@ impl Machine<'_> {
             }
             Opcode::BuiltinCall => match required(inst.string())?.as_str() {
                 "int_trap" => return Err(Stop::Trap),
+                "once" => self.once(&first()?.address()?, required(operands.get(1))?)?,
                 // No object is at address 0.
                 "ptrtoint_Word" => Datum::Integer(Integer::new(first()?.reference()?.0 as u128 + 1, 64)),
                 name => integers::builtin(name, operands)?,

@@ -78,7 +78,7 @@ fn an_unknown_pass_lists_the_known_ones() {
         error: unexpected argument '--onone-simplification' found
 
           tip: a similar argument exists: '--ownership-model-eliminator'
-          tip: the passes that resil has are -differentiability-witness-devirtualizer, -generic-specializer, -compute-side-effects, -high-level-cse, -cse, -partial-apply-simplification, -sil-deadfuncelim, -allocbox-to-stack, -sroa, -mem2reg, -redundant-load-elimination, -performance-constant-propagation, -simplify-cfg, -copy-propagation, -dce, -devirtualizer, -performance-linker, -ownership-model-eliminator, -inline, -sil-combine, -retain-sinking, -access-enforcement-opts, -access-enforcement-wmo, -cow-opts, -send-non-sendable
+          tip: the passes that resil has are -differentiability-witness-devirtualizer, -generic-specializer, -compute-side-effects, -high-level-cse, -cse, -partial-apply-simplification, -sil-deadfuncelim, -allocbox-to-stack, -sroa, -mem2reg, -redundant-load-elimination, -performance-constant-propagation, -simplify-cfg, -copy-propagation, -dce, -devirtualizer, -performance-linker, -ownership-model-eliminator, -inline, -sil-combine, -retain-sinking, -access-enforcement-opts, -access-enforcement-wmo, -cow-opts, -lazy-global-opts, -send-non-sendable
 
         Usage: resil opt --ownership-model-eliminator <FILE>
 
@@ -87,7 +87,7 @@ fn an_unknown_pass_lists_the_known_ones() {
         $ resil opt -jumpthread-simplify-cfg in.sil
         error: unexpected argument '--jumpthread-simplify-cfg' found
 
-          tip: the passes that resil has are -differentiability-witness-devirtualizer, -generic-specializer, -compute-side-effects, -high-level-cse, -cse, -partial-apply-simplification, -sil-deadfuncelim, -allocbox-to-stack, -sroa, -mem2reg, -redundant-load-elimination, -performance-constant-propagation, -simplify-cfg, -copy-propagation, -dce, -devirtualizer, -performance-linker, -ownership-model-eliminator, -inline, -sil-combine, -retain-sinking, -access-enforcement-opts, -access-enforcement-wmo, -cow-opts, -send-non-sendable
+          tip: the passes that resil has are -differentiability-witness-devirtualizer, -generic-specializer, -compute-side-effects, -high-level-cse, -cse, -partial-apply-simplification, -sil-deadfuncelim, -allocbox-to-stack, -sroa, -mem2reg, -redundant-load-elimination, -performance-constant-propagation, -simplify-cfg, -copy-propagation, -dce, -devirtualizer, -performance-linker, -ownership-model-eliminator, -inline, -sil-combine, -retain-sinking, -access-enforcement-opts, -access-enforcement-wmo, -cow-opts, -lazy-global-opts, -send-non-sendable
 
         Usage: resil opt [OPTIONS] <FILE>
 
