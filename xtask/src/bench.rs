@@ -57,12 +57,17 @@ pub(crate) fn run(args: Args) -> Result<()> {
         println!("{name:<36}{:>12.3}{:>12.3}", millis(times[times.len() / 2]), millis(times[times.len() - 1]));
     }
 
-    let server::Session { open, keystrokes, memory } = server::measure(&resil, &fs::read_to_string(&input)?)?;
-    println!("\n{:<36}{:>12}", "resil lsp, until diagnostics", "ms");
+    let server::Session { open, first_keystroke, outline, keystrokes, memory } =
+        server::measure(&resil, &fs::read_to_string(&input)?)?;
+    println!("\n{:<36}{:>12}", "resil lsp, until the answer", "ms");
     let percentile = |percent: usize| keystrokes[keystrokes.len() * percent / 100];
-    for (name, time) in
-        [("open the file", open), ("edit, median", percentile(50)), ("edit, 99th percentile", percentile(99))]
-    {
+    for (name, time) in [
+        ("open the file", open),
+        ("first edit", first_keystroke),
+        ("edit, median", percentile(50)),
+        ("edit, 99th percentile", percentile(99)),
+        ("outline", outline),
+    ] {
         println!("{name:<36}{:>12.3}", millis(time));
     }
     println!("\n{:<36}{:>12}", "resil lsp, resident memory", "MiB");

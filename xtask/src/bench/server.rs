@@ -1,6 +1,6 @@
 //! A long session with `resil lsp`, as an editor sees it.
 
-use std::io::{BufReader, BufWriter};
+use std::io::{BufRead, BufReader, BufWriter};
 use std::path::Path;
 use std::process::{ChildStdin, ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -18,6 +18,8 @@ const URI: &str = "untitled:bench.sil";
 
 pub(super) struct Session {
     pub(super) open: Duration,
+    pub(super) first_keystroke: Duration,
+    pub(super) outline: Duration,
     /// Sorted.
     pub(super) keystrokes: Vec<Duration>,
     /// Resident MiB after so many edits.
@@ -32,7 +34,8 @@ pub(super) fn measure(resil: &Path, text: &str) -> Result<Session> {
         input: BufWriter::new(process.stdin.take().expect("it is piped")),
         output: BufReader::new(process.stdout.take().expect("it is piped")),
     };
-    let params = json!({ "capabilities": { "general": { "positionEncodings": ["utf-8"] } } });
+    let nested = json!({ "documentSymbol": { "hierarchicalDocumentSymbolSupport": true } });
+    let params = json!({ "capabilities": { "general": { "positionEncodings": ["utf-8"] }, "textDocument": nested } });
     Message::from(Request::new(1.into(), "initialize".to_owned(), params)).write(&mut server.input)?;
 
     let document = json!({ "uri": URI, "languageId": "sil", "version": 0, "text": text });
@@ -51,10 +54,11 @@ pub(super) fn measure(resil: &Path, text: &str) -> Result<Session> {
             memory.push((version, resident_mebibytes(process.id())?));
         }
     }
+    let (first_keystroke, outline) = (keystrokes[0], server.time_outline()?);
     drop(server);
     process.wait()?;
     keystrokes.sort();
-    Ok(Session { open, keystrokes, memory })
+    Ok(Session { open, first_keystroke, outline, keystrokes, memory })
 }
 
 struct Server {
@@ -63,6 +67,18 @@ struct Server {
 }
 
 impl Server {
+    /// The time until the answer begins to arrive. Reading it is the editor's work.
+    fn time_outline(&mut self) -> Result<Duration> {
+        let params = json!({ "textDocument": { "uri": URI } });
+        let started = Instant::now();
+        Message::from(Request::new(2.into(), "textDocument/documentSymbol".to_owned(), params))
+            .write(&mut self.input)?;
+        self.output.fill_buf()?;
+        let time = started.elapsed();
+        ensure!(matches!(Message::read(&mut self.output)?, Some(Message::Response(_))), "the server sent no outline");
+        Ok(time)
+    }
+
     /// The time from sending a new version until its diagnostics are back.
     fn time(&mut self, method: &str, params: Value) -> Result<Duration> {
         let version = params["textDocument"]["version"].clone();
