@@ -66,6 +66,8 @@ fn standard_input() -> io::Result<File> {
     return std::os::windows::io::AsHandle::as_handle(&io::stdin()).try_clone_to_owned().map(File::from);
 }
 
+/// One read into memory of the right size. Mapping the file would need unsafe code, and a save could change it meanwhile.
+///
 /// A pipe states no size, so the limit is checked both before and after reading.
 fn read_within_limit(reader: impl Read, stated_size: u64) -> io::Result<Vec<u8>> {
     let check = |size| match size {

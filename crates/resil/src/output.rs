@@ -9,6 +9,8 @@ use anyhow::{Context, Result};
 use crate::{interrupts, paths};
 
 /// Writes `chunks` to `path`, or to standard output for `-`. A regular file is replaced whole or not at all.
+///
+/// Nothing is streamed: an error in the last function must still leave standard output empty.
 pub(crate) fn write<'a>(path: &Path, chunks: impl IntoIterator<Item = &'a str>) -> Result<()> {
     write_bytes(path, chunks.into_iter().map(str::as_bytes))
 }
@@ -83,6 +85,7 @@ fn reserve(file: &File, size: u64) {
     let _ = rustix::fs::fallocate(file, rustix::fs::FallocateFlags::empty(), 0, size);
 }
 
+/// Straight from the printed pieces, since a buffer would copy all of them once more.
 fn write_slices(mut writer: impl Write, mut slices: &mut [IoSlice]) -> io::Result<()> {
     while !slices.is_empty() {
         match writer.write_vectored(slices) {
