@@ -14,6 +14,7 @@ mod closures;
 mod constants;
 mod copies;
 mod counts;
+mod frame_size;
 mod key_paths;
 mod objects;
 mod type_questions;

@@ -58,7 +58,7 @@ impl Rewriter<'_, '_> {
         let element = self.types.try_canonical(inst.first_type()?)?;
         let count = usize::try_from(self.literal(inst.operand(0)?)?).ok()?;
         let fits = (1..=MAX_ELEMENTS).contains(&count) && !element.contains(Contents::LOCAL_ARCHETYPE);
-        (fits && self.types.is_trivial(element)?).then_some((element, count))
+        (fits && self.types.is_trivial(element)? && self.has_room_for(vec![element; count])).then_some((element, count))
     }
 
     /// All that uses the storage or an array made of it, each after what it uses. `None` if the storage may escape.

@@ -26,7 +26,7 @@ impl Rewriter<'_, '_> {
             return None;
         }
         let (class, users) = (self.ty(object)?, self.users_of_object(object)?);
-        if class.contains(Contents::LOCAL_ARCHETYPE) || !self.has_trivial_properties(class)? {
+        if class.contains(Contents::LOCAL_ARCHETYPE) || !self.has_room_for(self.trivial_properties(class)?) {
             return None;
         }
         let decl = self.types.declaration(class)?;
@@ -38,6 +38,10 @@ impl Rewriter<'_, '_> {
         for &user in users.iter().filter(|&&user| self.editor[user].op == Opcode::RefElementAddr) {
             let (owner, property) = self.types.property(class, self.editor[user].member()?)?;
             projections.push((user, (owner, property.name), self.ty(self.editor.result(user)?)?.object()));
+        }
+        // The storage of a lazy or wrapped property is not always declared, but the initializer names it.
+        if projections.iter().any(|&(.., ty)| self.types.is_trivial(ty) != Some(true)) {
+            return None;
         }
         let mut slots = FxHashMap::default();
         for (projection, property, ty) in projections {
@@ -71,17 +75,20 @@ impl Rewriter<'_, '_> {
         Some(users)
     }
 
-    fn has_trivial_properties(&self, class: Ty) -> Option<bool> {
+    /// The types of a class's stored properties, inherited ones too, if all are trivial.
+    fn trivial_properties(&self, class: Ty) -> Option<Vec<Ty>> {
+        let mut properties = Vec::new();
         for owner in self.types.ancestors(class) {
             let decl = self.types.declaration(owner)?;
             for field in decl.fields() {
                 let ty = self.types.field(owner, field_named(owner, field.name)?)?;
                 if !self.types.is_trivial(ty)? {
-                    return Some(false);
+                    return None;
                 }
+                properties.push(ty);
             }
         }
-        Some(true)
+        Some(properties)
     }
 }
 
