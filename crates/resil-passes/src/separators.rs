@@ -13,7 +13,8 @@ use resil_ir::{Body, Editor, Function, Inst, InstId, Opcode, Place};
 /// `None` if the function needs none.
 pub fn with_separators(function: &Function) -> Option<Function> {
     let body = function.body.as_ref()?;
-    let key_paths: Vec<InstId> = body.insts().filter(|&inst| needs_separator(body, inst)).collect();
+    let key_paths: Vec<InstId> =
+        body.unordered_insts().map(|(id, _)| id).filter(|&id| needs_separator(body, id)).collect();
     if key_paths.is_empty() {
         return None;
     }

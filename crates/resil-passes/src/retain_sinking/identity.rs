@@ -1,6 +1,6 @@
 //! Which values hold the same references, so that a retain of one is a retain of the other.
 
-use resil_ir::{AttrKind, BlockId, Convention, Imm, Inst, InstId, List, Opcode, Place, Ty, Value};
+use resil_ir::{AttrKind, BlockId, Convention, Imm, Inst, InstId, List, Opcode, Place, Ty, Value, ValueDef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{is_release, is_retain};
@@ -86,6 +86,12 @@ impl Identities {
                 }
                 return Some(());
             }
+            ProjectBox => {
+                if is_indirect_payload(rewriter, operand) && self.is_guaranteed(self.of(operand).whole) {
+                    self.guaranteed.insert(result);
+                }
+                return Some(());
+            }
             _ => return None,
         };
         self.known.insert(result, identity);
@@ -104,6 +110,19 @@ impl Identities {
         self.enclosing.insert(references, outer.references);
         Identity { references, ..outer }
     }
+}
+
+/// Whether a box is that of an `indirect` case, which never changes once it is made. An optional may hold any box.
+fn is_indirect_payload(rewriter: &Rewriter<'_, '_>, boxed: Value) -> bool {
+    let editor = &rewriter.editor;
+    let source = match editor[boxed] {
+        ValueDef::Result(inst) => Some(inst),
+        ValueDef::Argument { block, .. } => editor.single_incoming_edge(block).map(|edge| edge.terminator),
+        ValueDef::Undef(_) | ValueDef::Missing => None,
+    };
+    let source = source.map(|inst| &editor[inst]);
+    let subject = source.filter(|it| matches!(it.op, Opcode::SwitchEnum | Opcode::UncheckedEnumData));
+    subject.and_then(|it| rewriter.ty(it.operand(0)?)).is_some_and(|ty| ty.optional_payload().is_none())
 }
 
 /// The fields or elements that are not known to be trivial.
