@@ -11,7 +11,7 @@ use crate::database::Database;
 /// No more things than this are not worth waking a thread for.
 const FEW: usize = 8;
 /// How many things a worker takes at a time, at most. Neighbours have much in common, which stays in its caches.
-const MAX_BATCH: usize = 48;
+const MAX_BATCH: usize = 128;
 /// With so many batches for each, the workers finish at about the same time.
 const BATCHES_PER_WORKER: usize = 16;
 
@@ -56,7 +56,7 @@ pub(crate) fn ask<K: Copy + Send + Sync, V: Send>(
     let (taken, workers) = (AtomicUsize::new(0), rayon::current_num_threads());
     let batch_size = (things.len() / (workers * BATCHES_PER_WORKER)).clamp(1, MAX_BATCH);
     let work = |db: &Database| {
-        let mut answers = Vec::new();
+        let mut answers = Vec::with_capacity(things.len() / workers + batch_size);
         while let Some(batch) = things.chunks(batch_size).nth(taken.fetch_add(1, Ordering::Relaxed)) {
             answers.extend(batch.iter().map(|&thing| (thing, question(db, thing))));
         }

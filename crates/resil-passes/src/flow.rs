@@ -7,6 +7,7 @@ use resil_analysis::{AliasAnalysis, Cfg, Dominators, Frontiers, Loops, PostDomin
 use resil_ir::{Body, Function, LazyUses};
 use resil_types::Types;
 
+use crate::local::has_known_control_flow;
 use crate::{Change, ControlFlow, Definition, Origin, PassInfo, Program};
 
 pub struct LazyFlow {
@@ -18,23 +19,24 @@ pub struct LazyFlow {
     loops: OnceCell<Loops>,
     aliases: OnceCell<AliasAnalysis>,
     uses: LazyUses,
+    is_known: OnceCell<bool>,
 }
 
 impl LazyFlow {
     pub fn new(function: Arc<Function>) -> LazyFlow {
-        let (cfg, dominators, post_dominators, frontiers, loops, aliases, uses) = Default::default();
-        LazyFlow { function, cfg, dominators, post_dominators, frontiers, loops, aliases, uses }
+        let (cfg, dominators, post_dominators, frontiers, loops, aliases, uses, is_known) = Default::default();
+        LazyFlow { function, cfg, dominators, post_dominators, frontiers, loops, aliases, uses, is_known }
     }
 
-    /// For what a pass has made of the function. Most passes leave the edges alone, and all that follows from them.
-    #[must_use]
-    pub fn after_change(self, function: Arc<Function>) -> LazyFlow {
-        let changed = LazyFlow::new(function);
-        if self.dominators.get().is_none() || changed.function.body.is_none() || self.cfg() != changed.cfg() {
-            return changed;
+    /// Goes on to what a pass has made of the function. Most passes leave the edges alone, and all that follows from them.
+    pub fn replace(&mut self, function: Arc<Function>) {
+        let before = std::mem::replace(self, LazyFlow::new(function));
+        if before.dominators.get().is_some() && self.function.body.is_some() && before.cfg() == self.cfg() {
+            self.dominators = before.dominators;
+            self.post_dominators = before.post_dominators;
+            self.frontiers = before.frontiers;
+            self.loops = before.loops;
         }
-        let LazyFlow { dominators, post_dominators, frontiers, loops, .. } = self;
-        LazyFlow { dominators, post_dominators, frontiers, loops, ..changed }
     }
 
     fn body(&self) -> &Body {
@@ -70,6 +72,10 @@ impl ControlFlow for LazyFlow {
     fn uses(&self) -> &LazyUses {
         &self.uses
     }
+
+    fn is_known(&self) -> bool {
+        *self.is_known.get_or_init(|| has_known_control_flow(self.body()))
+    }
 }
 
 /// Takes a function that is in no level through passes that add no others.
@@ -84,7 +90,7 @@ pub(crate) fn apply_all(
     for pass in passes {
         let definition = Definition { function: flow.function.clone(), origin };
         if let Change::Replaced(changed) = pass.apply(&definition, &flow, program, &types).change {
-            flow = flow.after_change(changed);
+            flow.replace(changed);
         }
     }
     flow.function

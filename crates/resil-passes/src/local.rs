@@ -21,7 +21,7 @@ pub(crate) fn rewrite_locally(
     if is_kept_unoptimized(&header) {
         return context.count("declined: the function is `[Onone]`");
     }
-    if !has_known_control_flow(body) {
+    if !context.flow.is_known() {
         return context.count("declined: the control flow is unknown");
     }
     let types = context.types;

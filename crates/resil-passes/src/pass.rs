@@ -46,6 +46,8 @@ pub trait ControlFlow {
     fn loops(&self) -> &Loops;
     fn aliases(&self) -> &AliasAnalysis;
     fn uses(&self) -> &LazyUses;
+    /// Whether each block ends in its only terminator, which passes its successors what they take.
+    fn is_known(&self) -> bool;
 }
 
 /// One run of a pass on one function.

@@ -150,13 +150,11 @@ impl<'r, 'd> Rewriter<'r, 'd> {
 /// The operands whose values are defined in a later block of the text.
 pub(crate) fn forward_references(body: &Body) -> Vec<(InstId, usize)> {
     let mut found = Vec::new();
-    let blocks = body.blocks();
-    // The entry cannot use a value of the only other block.
-    if blocks.len() <= 2 {
+    if body.blocks().len() <= 2 || is_in_flow_order(body) {
         return found;
     }
     let mut is_above = vec![false; body.block_count()];
-    for block in blocks {
+    for block in body.blocks() {
         is_above[block.index()] = true;
         for id in body.block_insts(block) {
             for (index, operand) in body[id].operands.iter().enumerate() {
@@ -167,6 +165,21 @@ pub(crate) fn forward_references(body: &Body) -> Vec<(InstId, usize)> {
         }
     }
     found
+}
+
+/// Whether a path leads to each block through earlier ones alone. Its dominators are on that path, and so above it.
+fn is_in_flow_order(body: &Body) -> bool {
+    let mut is_reached = vec![false; body.block_count()];
+    is_reached[body.entry().index()] = true;
+    for block in body.blocks() {
+        if !is_reached[block.index()] {
+            return false;
+        }
+        for successor in body.successors(block) {
+            is_reached[successor.index()] = true;
+        }
+    }
+    true
 }
 
 /// Whether the original instructions are in the dialect that states a type even for the latest value.

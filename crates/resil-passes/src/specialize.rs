@@ -106,8 +106,7 @@ fn instance(request: Specialization, generic: &Function, program: &dyn Program) 
         return Ok(Function { header, body: Some(body), has_errors: false });
     }
     let body = instantiate::substituted_body(generic, request.arguments, &types)?;
-    let header = request.header(&generic.header, plain, &types, program);
-    let (ty, body) = conventions::pass_directly(header, &plain, body, &types);
+    let (ty, body) = conventions::pass_directly(Header { ty: plain.intern(), ..generic.header }, &plain, body, &types);
     let mut header = request.header(&generic.header, ty, &types, program);
     // Effects go by the arguments' positions and paths, so they hold only while those stay.
     if ty == plain {

@@ -50,7 +50,7 @@ pub(crate) struct PipelineFlags {
     #[arg(long, overrides_with = "sil_print_types")]
     sil_print_types: bool,
 
-    /// Respell the types that Swift 6.2 prints but cannot read back
+    /// Respell the types that Swift 6.2 prints but cannot read back, as -O does
     #[arg(long, overrides_with = "readable_types")]
     readable_types: bool,
 
@@ -69,14 +69,16 @@ pub(crate) struct PipelineFlags {
 
 impl PipelineFlags {
     pub(crate) fn pipeline(&self) -> Pipeline {
+        // Inlining spreads a type that the compiler cannot read to functions that it could read before.
+        let readable_types = self.readable_types || self.passes.has_standard_pipeline;
         self.passes
-            .0
+            .steps
             .iter()
             .cloned()
             .fold(Pipeline::default(), Pipeline::then)
             .with_sorted(self.emit_sorted_sil)
             .with_print_types(self.sil_print_types)
-            .with_readable_types(self.readable_types)
+            .with_readable_types(readable_types)
     }
 
     pub(crate) fn checks_at_least(&self, mut checks: Checks) -> Checks {
@@ -93,7 +95,10 @@ impl PipelineFlags {
 }
 
 /// The passes as they were given, in order and with repeats. Each known pass is a flag.
-struct Passes(Vec<Step>);
+struct Passes {
+    steps: Vec<Step>,
+    has_standard_pipeline: bool,
+}
 
 const HEADING: &str = "Passes, run in order";
 const ALL_PASSES: &str = "all-passes";
@@ -128,7 +133,8 @@ impl FromArgMatches for Passes {
         given.extend(positions(ALL_PASSES).map(|position| (position, Step::optimize())));
         given.extend(positions(PASS_LIST).zip(matches.get_many(PASS_LIST).into_iter().flatten().cloned()));
         given.sort_by_key(|&(position, _)| position);
-        Ok(Passes(given.into_iter().flat_map(|(_, steps)| steps).collect()))
+        let steps = given.into_iter().flat_map(|(_, steps)| steps).collect();
+        Ok(Passes { steps, has_standard_pipeline: positions(ALL_PASSES).next().is_some() })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

@@ -257,8 +257,7 @@ impl<'a> Current<'a> {
     }
 
     fn replace(&mut self, definition: Definition) {
-        let before = std::mem::replace(&mut self.unpublished, LazyFlow::new(definition.function.clone()));
-        self.unpublished = before.after_change(definition.function.clone());
+        self.unpublished.replace(definition.function.clone());
         self.entry = Entry { definition, version: None };
     }
 }
@@ -308,5 +307,9 @@ impl ControlFlow for Current<'_> {
 
     fn uses(&self) -> &LazyUses {
         self.unpublished.uses()
+    }
+
+    fn is_known(&self) -> bool {
+        self.unpublished.is_known()
     }
 }

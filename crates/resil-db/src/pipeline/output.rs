@@ -47,7 +47,8 @@ pub(crate) type SyntaxErrors = FxHashMap<ItemId, Vec<Diagnostic>>;
 pub(super) struct Printout {
     pub(super) pipeline: Pipeline,
     pub(super) pending: Pending<Member>,
-    parts: FxHashMap<Member, Part>,
+    /// Boxed, since one thread enters them all.
+    parts: FxHashMap<Member, Box<Part>>,
 }
 
 /// Where the functions to print come from.
@@ -81,7 +82,7 @@ impl Printout {
         let _span = tracing::debug_span!("print", members = pending.len()).entered();
         let mut errors = SyntaxErrors::default();
         self.parts.reserve(pending.len().saturating_sub(self.parts.len()));
-        for (member, part) in ask(db, &pending, |db, member| print(db, feed, member, &self.pipeline)) {
+        for (member, part) in ask(db, &pending, |db, member| print(db, feed, member, &self.pipeline).map(Box::new)) {
             let Some(mut part) = part else {
                 self.parts.remove(&member);
                 continue;
@@ -110,10 +111,10 @@ impl Printout {
             outcomes.extend(part.outcome.clone());
             highest_scope = highest_scope.max(part.printed.as_ref().map_or(0, |printed| printed.highest_scope));
             if let Member::Created(name) = *member {
-                created.insert(name, part);
+                created.insert(name, &**part);
             }
         }
-        let items = document.items().iter().map(|&id| (document.label(id), &self.parts[&Member::Item(id)]));
+        let items = document.items().iter().map(|&id| (document.label(id), &*self.parts[&Member::Item(id)]));
         let created = created.into_iter().map(|(name, part)| (Label { kind: Kind::Function, name: Some(name) }, part));
         let mut parts: Vec<(Label, &Part)> = items.chain(created).collect();
         if self.pipeline.sorted {

@@ -86,6 +86,9 @@ impl StageState {
             return;
         }
         let _span = tracing::debug_span!("stage", work = ?self.stage.work, members = pending.len()).entered();
+        if !self.has_run {
+            self.entries.reserve(pending.len());
+        }
         let changes = self.solve_whole_file(progress.db, input, &pending);
         let readers = progress.apply(changes);
         let pending = self.run_waves(progress, input, pending.into_iter().chain(readers));

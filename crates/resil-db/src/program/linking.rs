@@ -1,5 +1,6 @@
 //! Finds a function outside the file that calls it.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use resil_ir::{AttrKind, Function, Linkage, Symbol};
@@ -17,7 +18,16 @@ use crate::source::parse::{body, header};
 pub(super) struct Found<'db> {
     pub(super) module: Module<'db>,
     pub(super) definition: Definition,
-    has_body: bool,
+    code: Code,
+}
+
+/// How much of a function an item has, from least to most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Code {
+    Declaration,
+    /// Perhaps a module's own copy of what another has serialized.
+    Body,
+    SerializedBody,
 }
 
 impl<'db> Module<'db> {
@@ -25,7 +35,7 @@ impl<'db> Module<'db> {
     /// first.
     pub(super) fn find_elsewhere(self, name: Symbol, except: FileId) -> Option<Found<'db>> {
         match self.find(name, Some(except)) {
-            Some(sibling) if sibling.has_body => Some(sibling),
+            Some(sibling) if sibling.code != Code::Declaration => Some(sibling),
             sibling => best(sibling.into_iter().chain(self.find_in_imports(name))),
         }
     }
@@ -66,23 +76,21 @@ impl<'db> Module<'db> {
         let found = best(others.filter_map(|definition| {
             let header = header(self.db, definition.item)?;
             let is_visible = header.linkage != Some(Linkage::Private);
-            is_visible.then_some(Found { module: self, definition, has_body: header.has_body })
+            let code = match (header.has_body, header.attrs.has(AttrKind::Serialized)) {
+                (false, _) => Code::Declaration,
+                (true, false) => Code::Body,
+                (true, true) => Code::SerializedBody,
+            };
+            is_visible.then_some(Found { module: self, definition, code })
         }))?;
         self.reader().record(found.definition.node());
         Some(found)
     }
 }
 
-/// The first that has a body, or else the first.
+/// The first of those that have the most.
 fn best<'db>(candidates: impl Iterator<Item = Found<'db>>) -> Option<Found<'db>> {
-    let mut declaration = None;
-    for candidate in candidates {
-        if candidate.has_body {
-            return Some(candidate);
-        }
-        declaration = declaration.or(Some(candidate));
-    }
-    declaration
+    candidates.min_by_key(|candidate| Reverse(candidate.code))
 }
 
 #[salsa::tracked(returns(clone))]
@@ -97,6 +105,5 @@ fn imported_function<'db>(db: &'db dyn Db, question: Question<'db>) -> Option<Ar
 fn home_of<'db>(db: &'db dyn Db, question: Question<'db>) -> Option<(Symbol, bool)> {
     let Key::Function(name) = question.key(db) else { return None };
     let found = question.module(db).find_in_imports(name)?;
-    let is_inlinable = found.has_body && header(db, found.definition.item)?.attrs.has(AttrKind::Serialized);
-    Some((found.module.import?.name, is_inlinable))
+    Some((found.module.import?.name, found.code == Code::SerializedBody))
 }

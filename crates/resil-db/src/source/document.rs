@@ -34,9 +34,10 @@ impl Document {
     pub(crate) fn load(db: &dyn salsa::Database, file: FileId, text: String, is_in_query: bool) -> Document {
         let _span = tracing::debug_span!("load", bytes = text.len()).entered();
         let buffer = Arc::new(text);
-        let mut table = ItemTable::new(file);
-        let mut order = Vec::new();
-        for Loaded { range, label, newlines } in pieces(&buffer, is_in_query).into_iter().flatten() {
+        let runs = pieces(&buffer, is_in_query);
+        let count = runs.iter().map(Vec::len).sum();
+        let (mut table, mut order) = (ItemTable::with_capacity(file, count), Vec::with_capacity(count));
+        for Loaded { range, label, newlines } in runs.into_iter().flatten() {
             order.push(table.create(db, label, Text::shared(&buffer, range), newlines));
         }
         let (bytes, newlines) = (Fenwick::default(), Fenwick::default());

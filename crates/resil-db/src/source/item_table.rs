@@ -33,9 +33,15 @@ impl Index<ItemId> for ItemTable {
 }
 
 impl ItemTable {
-    pub(super) fn new(file: FileId) -> ItemTable {
-        let (items, newlines, line_indexes) = Default::default();
-        ItemTable { file, items, newlines, line_indexes, spare: BTreeSet::new(), spare_by_label: FxHashMap::default() }
+    pub(super) fn with_capacity(file: FileId, count: usize) -> ItemTable {
+        ItemTable {
+            file,
+            items: Vec::with_capacity(count),
+            newlines: Vec::with_capacity(count),
+            line_indexes: Vec::with_capacity(count),
+            spare: BTreeSet::new(),
+            spare_by_label: FxHashMap::default(),
+        }
     }
 
     pub(super) fn file(&self) -> FileId {

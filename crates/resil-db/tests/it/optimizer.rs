@@ -80,6 +80,17 @@ fn a_conversion_is_named_only_in_a_function_that_is_known_to_truncate() {
 }
 
 #[test]
+fn another_imports_copy_of_a_function_does_not_hide_the_serialized_one() {
+    let (text, boxes) = (read("imports.sil"), read("Boxes.sil"));
+    let start = boxes.find("sil [serialized] [ossa] @weight").unwrap();
+    let copy = boxes[start..].split_inclusive("\n}\n").next().unwrap().replace("[serialized]", "shared");
+    let disk = library(&boxes);
+    disk.write("Nearer", Some(ModuleText::Sil(format!("import Swift\nimport Boxes\n{copy}"))));
+    let output = fresh(&text.replace("import Boxes", "import Nearer\nimport Boxes"), &disk);
+    assert!(!output.contains("function_ref @weight"), "{output}");
+}
+
+#[test]
 fn an_edit_redoes_the_function_and_those_that_inlined_it() {
     let program = |leaf: u32, opaque: u32| {
         let mut text = "sil_stage canonical\n".to_owned() + &constant("@leaf", leaf);

@@ -220,3 +220,11 @@ fn logs_go_to_standard_error() {
     assert_eq!(run.stdout, sandbox.stdout("opt in.sil"));
     assert!(run.stderr.contains("resil::input"), "{}", run.stderr);
 }
+
+#[test]
+fn the_standard_pipeline_respells_what_the_compiler_cannot_read() {
+    let sandbox = Sandbox::new();
+    sandbox.write("box.sil", "import Swift\nsil @f : $@convention(thin) (@owned <T> { var T } <Int.Type>) -> ()\n");
+    assert!(sandbox.stdout("opt -cse box.sil").contains("} <Int.Type>"));
+    assert!(sandbox.stdout("opt -O box.sil").contains("} <Array<Int.Type>.Element>"));
+}
