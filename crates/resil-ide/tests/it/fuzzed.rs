@@ -83,3 +83,11 @@ bb0:
     let output = verified_output(text, &[Pass::GenericSpecializer]);
     assert!(verified_output(&output, &[]).contains("function_ref @specialized_"));
 }
+
+#[test]
+fn a_where_clause_is_no_generic_parameter() {
+    let mut host = Host::batch();
+    let file = host.set_text("a.sil", "sil @f : $<@attribute where T : P> () -> ()".to_owned());
+    let messages: Vec<String> = host.diagnostics(file).into_iter().map(|diagnostic| diagnostic.message).collect();
+    assert_eq!(messages, ["expected a generic parameter, found `where`"]);
+}

@@ -144,6 +144,9 @@ impl<'a> Parser<'a> {
 
     /// The name that a generic signature declares, which may be several words.
     pub(super) fn generic_parameter(&mut self) -> Parsed<Symbol> {
+        if self.at("where") {
+            return Err(self.expected("a generic parameter"));
+        }
         let words = self.words(self.position);
         if !words.contains(' ') && !words.starts_with(|first: char| first.is_ascii_digit()) {
             return self.symbol("a generic parameter");
