@@ -91,3 +91,11 @@ fn a_where_clause_is_no_generic_parameter() {
     let messages: Vec<String> = host.diagnostics(file).into_iter().map(|diagnostic| diagnostic.message).collect();
     assert_eq!(messages, ["expected a generic parameter, found `where`"]);
 }
+
+#[test]
+fn an_attribute_needs_a_name() {
+    let mut host = Host::batch();
+    let file = host.set_text("a.sil", "sil @f : $(@@in Int) -> ()".to_owned());
+    let messages: Vec<String> = host.diagnostics(file).into_iter().map(|diagnostic| diagnostic.message).collect();
+    assert_eq!(messages, ["expected a type, found `@`"]);
+}

@@ -101,6 +101,7 @@ impl Parser<'_> {
         loop {
             let attr = match self.peek() {
                 b'@' if self.at("@opened") || self.at("@pack_element") || self.at("@substituted") => break,
+                b'@' if self.at_attribute_without_name() => break,
                 b'@' => self.type_attr(),
                 b'_' | b'a'..=b'z' if SPECIFIERS.contains(&self.peek_word()) && self.is_prefix_word() => {
                     TypeAttr::new(self.take_until(self.attribute_end()))
@@ -110,6 +111,10 @@ impl Parser<'_> {
             attrs.push(attr);
         }
         attrs
+    }
+
+    fn at_attribute_without_name(&mut self) -> bool {
+        self.lookahead(|this| this.eat(b'@') && !is_word_byte(this.peek()) && this.peek() != b'`')
     }
 
     fn type_attr(&mut self) -> TypeAttr {
