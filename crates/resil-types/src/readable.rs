@@ -39,14 +39,15 @@ impl Types<'_> {
         }
     }
 
-    /// A function's pattern, with what the nominal types in it require of its parameters.
+    /// A function's pattern, with what the nominal types in it require of its parameters. What it states stays.
     fn with_implied(&self, function: &FunctionType) -> Generics {
-        let pattern = without_implied(function.pattern);
+        let pattern = function.pattern;
         let mut needed = Vec::new();
         for param in function.params.iter().chain(&*function.results) {
             self.collect_implied(param.ty, &[], &mut needed);
         }
         needed.retain(|it: &Requirement| pattern.params().any(|param| param.ty() == it.subject));
+        needed.retain(|it| !pattern.iter().any(|level| level.requirements.contains(it)));
         let mut levels = pattern.to_vec();
         if let Some(last) = levels.last_mut() {
             last.requirements = last.requirements.into_iter().chain(needed).collect();

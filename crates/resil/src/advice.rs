@@ -21,6 +21,15 @@ enum Scope {
 
 /// `loose` are the Swift files that were compiled as one module, outside any package.
 pub(crate) fn advise(diagnostics: Vec<Diagnostic>, loose: &[PathBuf]) -> Vec<Advised> {
+    advise_again(diagnostics, loose, &mut Parsed::default())
+}
+
+/// The Swift files as earlier advice has parsed them.
+#[derive(Default)]
+pub(crate) struct Parsed(BTreeMap<Scope, Sources>);
+
+/// Like [`advise`]. Every file is read anew, but only one that has changed is parsed again.
+pub(crate) fn advise_again(diagnostics: Vec<Diagnostic>, loose: &[PathBuf], parsed: &mut Parsed) -> Vec<Advised> {
     let races = diagnostics.iter().filter(|diagnostic| is_race(diagnostic));
     let locations = races.flat_map(|race| race.notes.iter().map(|note| &note.location).chain([&race.location]));
     let names: BTreeMap<PathBuf, String> = locations.filter_map(swift_file).collect();
@@ -39,10 +48,16 @@ pub(crate) fn advise(diagnostics: Vec<Diagnostic>, loose: &[PathBuf]) -> Vec<Adv
             },
             None => Scope::Nowhere,
         };
-        let sources = scopes.entry(scope).or_insert_with_key(|scope| read(files_of(scope, &loose), &names));
+        let sources = scopes.entry(scope).or_insert_with_key(|scope| {
+            let mut sources = read(files_of(scope, &loose), &names);
+            sources.reuse(parsed.0.remove(scope).unwrap_or_default());
+            sources
+        });
         resil_advice::advise(diagnostic, sources)
     };
-    diagnostics.into_iter().map(advise_one).collect()
+    let advised = diagnostics.into_iter().map(advise_one).collect();
+    parsed.0.extend(scopes);
+    advised
 }
 
 /// The real path of the Swift file at a location, and what the location calls it.

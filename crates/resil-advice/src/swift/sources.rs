@@ -32,6 +32,16 @@ impl Sources {
         self.words.get_mut().clear();
     }
 
+    /// Takes over the syntax trees of the files that have not changed since.
+    pub fn reuse(&mut self, earlier: Sources) {
+        let mut trees: FxHashMap<String, _> = earlier.files.into_iter().map(|file| (file.text, file.tree)).collect();
+        for file in &mut self.files {
+            if let Some(tree) = trees.remove(&file.text) {
+                file.tree = tree;
+            }
+        }
+    }
+
     /// The token at a position that the compiler gave.
     pub(crate) fn token_at(&self, location: &Location) -> Option<Node<'_>> {
         let source = location.source.as_ref()?;
@@ -101,4 +111,21 @@ impl File {
     pub(crate) fn position(&self, offset: usize) -> (u32, u32) {
         (self.text[..offset].matches('\n').count() as u32 + 1, self.line_before(offset).chars().count() as u32 + 1)
     }
+}
+
+#[test]
+fn a_tree_is_reused_only_for_the_same_text() {
+    let with_texts = |texts: [&str; 2]| {
+        let mut sources = Sources::default();
+        for (name, text) in ["A.swift", "B.swift"].into_iter().zip(texts) {
+            sources.add(name.to_owned(), text.to_owned());
+        }
+        sources
+    };
+    let earlier = with_texts(["let count = 1", "print(count)"]);
+    assert_eq!(earlier.mentions("count").len(), 2);
+    let mut later = with_texts(["let count = 1", "print(count, count)"]);
+    later.reuse(earlier);
+    assert_eq!(Vec::from_iter(later.files.iter().map(|file| file.tree.get().is_some())), [true, false]);
+    assert_eq!(later.mentions("count").len(), 3);
 }

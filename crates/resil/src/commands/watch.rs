@@ -84,6 +84,7 @@ pub(crate) fn run(mut args: Args) -> Result<Outcome> {
         modules: OpenModules::new(args.imports),
         files: BTreeMap::new(),
         swift_files: BTreeMap::new(),
+        parsed: advice::Parsed::default(),
         is_compile_due: false,
         compiled: File::default(),
         swift,
@@ -130,6 +131,7 @@ struct Watch {
     files: BTreeMap<PathBuf, File>,
     /// Those that are in no package. The text of each tells whether a save changed it.
     swift_files: BTreeMap<PathBuf, Result<String, Diagnostic>>,
+    parsed: advice::Parsed,
     is_compile_due: bool,
     /// The SIL of all those Swift files.
     compiled: File,
@@ -292,7 +294,8 @@ impl Watch {
             report::failure(&error);
             diagnostics.push(input::error_in(output, "unwritable-output", &error));
         }
-        let diagnostics = advice::advise(diagnostics, &Vec::from_iter(self.swift_files.keys().cloned()));
+        let loose = Vec::from_iter(self.swift_files.keys().cloned());
+        let diagnostics = advice::advise_again(diagnostics, &loose, &mut self.parsed);
         let (compiled, more_activity) = self.packages.take_work();
         let activity = self.host.take_activity();
         let mut revision =

@@ -227,4 +227,8 @@ fn the_standard_pipeline_respells_what_the_compiler_cannot_read() {
     sandbox.write("box.sil", "import Swift\nsil @f : $@convention(thin) (@owned <T> { var T } <Int.Type>) -> ()\n");
     assert!(sandbox.stdout("opt -cse box.sil").contains("} <Int.Type>"));
     assert!(sandbox.stdout("opt -O box.sil").contains("} <Array<Int.Type>.Element>"));
+
+    let stated = "@callee_guaranteed @substituted <T where T : Copyable> () -> @out T for <Int>";
+    sandbox.write("stated.sil", format!("import Swift\nsil @f : $@convention(thin) (@owned {stated}) -> ()\n"));
+    assert!(sandbox.stdout("opt -O stated.sil").contains(stated));
 }
